@@ -1,0 +1,105 @@
+"""A cloth's shape at rest. It never changes, so cloths and snapshots share it."""
+
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from .. import checks
+from ..checks import Bools, Floats, Ints, read_only
+from . import topology
+
+MAX_PARTICLES = 2048 * 2048
+
+
+def check_size(particles: int) -> None:
+    if particles > MAX_PARTICLES:
+        raise ValueError(f"a cloth of {particles:,} particles is over the limit of {MAX_PARTICLES:,}")
+
+
+class Shape:
+    """Points and edges only: a rope or a net. Meshes and grids add faces."""
+
+    repairs: tuple[str, ...] = ()
+
+    def __init__(self, points: Floats, edges: Ints, keep: Bools | None = None) -> None:
+        self.points = read_only(points)  # (n, 3) m
+        self.edges = read_only(edges)  # (m, 2) ascending, i < j
+        self.keep = read_only(np.ones(len(points), bool) if keep is None else keep)
+        self.lengths = read_only(topology.lengths(points, edges))  # (m,) m
+
+    def __deepcopy__(self, _: object) -> Self:
+        return self
+
+    @cached_property
+    def triangles(self) -> Ints:
+        """(f, 3)"""
+        return np.empty((0, 3), np.int64)
+
+    @cached_property
+    def triangle_edges(self) -> Ints:
+        """(f, 3) the edge opposite each corner; -1 for the diagonal of a grid's cell."""
+        return topology.find_edges(self.edges, topology.sides(self.triangles), len(self.points))
+
+    @cached_property
+    def degrees(self) -> Ints:
+        return np.bincount(self.edges.ravel(), minlength=len(self.points))
+
+    @cached_property
+    def interior(self) -> Bools:
+        """The particles with neighbours all round."""
+        return self.degrees >= 2
+
+    @cached_property
+    def spacing(self) -> float:
+        """A typical edge's length, in m."""
+        return float(np.median(self.lengths))
+
+    def side(self, name: str) -> Bools:
+        """The particles along "top", "bottom", "left" or "right"."""
+        across, up = self.flat_view().T
+        height = {"top": up, "bottom": -up, "left": -across, "right": across}[name]
+        along: Bools = height >= height.max() - 0.25 * self.spacing
+        return along
+
+    def flat_view(self) -> Floats:
+        """(n, 2) coordinates to the right and up: x and z, with y in place of one that the shape lacks."""
+        extent = np.ptp(self.points, axis=0)
+        has_x, _, has_z = extent > 1e-6 * extent.max()
+        return self.points[:, [0, 2] if has_x and has_z else [1, 2] if has_z else [0, 1]]
+
+    def center(self) -> int:
+        middle = (self.points.min(axis=0) + self.points.max(axis=0)) / 2
+        return self._nearest(self.points, middle)
+
+    def corner(self, right: bool, top: bool) -> int:
+        view = self.flat_view()
+        return self._nearest(view, np.where([right, top], view.max(axis=0), view.min(axis=0)))
+
+    def _nearest(self, points: Floats, target: Floats) -> int:
+        return int(np.where(self.keep, ((points - target) ** 2).sum(axis=1), np.inf).argmin())
+
+
+class MeshShape(Shape):
+    def __init__(self, points: Floats, triangles: Ints, uv: Floats | None, repairs: tuple[str, ...]) -> None:
+        super().__init__(points, topology.unique_edges(topology.sides(triangles), len(points)))
+        self.triangles = read_only(triangles)
+        self.given_uv = uv  # (f, 3, 2), by corner, so that a seam needs no extra particle
+        self.repairs = repairs
+
+    @cached_property
+    def interior(self) -> Bools:
+        inside = np.ones(len(self.points), bool)
+        inside[self.edges[np.bincount(self.triangle_edges.ravel()) == 1]] = False
+        return inside
+
+
+def network(points: object, edges: object) -> Shape:
+    check_size(len(np.atleast_1d(checks.as_array("points", points))))
+    positions = checks.array("points", points, (None, 3))
+    pairs = checks.indices("edges", edges, len(positions))
+    if pairs.ndim != 2 or pairs.shape[1] != 2 or not len(pairs):
+        raise ValueError(f"edges must be one or more pairs of indices, but has shape {pairs.shape}")
+    if (loops := pairs[pairs[:, 0] == pairs[:, 1], 0]).size:
+        raise ValueError(f"edges: an edge joins particle {loops[0]} to itself")
+    return Shape(positions, topology.unique_edges(pairs, len(positions)))

@@ -1,0 +1,62 @@
+"""Who is joined to whom."""
+
+import numpy as np
+
+from ..checks import Floats, Ints
+from ..kernels.graph import join_pieces
+
+
+def sides(triangles: Ints) -> Ints:
+    """(f, 3, 2): side k of a triangle lies opposite its corner k, and runs the way the triangle winds."""
+    return triangles[:, [[1, 2], [2, 0], [0, 1]]]
+
+
+def pair_keys(pairs: Ints, count: int) -> Ints:
+    """A number for each unordered pair of indices below `count`, which sorts as (i, j) does."""
+    first, second = pairs[..., 0].astype(np.int64), pairs[..., 1].astype(np.int64)
+    keys: Ints = np.minimum(first, second) * count + np.maximum(first, second)
+    return keys
+
+
+def unique_edges(pairs: Ints, count: int) -> Ints:
+    """(m, 2), in ascending (i, j) with i < j."""
+    return np.stack(np.divmod(np.unique(pair_keys(pairs, count)), count), axis=1)
+
+
+def find_edges(edges: Ints, pairs: Ints, count: int) -> Ints:
+    """The id of the edge that joins each pair, or -1."""
+    keys, wanted = pair_keys(edges, count), pair_keys(pairs, count)
+    found = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+    return np.where(keys[found] == wanted, found, -1)
+
+
+def sharing(keys: Ints) -> Ints:
+    """How many of `keys` equal each one."""
+    _, inverse, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    return counts[inverse].reshape(keys.shape)
+
+
+def twins(keys: Ints) -> Ints:
+    """(k, 2) positions in flat `keys` of the values that occur exactly twice."""
+    positions = np.flatnonzero(sharing(keys) == 2)
+    return positions[np.argsort(keys[positions], kind="stable")].reshape(-1, 2)
+
+
+def lowest_connected(count: int, pairs: Ints) -> Ints:
+    """For each of `count` nodes, the lowest one that `pairs` connect it to."""
+    parent = np.arange(count, dtype=np.int64)
+    if len(pairs):
+        join_pieces(parent, np.array(pairs, np.int64, order="C"))
+    return parent
+
+
+def area_vectors(points: Floats, triangles: Ints) -> Floats:
+    """(f, 3): each triangle's normal, scaled by its area."""
+    a, b, c = points[triangles.T]
+    return np.cross(b - a, c - a) / 2
+
+
+def lengths(points: Floats, pairs: Ints) -> Floats:
+    spans = points[pairs[..., 1]] - points[pairs[..., 0]]
+    result: Floats = np.sqrt((spans * spans).sum(axis=-1))
+    return result
