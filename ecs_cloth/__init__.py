@@ -1,0 +1,65 @@
+"""An entity-component-system framework for cloth that tears."""
+
+import importlib
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from .components.cloth import Cloth
+from .components.colliders import CapsuleCollider, PlaneCollider, SphereCollider
+from .components.curvature import Curvature
+from .components.labels import Name, Style
+from .components.materials import Drag, Springs
+from .components.pins import Pins
+from .components.tearing import EdgeTorn, Tearing
+from .core.registry import component
+from .core.schedule import Priority, System
+from .errors import AccuracyWarning, Diverged, FileError, RepairWarning
+from .systems.collide import Collide
+from .systems.curvature import ApplyCurvature, SuppressCurvature
+from .systems.integrate import Integrate
+from .systems.measure import Measure
+from .systems.relax import Relax
+from .systems.tear import Tear
+from .world import World
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "AccuracyWarning",
+    "ApplyCurvature",
+    "CapsuleCollider",
+    "Cloth",
+    "Collide",
+    "Curvature",
+    "Diverged",
+    "Drag",
+    "EdgeTorn",
+    "FileError",
+    "Integrate",
+    "Measure",
+    "Name",
+    "Pins",
+    "PlaneCollider",
+    "Priority",
+    "Relax",
+    "RepairWarning",
+    "SphereCollider",
+    "Springs",
+    "Style",
+    "SuppressCurvature",
+    "System",
+    "Tear",
+    "Tearing",
+    "World",
+    "component",
+    "plot",
+]
+
+if TYPE_CHECKING:
+    from . import plot
+else:
+
+    def __getattr__(name: str) -> ModuleType:
+        if name == "plot":  # matplotlib takes long to import, so it waits until it is wanted
+            return importlib.import_module(".plot", __name__)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,1 @@
+"""Components: data, and thin handles on their rows in the stores."""

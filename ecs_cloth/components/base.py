@@ -1,0 +1,50 @@
+"""What the built-in components have in common."""
+
+from __future__ import annotations
+
+import difflib
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from ..checks import Check
+
+if TYPE_CHECKING:
+    from .cloth import Cloth
+    from .tables import Tables
+
+
+class Checked:
+    """A component whose fields are checked whenever they are set."""
+
+    _checks: ClassVar[dict[str, Check]] = {}
+    # Counts writes to any such field, so that what is derived from them knows when to look again.
+    _revision: ClassVar[int] = 0
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in self._checks:
+            super().__setattr__(name, self._checks[name](name, value))
+            Checked._revision += 1
+        elif name.startswith("_") or hasattr(type(self), name) or "_checks" not in vars(type(self)):
+            super().__setattr__(name, value)  # a user's subclass may add fields of its own
+        else:
+            close = difflib.get_close_matches(name, self._checks, n=1)
+            hint = f"; did you mean {close[0]!r}?" if close else ""
+            raise AttributeError(f"{type(self).__name__} has no field {name!r}{hint}")
+
+
+class Bound(Checked):
+    """A component with state of its own, which therefore belongs to one entity at a time."""
+
+    _tables: Tables | None = None
+    _entity: int = 0
+
+    def _check(self, cloth: Cloth | None) -> None:
+        """Raise if this component does not fit the cloth on its entity."""
+
+    def _validate(self) -> None:
+        """Raise if an array was given bad values in place. Asked before each frame."""
+
+    def _attach(self, tables: Tables, entity: int, cloth: Cloth | None) -> None:
+        self._tables, self._entity = tables, entity
+
+    def _detach(self) -> None:
+        self._tables, self._entity = None, 0

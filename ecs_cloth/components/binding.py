@@ -1,0 +1,93 @@
+"""Tying the built-in components to the stores, and to each other, as entities change."""
+
+from ..core.entities import Components, find
+from ..core.registry import register
+from .base import Bound
+from .cloth import Cloth
+from .colliders import CapsuleCollider, PlaneCollider, SphereCollider
+from .curvature import Curvature
+from .labels import Name, Style
+from .materials import Drag, Material, Springs
+from .pins import Pins
+from .tables import Tables
+from .tearing import Tearing
+
+for _name, _kind in {
+    "name": Name,
+    "style": Style,
+    "cloth": Cloth,
+    "springs": Springs,
+    "drag": Drag,
+    "curvature": Curvature,
+    "pins": Pins,
+    "tearing": Tearing,
+    "sphere_collider": SphereCollider,
+    "capsule_collider": CapsuleCollider,
+    "plane_collider": PlaneCollider,
+}.items():
+    register(_name, _kind)
+
+
+def bound_in(components: Components) -> list[Bound]:
+    """The cloth comes first: the others need its rows."""
+    found = (component for component in components.values() if isinstance(component, Bound))
+    return sorted(found, key=lambda component: not isinstance(component, Cloth))
+
+
+class Binding:
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+        self.names: dict[int, Name] = {}  # deleted entities keep theirs, for their history
+        self.named: set[int] = set()  # the entities that answer to their name now
+
+    def check(
+        self, entity: int | None, components: Components, planned: dict[int, Components | None]
+    ) -> None:
+        for kind in (Cloth, Material, Pins):
+            if len(found := [type(c).__name__ for c in components.values() if isinstance(c, kind)]) > 1:
+                raise ValueError(f"an entity has one {kind.__name__}, but got {' and '.join(found)}")
+        others = {other: theirs or {} for other, theirs in planned.items() if other != entity}
+        cloth = find(components, Cloth)
+        for component in bound_in(components):
+            self._check_free(component, entity, others)
+            component._check(cloth)
+        if cloth is not None and (material := find(components, Material)) is not None:
+            material._check(cloth._shape)
+        if (name := find(components, Name)) is not None:
+            names = {other: self.names[other] for other in self.named if other != entity}
+            if name in {**names, **{other: find(theirs, Name) for other, theirs in others.items()}}.values():
+                raise ValueError(f"the name {name.value!r} is taken by another entity")
+
+    def rebind(self, entity: int, old: Components, new: Components) -> None:
+        cloth = find(new, Cloth)
+        same_cloth = find(old, Cloth) is cloth
+        staying = {id(c) for c in old.values()} & {id(c) for c in new.values()} if same_cloth else set()
+        self.unbind(old, staying)
+        for component in bound_in(new):
+            if id(component) not in staying:
+                component._attach(self._tables, entity, cloth)
+        if cloth is not None:
+            cloth._companions = new
+            self._tables.layout_changed()
+        self.named.discard(entity)
+        if (name := find(new, Name)) is not None:
+            self.names[entity] = name
+            self.named.add(entity)
+
+    @staticmethod
+    def unbind(components: Components, staying: set[int]) -> None:
+        for component in reversed(bound_in(components)):
+            if id(component) not in staying:
+                component._detach()
+
+    def label(self, entity: int) -> str:
+        return self.names[entity].value if entity in self.names else f"entity {entity}"
+
+    def _check_free(self, component: Bound, entity: int | None, others: dict[int, Components]) -> None:
+        held = component._tables is not None and (component._tables, component._entity) != (
+            self._tables,
+            entity,
+        )
+        if held or any(component is theirs.get(type(component)) for theirs in others.values()):
+            kind = type(component).__name__
+            raise ValueError(f"this {kind} already belongs to another entity; make a new {kind} for each")

@@ -1,0 +1,48 @@
+"""How an entity is named and drawn."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, TypeAlias
+
+from .. import checks
+from .base import Checked
+
+Color: TypeAlias = str | tuple[float, ...]
+
+
+def check_color(name: str, value: Any) -> Color:
+    """A matplotlib colour, or (r, g, b) from 0 to 1. If any part is above 1, they run from 0 to 255."""
+    if isinstance(value, str):
+        from matplotlib.colors import is_color_like
+
+        if not is_color_like(value):
+            raise ValueError(f"{name}: {value!r} is not a colour that matplotlib knows")
+        return value
+    parts = checks.array(name, value, (3,))
+    if parts.min() < 0 or parts.max() > 255:
+        raise ValueError(f"{name} must be (r, g, b) from 0 to 1 or from 0 to 255, not {value!r}")
+    return tuple((parts / 255 if parts.max() > 1 else parts).tolist())
+
+
+@dataclass
+class Name(Checked):
+    """What `world.entity`, plots and errors call an entity. It is unique in its world."""
+
+    value: str
+    _checks: ClassVar = {"value": lambda _, value: checks.text("name", value)}
+
+    def __str__(self) -> str:
+        return self.value
+
+
+@dataclass
+class Style(Checked):
+    """`color` is for a cloth's line in a history plot and for a plain surface; the rest, for wireframes."""
+
+    color: Color | None = None
+    link_color: Color | None = None
+    node_color: Color | None = None
+    line_alpha: float = 1.0
+    _checks: ClassVar = {
+        **dict.fromkeys(("color", "link_color", "node_color"), checks.optional(check_color)),
+        "line_alpha": checks.fraction,
+    }

@@ -1,0 +1,192 @@
+"""When edges break."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from .. import checks
+from ..checks import Bools, Floats, Ints
+from ..kernels.strain import NO_STRAIN, peak_strain
+from .base import Bound
+
+if TYPE_CHECKING:
+    from .cloth import Cloth
+    from .tables import Tables
+
+
+@dataclass(frozen=True)
+class EdgeTorn:
+    """An edge was retired, by tearing or by a cut. `frame` is the row of `history` that first shows it."""
+
+    entity: int
+    i: int  # the cloth's own indices, i < j
+    j: int
+    frame: int
+    strain: float
+
+
+def _threshold(name: str, value: Any) -> float | Floats:
+    given = checks.as_array(name, value)
+    if given.dtype.kind not in "iuf" or given.ndim > 1:
+        raise TypeError(f"{name} must be a number, or one number for each edge")
+    if not (given >= 0).all():
+        raise ValueError(f"{name} must not be negative or NaN, but got {given[~(given >= 0)].flat[0]}")
+    return given.astype(float) if given.ndim else float(given)
+
+
+def _particles(name: str, value: Any) -> Any:
+    given = checks.as_array(name, value)
+    if given.dtype != np.bool_:
+        checks.indices(name, given, 2**31)
+    return checks.read_only(given.copy())
+
+
+@dataclass(eq=False)
+class Tearing(Bound):
+    """Breaks edges whose strain is strictly above `threshold`.
+
+    On a cloth's entity it covers that cloth. On an entity with no cloth it covers the whole world,
+    and its indices are rows of the stores.
+    """
+
+    threshold: float | Floats = 0.5  # or one for each edge; infinity never breaks
+    max_breaks_per_step: int | None = None  # None or negative: no limit; 0: only measure
+    particles: Any = None  # indices or a mask: scan only the edges with an end among them
+    on_tear: Callable[[int, int], object] | None = None
+    automatic: bool = True  # if False, only `scan` and `break_edge` act
+    _checks: ClassVar = {
+        "threshold": _threshold,
+        "max_breaks_per_step": checks.optional(checks.integer),
+        "particles": checks.optional(_particles),
+        "on_tear": checks.optional(checks.function),
+        "automatic": checks.flag,
+    }
+
+    def __post_init__(self) -> None:
+        self._cloth: Cloth | None = None
+        self._broken_total = 0
+        self._broken_last_step = 0
+        self._peak_strain = NO_STRAIN
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if self._tables is not None and name in ("threshold", "particles"):
+            _check_fit(*self._scope(), **{name: self._checks[name](name, value)})
+        super().__setattr__(name, value)
+
+    @property
+    def broken_total(self) -> int:
+        return self._broken_total
+
+    @property
+    def broken_last_step(self) -> int:
+        return self._broken_last_step
+
+    @property
+    def peak_strain_last_step(self) -> float:
+        """The last scan's peak, with the edges that it broke. -1 before any, or if it found no live edge."""
+        return self._peak_strain
+
+    def scan(self) -> int:
+        """Break what is over the threshold now, and return how many edges that was."""
+        tables, (rows, edge_rows) = self._in_world(), self._scope()
+        _check_fit(rows, edge_rows, self.threshold)
+        covered = covered_edges(tables, rows, edge_rows, self.particles)
+        tables.update_lengths(edge_rows)
+        self._peak_strain = peak_strain(tables.e, edge_rows.start, edge_rows.stop, covered)
+        self._broken_last_step = 0
+        limit = self.max_breaks_per_step
+        if limit == 0 or self._peak_strain <= self._lowest_threshold(edge_rows):
+            return 0
+        strains = tables.strains(edge_rows)
+        over = np.flatnonzero(covered[edge_rows] & np.isfinite(strains) & (strains > self.threshold))
+        if limit is not None and limit > 0:
+            over = over[np.argsort(-strains[over], kind="stable")[:limit]]
+        self._broken_last_step = len(over)
+        self._break(over + edge_rows.start)
+        return len(over)
+
+    def break_edge(self, i: int, j: int) -> bool:
+        """Cut the edge between two particles, strained or not. False if no live edge joins them."""
+        e, (rows, edge_rows) = self._in_world().e, self._scope()
+        ends = [checks.integer("i", i), checks.integer("j", j)]
+        first, second = np.sort(checks.indices("break_edge", ends, rows.stop - rows.start)) + rows.start
+        lower, upper = edge_rows.start + np.searchsorted(
+            e.i[edge_rows], np.array([first, first + 1], e.i.dtype)
+        )
+        found = lower + np.flatnonzero((e.j[lower:upper] == second) & e.live[lower:upper])
+        self._break(found)
+        return bool(len(found))
+
+    def _break(self, edge_rows: Ints) -> None:
+        tables = self._in_world()
+        tables.retire(edge_rows)
+        self._broken_total += len(edge_rows)
+        if (on_tear := self.on_tear) is not None:
+            ends = np.stack([tables.e.i[edge_rows], tables.e.j[edge_rows]], axis=1) - self._scope()[0].start
+            for i, j in ends.tolist():
+                on_tear(i, j)
+
+    def _lowest_threshold(self, edge_rows: slice) -> float:
+        if isinstance(self.threshold, float):
+            return self.threshold
+        start = self._scope()[1].start
+        return float(self.threshold[edge_rows.start - start : edge_rows.stop - start].min(initial=math.inf))
+
+    def _in_world(self) -> Tables:
+        if self._tables is None:
+            raise ValueError("this Tearing covers nothing: add it to an entity first")
+        return self._tables
+
+    def _scope(self) -> tuple[slice, slice]:
+        """The particle rows and the edge rows that it covers."""
+        if self._cloth is not None:
+            return self._cloth._rows, self._cloth._edge_rows
+        return slice(0, len(self._in_world().particles)), slice(0, len(self._in_world().edges))
+
+    def _validate(self) -> None:
+        """An array can be changed in place, and the stores can change size under a world-wide Tearing."""
+        if not isinstance(self.threshold, float):
+            _threshold("threshold", self.threshold)
+        _check_fit(*self._scope(), self.threshold, self.particles)
+
+    def _check(self, cloth: Cloth | None) -> None:
+        if cloth is not None:
+            _check_fit(
+                slice(0, len(cloth._shape.points)),
+                slice(0, len(cloth.all_edges)),
+                self.threshold,
+                self.particles,
+            )
+
+    def _attach(self, tables: Tables, entity: int, cloth: Cloth | None) -> None:
+        super()._attach(tables, entity, cloth)
+        self._cloth = cloth
+
+    def _detach(self) -> None:
+        super()._detach()
+        self._cloth = None
+
+
+def _check_fit(rows: slice, edge_rows: slice, threshold: float | Floats = 0.0, particles: Any = None) -> None:
+    edges = edge_rows.stop - edge_rows.start
+    if not isinstance(threshold, float) and len(threshold) != edges:
+        raise ValueError(f"threshold has {len(threshold)} values, but this Tearing covers {edges} edges")
+    if particles is not None:
+        checks.selection("particles", particles, rows.stop - rows.start)
+
+
+def covered_edges(tables: Tables, rows: slice, edge_rows: slice, particles: Any) -> Bools:
+    """A mask over the edge store that is right within `edge_rows`: live, and with an end among `particles`."""
+    e = tables.e
+    if particles is None:
+        return e.live
+    chosen = np.zeros(rows.stop, bool)
+    chosen[rows.start + checks.selection("particles", particles, rows.stop - rows.start)] = True
+    covered = np.zeros(len(e.live), bool)
+    covered[edge_rows] = e.live[edge_rows] & (chosen[e.i[edge_rows]] | chosen[e.j[edge_rows]])
+    return covered

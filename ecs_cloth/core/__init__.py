@@ -1,0 +1,1 @@
+"""Entities, the order of systems, stores, events and history. Nothing here knows about cloth."""

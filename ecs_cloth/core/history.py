@@ -1,0 +1,155 @@
+"""What was measured, frame by frame."""
+
+import csv
+import math
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ..checks import Floats
+
+Key = tuple[int | None, str]  # an entity, or None for the whole world, and a column
+_BLOCK_FRAMES = 128
+_TIME: dict[Key, int] = {(None, "time"): 0}
+
+
+class _Block(NamedTuple):
+    first_frame: int
+    keys: dict[Key, int]
+    rows: Floats  # (frames, keys); NaN where nothing was written
+
+
+class Series:
+    """Rows of numbers, in blocks. Only the last block is written to, so copies share all the others."""
+
+    def __init__(self) -> None:
+        self._blocks: list[_Block] = []
+
+    def row(self, frame: int, keys: dict[Key, int]) -> Floats:
+        """The row to fill for this frame. `keys` says where each column is, and must never change."""
+        last = self._blocks[-1] if self._blocks else None
+        if last is None or last.keys is not keys or frame >= last.first_frame + len(last.rows):
+            if last is not None and frame < last.first_frame + len(last.rows):
+                self._blocks[-1] = last._replace(rows=last.rows[: frame - last.first_frame].copy())
+            last = _Block(frame, keys, np.full((_BLOCK_FRAMES, len(keys)), np.nan))
+            self._blocks.append(last)
+        row: Floats = last.rows[frame - last.first_frame]
+        return row
+
+    def entities(self) -> set[int]:
+        layouts = {id(block.keys): block.keys for block in self._blocks}
+        return {entity for keys in layouts.values() for entity, _ in keys if entity is not None}
+
+    def column(self, key: Key, frames: int) -> Floats:
+        values = np.full(frames, np.nan)
+        for first, keys, rows in self._blocks:
+            if key in keys:
+                part = values[first : first + len(rows)]
+                part[:] = rows[: len(part), keys[key]]
+        return values
+
+    def copy(self) -> "Series":
+        twin = Series()
+        twin._blocks = self._blocks[:-1] + [
+            block._replace(rows=block.rows.copy()) for block in self._blocks[-1:]
+        ]
+        return twin
+
+
+class History(Mapping[str, Floats]):
+    """Columns by name, each with a row for every frame stepped. It is a copy: it does not grow."""
+
+    def __init__(
+        self, name: str, columns: dict[str, Floats], cloths: Mapping[int, "History"] | None = None
+    ) -> None:
+        self.name = name
+        self.cloths = cloths or {}  # in the whole world's history: each cloth's own, by entity
+        self._columns = columns
+
+    def __getitem__(self, column: str) -> Floats:
+        if column not in self._columns:
+            raise KeyError(f"the history of {self.name} has no column {column!r}; it has {', '.join(self)}")
+        return self._columns[column]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._columns)
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+    def __repr__(self) -> str:
+        return f"<History of {self.name}: {len(self['time'])} frames of {', '.join(self)}>"
+
+    def to_csv(self, path: str | os.PathLike[str], per_cloth: bool = False) -> None:
+        """Write a row for each frame or, with `per_cloth`, for each frame and cloth."""
+        parts = list(self.cloths.values()) if per_cloth and self.cloths else [self]
+        columns = list(dict.fromkeys(column for part in parts for column in part if column != "time"))
+        target = Path(path)
+        draft = target.with_name(f".{target.name}.{os.getpid()}")
+        if not target.parent.is_dir():
+            raise FileNotFoundError(f"cannot write {target}: there is no folder {target.parent}")
+        try:
+            with draft.open("w", newline="", encoding="utf-8") as file:
+                writer = csv.writer(file)
+                writer.writerow(["frame", "time", "entity", *map(_text_cell, columns)])
+                for frame, time in enumerate(self["time"]):
+                    for part in parts:
+                        cells = (
+                            _number_cell(part[column][frame]) if column in part else "" for column in columns
+                        )
+                        writer.writerow([frame, _number_cell(time), _text_cell(part.name), *cells])
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+class Log:
+    """Everything that a world's histories are made from."""
+
+    def __init__(self) -> None:
+        self.measured, self._recorded, self._times = Series(), Series(), Series()
+        self._channels: dict[Key, int] = {}
+        self._waiting: dict[Key, float] = {}  # recorded in the frame that has not yet ended
+
+    def record(self, key: Key, value: float) -> None:
+        self._waiting[key] = value
+
+    def end_frame(self, frame: int, time: float) -> None:
+        self._times.row(frame, _TIME)[0] = time
+        if not self._waiting.keys() <= self._channels.keys():
+            self._channels = {key: index for index, key in enumerate({**self._channels, **self._waiting})}
+        for key, value in self._waiting.items():
+            self._recorded.row(frame, self._channels)[self._channels[key]] = value
+        self._waiting.clear()
+
+    def columns(self, entity: int | None, frames: int, standard: tuple[str, ...]) -> dict[str, Floats]:
+        return {
+            "time": self._times.column((None, "time"), frames),
+            **{name: self.measured.column((entity, name), frames) for name in standard},
+            **{key[1]: self._recorded.column(key, frames) for key in self._channels if key[0] == entity},
+        }
+
+    def knows(self, entity: int) -> bool:
+        return entity in self.measured.entities() | self._recorded.entities()
+
+    def copy(self) -> "Log":
+        twin = Log()
+        twin.measured, twin._recorded, twin._times = (
+            self.measured.copy(),
+            self._recorded.copy(),
+            self._times.copy(),
+        )
+        twin._channels, twin._waiting = self._channels, dict(self._waiting)
+        return twin
+
+
+def _number_cell(value: float) -> str:
+    return "nan" if math.isnan(value) else repr(float(value)).removesuffix(".0")
+
+
+def _text_cell(text: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return f"'{text}" if text.lstrip()[:1] in ("=", "+", "-", "@") else text

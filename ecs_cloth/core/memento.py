@@ -1,0 +1,68 @@
+"""Remembering an object's attributes, and putting them back in place.
+
+Arrays, lists, dictionaries, sets, random generators and nested dataclasses keep their identity, so
+a reference that a user holds stays good. Anything else, read-only arrays included, is shared.
+"""
+
+import dataclasses
+from collections import deque
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+
+def _attributes(owner: Any) -> dict[str, Any]:
+    slots = (name for kind in type(owner).__mro__ for name in vars(kind).get("__slots__", ()))
+    named = {
+        name: getattr(owner, name) for name in slots if not name.startswith("__") and hasattr(owner, name)
+    }
+    return {**named, **getattr(owner, "__dict__", {})}
+
+
+class Memento:
+    def __init__(self, owners: Iterable[object]) -> None:
+        self._owners: list[tuple[Any, dict[str, Any]]] = []
+        self._contents: list[tuple[Any, Any]] = []
+        owners = list({id(owner): owner for owner in owners}.values())
+        seen = set(map(id, owners))
+        for owner in owners:
+            self._remember_owner(owner, seen)
+
+    def restore(self) -> None:
+        for owner, attributes in self._owners:
+            for name in _attributes(owner).keys() - attributes.keys():
+                object.__delattr__(owner, name)
+            for name, value in attributes.items():
+                object.__setattr__(owner, name, value)
+        for holder, content in self._contents:
+            if isinstance(holder, np.ndarray):
+                holder[...] = content
+            elif isinstance(holder, np.random.Generator):
+                holder.bit_generator.state = content
+            else:
+                holder.clear()
+                (holder.extend if isinstance(holder, list | deque) else holder.update)(content)
+
+    def _remember_owner(self, owner: object, seen: set[int]) -> None:
+        attributes = _attributes(owner)
+        self._owners.append((owner, attributes))
+        for value in attributes.values():
+            self._remember(value, seen)
+
+    def _remember(self, value: Any, seen: set[int]) -> None:
+        if value is None or isinstance(value, float | int | str | type) or id(value) in seen:
+            return
+        seen.add(id(value))
+        if isinstance(value, np.ndarray):
+            if value.flags.writeable:
+                self._contents.append((value, value.copy()))
+        elif isinstance(value, np.random.Generator):
+            self._contents.append((value, value.bit_generator.state))
+        elif isinstance(value, list | deque | dict | set | tuple):
+            if not isinstance(value, tuple):
+                self._contents.append((value, value.copy()))
+            for item in value.values() if isinstance(value, dict) else value:
+                self._remember(item, seen)
+        elif dataclasses.is_dataclass(value):
+            self._remember_owner(value, seen)

@@ -1,0 +1,134 @@
+"""Systems, and the order in which they run."""
+
+from __future__ import annotations
+
+import enum
+import math
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+import esper
+
+from .. import checks
+from .context import Context
+from .entities import check_type
+
+if TYPE_CHECKING:
+    from ..world import World
+
+
+class Priority(enum.IntEnum):
+    """The frame, highest first. A system's priority alone says how often it runs."""
+
+    FRAME_START = 800  # and above: once, first
+    FORCES = 700  # 799 down to 301: each substep
+    INTEGRATE = 600
+    RELAX = 500  # down to 301: each pass of each substep
+    COLLIDE = 400
+    TEAR = 300  # and below: once, last, with positions read-only
+    SUPPRESS_CURVATURE = 200
+    MEASURE = 100
+
+
+class System(esper.Processor):
+    """One behaviour. Subclass it, set `priority`, and write `process`."""
+
+    priority: int = Priority.FORCES
+
+    def process(self, world: World, dt: float) -> None:
+        """Do the work. `dt` is the substep's or the frame's, as the priority says, in s."""
+        raise NotImplementedError(f"{type(self).__name__} must define process(self, world, dt)")
+
+    def max_dt(self, world: World) -> float | None:
+        """The longest substep that this system can take, in s. Asked once a frame."""
+        return math.inf
+
+    def min_passes(self, world: World) -> int:
+        """How often the band from `RELAX` to `COLLIDE` must repeat in a substep. Asked once a frame."""
+        return 1
+
+    def get_state(self) -> Any:
+        """Whatever a snapshot must keep of this system. It is copied."""
+        return None
+
+    def set_state(self, state: Any) -> None:
+        """Take back what `get_state` gave."""
+
+
+_S = TypeVar("_S")
+Entry = tuple[int, System]  # a priority, and the system that runs at it
+
+
+class Bands(NamedTuple):
+    frame_start: tuple[System, ...]
+    forces: tuple[System, ...]
+    integrate: tuple[System, ...]
+    passes: tuple[System, ...]
+    frame_end: tuple[System, ...]
+
+
+class Schedule:
+    """The systems of one world: esper processors, highest priority first, ties in the order added."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self.entries: tuple[Entry, ...] = ()
+        self._planned: tuple[Entry, ...] = ()
+        self.deferring = False
+        self.replace(())
+
+    def add(self, system: System, priority: int | None) -> None:
+        if isinstance(system, type):
+            raise TypeError(f"a system must be an instance: pass {system.__name__}(), not the class")
+        if not isinstance(system, System):
+            raise TypeError(f"a system must subclass ec.System, but got {system!r}")
+        if type(system).process is System.process:
+            raise TypeError(f"{type(system).__name__} must define process(self, world, dt)")
+        if any(system is other for _, other in self._planned):
+            raise ValueError(f"this {type(system).__name__} has already been added")
+        rank = checks.integer("priority", system.priority if priority is None else priority)
+        self._plan(tuple(sorted((*self._planned, (rank, system)), key=lambda entry: -entry[0])))
+
+    def remove(self, which: System | type) -> None:
+        if isinstance(which, type):
+            kept = tuple(entry for entry in self._planned if not isinstance(entry[1], which))
+        else:
+            kept = tuple(entry for entry in self._planned if entry[1] is not which)
+        if len(kept) == len(self._planned):
+            raise KeyError(f"the world has no system {getattr(which, '__name__', which)}")
+        self._plan(kept)
+
+    def first(self, kind: type[_S]) -> _S | None:
+        check_type(kind)
+        return next((system for system in self.systems if isinstance(system, kind)), None)
+
+    def apply_planned(self) -> None:
+        if self._planned is not self.entries:
+            self.replace(self._planned)
+
+    def replace(self, entries: tuple[Entry, ...]) -> None:
+        with self._context:
+            for _, system in self.entries:
+                esper.remove_processor(type(system))
+            # esper can hold one processor of a type and still remove it, so it gets the first of each.
+            for rank, system in entries:
+                system.priority = rank
+                if esper.get_processor(type(system)) is None:
+                    esper.add_processor(system, rank)
+        self.entries = self._planned = entries
+        self.systems = tuple(system for _, system in entries)
+        bounds = (
+            math.inf,
+            Priority.FRAME_START - 1,
+            Priority.INTEGRATE,
+            Priority.RELAX,
+            Priority.TEAR,
+            -math.inf,
+        )
+        self.bands = Bands(
+            *(tuple(s for rank, s in entries if bounds[k] >= rank > bounds[k + 1]) for k in range(5))
+        )
+
+    def _plan(self, entries: tuple[Entry, ...]) -> None:
+        self._planned = entries
+        if not self.deferring:
+            self.apply_planned()

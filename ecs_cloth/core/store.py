@@ -1,0 +1,157 @@
+"""A table of NumPy columns."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from .. import checks
+from ..kernels.memory import padded
+
+
+@dataclass
+class Column:
+    data: NDArray[Any]  # (capacity,), or (k, capacity) so that each axis of a vector is contiguous
+    default: NDArray[Any]  # (1,) or (k, 1)
+    writable: bool = True
+    hidden: bool = False
+    saved: bool = True  # false for working space, which snapshots pass over
+
+
+StoreState = tuple[int, dict[str, NDArray[Any]]]
+
+
+class Store:
+    """Rows of named columns. `store["heat"]` and `store.heat` are views, good until rows come or go."""
+
+    _columns: dict[str, Column]
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._columns = {}
+        self._count = 0
+        self._capacity = 0
+
+    def add_column(self, name: str, dtype: DTypeLike = np.float64, default: ArrayLike = 0) -> NDArray[Any]:
+        """Add a column, or keep the one that is there, and return it. A vector default gives (n, k)."""
+        checks.text("a column's name", name)
+        kind = np.dtype(dtype)
+        if kind.kind not in "biufc":
+            raise TypeError(f"column {name!r}: dtype must be boolean or numeric, not {kind}")
+        try:
+            with np.errstate(invalid="raise"):
+                fill = np.array(default, kind)[..., None]
+        except (TypeError, ValueError, OverflowError, FloatingPointError):
+            raise ValueError(f"column {name!r}: default {default!r} is not a {kind}") from None
+        if fill.ndim > 2:
+            raise ValueError(f"column {name!r}: default must be a number or a vector")
+        if (column := self._columns.get(name)) is None:
+            self._columns[name] = Column(padded(*fill.shape[:-1], self._capacity, dtype=kind), fill)
+            self._fill(self._columns[name], 0, self._count)
+        elif column.hidden:
+            raise ValueError(f"column {name!r} of {self._name} is reserved")
+        elif (column.data.dtype, column.default.shape) != (kind, fill.shape):
+            existing = self[name]
+            raise ValueError(
+                f"column {name!r} of {self._name} exists as {existing.dtype}, shape {existing.shape}"
+            )
+        return self[name]
+
+    def append(self, count: int = 1, **values: ArrayLike) -> slice:
+        """Add rows, with the given values or each column's default, and return their slice."""
+        count = checks.integer("count", count, least=0)
+        ready = {}
+        for name, value in values.items():
+            existing = self[name]
+            ready[name] = np.empty((count, *existing.shape[1:]), existing.dtype)
+            try:
+                ready[name][...] = value
+            except (TypeError, ValueError) as error:
+                raise ValueError(f"column {name!r}: {error}") from None
+        rows = self._grow(count)
+        for name, value in ready.items():
+            self[name][rows] = value
+        return rows
+
+    def remove(self, rows: slice | ArrayLike) -> None:
+        """Remove rows, given as a slice, indices or a mask. The others keep their order."""
+        self._shrink(rows if isinstance(rows, slice) else checks.selection("rows", rows, self._count))
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        if name not in self:
+            raise KeyError(f"{self._name} has no column {name!r}; it has {', '.join(self)}")
+        column = self._columns[name]
+        view = column.data[..., : self._count].T
+        view.flags.writeable = column.writable
+        return view
+
+    def __setitem__(self, name: str, values: ArrayLike) -> None:
+        self[name][...] = values
+
+    def __getattr__(self, name: str) -> NDArray[Any]:
+        if name.startswith("_") or name not in self:
+            raise AttributeError(f"the store has no column {name!r}")
+        return self[name]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name.startswith("_"):
+            super().__setattr__(name, value)
+        else:
+            getattr(self, name)[...] = value
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._columns and not self._columns[name].hidden
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in self._columns if name in self)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __repr__(self) -> str:
+        return f"<Store {self._name}: {self._count} rows of {', '.join(self)}>"
+
+    @staticmethod
+    def _fill(column: Column, start: int, stop: int) -> None:
+        part = column.data[..., start:stop]
+        if column.default.any() or part.any():  # pages that stay untouched take no memory
+            part[...] = column.default
+
+    def _grow(self, count: int) -> slice:
+        rows = slice(self._count, self._count + count)
+        if rows.stop > self._capacity:
+            self._capacity = max(rows.stop, self._capacity * 3 // 2)
+            for column in self._columns.values():
+                old = column.data
+                column.data = padded(*old.shape[:-1], self._capacity, dtype=old.dtype)
+                column.data[..., : self._count] = old[..., : self._count]
+        for column in self._columns.values():
+            self._fill(column, rows.start, rows.stop)
+        self._count = rows.stop
+        return rows
+
+    def _shrink(self, rows: slice | checks.Ints) -> None:
+        kept = np.ones(self._count, bool)
+        kept[rows] = False
+        count = int(kept.sum())
+        for column in self._columns.values():
+            column.data[..., :count] = column.data[..., : self._count][..., kept]
+        self._count = count
+
+    def _capture(self) -> StoreState:
+        return self._count, {
+            n: c.data[..., : self._count].copy() for n, c in self._columns.items() if c.saved
+        }
+
+    def _restore(self, state: StoreState) -> None:
+        """Columns added since go back to their defaults: the system that added one may still use it."""
+        count, saved = state
+        self._grow(max(count - self._count, 0))
+        self._count = count
+        for name, column in self._columns.items():
+            if name in saved:
+                column.data[..., :count] = saved[name]
+            else:
+                self._fill(column, 0, count)

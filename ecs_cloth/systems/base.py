@@ -1,0 +1,18 @@
+"""What only built-in systems can do."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..core.schedule import System
+
+if TYPE_CHECKING:
+    from ..world import World
+
+
+class BuiltIn(System):
+    def _before_substeps(self, world: World) -> None:
+        """Once a frame, after `FRAME_START` and before the substeps are counted."""
+
+    def _after_substeps(self, world: World) -> None:
+        """Once a frame, before `TEAR`."""

@@ -1,0 +1,1 @@
+"""The working memory with which `Relax` solves each kind of cloth."""

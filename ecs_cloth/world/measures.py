@@ -1,0 +1,71 @@
+"""Asking a world how strained it is, now and in the past."""
+
+import math
+import numbers
+from typing import Any
+
+import numpy as np
+
+from .. import checks
+from ..checks import Bools
+from ..components.cloth import Cloth
+from ..components.tearing import covered_edges
+from ..core.history import History
+from ..kernels.strain import peak_strain
+from ..systems.measure import COLUMNS
+from .state import State
+
+
+class Measures(State):
+    """An `entity` here is an id or a name. `particles` are the cloth's indices or, with no entity, store rows."""
+
+    def peak_strain(self, entity: int | str | None = None, particles: Any = None) -> float:
+        """The highest strain of a live edge: -1 if there is none, NaN if one's length is not finite."""
+        rows, covered = self._covered(entity, particles)
+        self._tables.update_lengths(rows)
+        if not np.isfinite(self._tables.e.length[rows][covered[rows]]).all():
+            return math.nan
+        return peak_strain(self._tables.e, rows.start, rows.stop, covered)
+
+    def live_edge_count(self, entity: int | str | None = None, particles: Any = None) -> int:
+        rows, covered = self._covered(entity, particles)
+        return int(np.count_nonzero(covered[rows]))
+
+    def history(self, entity: int | str | None = None) -> History:
+        """One entity's columns, or the whole world's. Frames in which a value was not taken hold NaN."""
+        cloths = self._log.measured.entities() | {cloth._entity for cloth in self._tables.cloths}
+        frames = self._tables.frame
+        if entity is None:
+            parts = {
+                e: History(self._label(e), self._log.columns(e, frames, COLUMNS)) for e in sorted(cloths)
+            }
+            return History("world", self._log.columns(None, frames, COLUMNS), parts)
+        if isinstance(entity, str):  # a deleted entity still has its history; a living one comes first
+            names = self._binding.names
+            matches = sorted((e in self._binding.named, e) for e in names if names[e].value == entity)
+            entity = matches[-1][1] if matches else self.entity(entity)
+        if not self._log.knows(entity):
+            self._entities.of(entity)
+        return History(
+            self._label(entity), self._log.columns(entity, frames, COLUMNS if entity in cloths else ())
+        )
+
+    def record(self, name: str, value: float, entity: int | str | None = None) -> None:
+        """Put a number in this frame's row of `history(entity)`; between frames, in the next frame's."""
+        if checks.text("name", name) in ("frame", "time", "entity", *COLUMNS):
+            raise ValueError(f"name: {name!r} is a built-in column of the history")
+        if not isinstance(value, numbers.Real | np.bool_):
+            raise TypeError(f"value must be one number, not {value!r}")
+        self._log.record((None if entity is None else self._existing(entity), name), float(value))
+
+    def _existing(self, entity: int | str) -> int:
+        found = self.entity(entity) if isinstance(entity, str) else entity
+        self._entities.of(found)
+        return int(found)
+
+    def _covered(self, entity: int | str | None, particles: Any) -> tuple[slice, Bools]:
+        rows, edge_rows = slice(0, len(self.particles)), slice(0, len(self.edges))
+        if entity is not None:
+            cloth = self.component_for_entity(self._existing(entity), Cloth)
+            rows, edge_rows = cloth.rows, cloth.edge_rows
+        return edge_rows, covered_edges(self._tables, rows, edge_rows, particles)

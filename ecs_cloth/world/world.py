@@ -1,0 +1,226 @@
+"""The world, and how it runs."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import checks
+from ..checks import Floats
+from ..components.tables import Phase
+from ..core.threads import available_threads
+from ..kernels.rows import Substep
+from ..systems.collide import Collide
+from ..systems.curvature import ApplyCurvature, SuppressCurvature
+from ..systems.integrate import Integrate
+from ..systems.measure import Measure
+from ..systems.relax import Relax
+from ..systems.tear import Tear
+from .frame import MAX_SUBSTEPS, check_finite, check_inputs, run_frame
+from .measures import Measures
+from .snapshot import Snapshot
+
+DEFAULT_SYSTEMS = (ApplyCurvature, Integrate, Relax, Collide, Tear, SuppressCurvature, Measure)
+
+
+class World(Measures):
+    """Entities, the systems that run over them, and a clock. Units are SI, and z is up.
+
+    `substeps=None` picks them each frame, so that the solver's error in strain stays under `tolerance`.
+    `threads=None` uses every core; the result does not depend on it. `debug=True` also catches a system
+    that moves particles after `Priority.TEAR` through a view that it kept.
+    """
+
+    def __init__(
+        self,
+        dt: float = 1 / 60,
+        substeps: int | None = None,
+        tolerance: float = 0.002,
+        gravity: ArrayLike = (0, 0, -9.81),
+        seed: int = 0,
+        threads: int | None = None,
+        debug: bool = False,
+    ) -> None:
+        super().__init__()
+        self._in_frame = self._closed = False
+        self._dt, self._epoch = checks.positive("dt", dt), (0, 0.0)  # the frame and time when dt was last set
+        self._progress = 0.0  # through the frame
+        self.substeps, self.tolerance, self.threads = substeps, tolerance, threads
+        self._gravity = checks.vector("gravity", gravity)
+        self._rng = np.random.default_rng(checks.integer("seed", seed, least=0))
+        self.debug = checks.flag("debug", debug)
+        self._substep, self._passes, self._pass_index = Substep(self._dt, self._dt, 0, 1), 1, 0
+        self._start: Snapshot | None = None
+        for system in DEFAULT_SYSTEMS:
+            self.add_system(system())
+
+    @property
+    def dt(self) -> float:
+        """A frame's length, in s."""
+        return self._dt
+
+    @dt.setter
+    def dt(self, dt: float) -> None:
+        self._between_frames("change dt")
+        self._dt, self._epoch = checks.positive("dt", dt), (self.frame, self.time)
+
+    @property
+    def substeps(self) -> int | None:
+        """The setting. A system's `max_dt` can ask for more."""
+        return self._substeps
+
+    @substeps.setter
+    def substeps(self, substeps: int | None) -> None:
+        if substeps is not None and checks.count("substeps", substeps) > MAX_SUBSTEPS:
+            raise ValueError(f"substeps must be at most {MAX_SUBSTEPS:,}, not {substeps}")
+        self._substeps = None if substeps is None else int(substeps)
+
+    @property
+    def tolerance(self) -> float:
+        return self._tolerance
+
+    @tolerance.setter
+    def tolerance(self, tolerance: float) -> None:
+        self._tolerance = checks.positive("tolerance", tolerance)
+
+    @property
+    def threads(self) -> int | None:
+        return self._threads
+
+    @threads.setter
+    def threads(self, threads: int | None) -> None:
+        self._threads = None if threads is None else checks.count("threads", threads)
+        self._thread_count = self._threads or available_threads()
+
+    @property
+    def gravity(self) -> Floats:
+        """(3,) m/s²"""
+        return self._gravity
+
+    @gravity.setter
+    def gravity(self, gravity: ArrayLike) -> None:
+        self._gravity[:] = checks.vector("gravity", gravity)
+
+    @property
+    def rng(self) -> np.random.Generator:
+        """The source of randomness for systems. Snapshots keep its state."""
+        return self._rng
+
+    @property
+    def frame(self) -> int:
+        """The number of frames completed."""
+        return self._tables.frame
+
+    @property
+    def time(self) -> float:
+        """In s. Within a frame it is the substep's start and, from `TEAR` down, the frame's end."""
+        frame, time = self._epoch
+        return time + (self.frame - frame + self._progress) * self._dt
+
+    @property
+    def passes(self) -> int:
+        """How often the band from `RELAX` to `COLLIDE` runs in each substep of this frame."""
+        return self._passes
+
+    @property
+    def pass_index(self) -> int:
+        return self._pass_index
+
+    def add_plugin(self, function: Callable[[Self], object]) -> None:
+        """Call `function(world)`, which adds its columns and systems."""
+        checks.function("a plug-in", function)(self)
+
+    def step(self) -> None:
+        """Advance one frame::
+
+            FRAME_START
+            for each substep:
+                FORCES, INTEGRATE
+                for each pass:
+                    RELAX, COLLIDE
+            TEAR, SUPPRESS_CURVATURE, MEASURE
+
+        If a system raises, the frame stops there and is not counted; `restore` goes back to a known state.
+        """
+        with self._context:
+            self._between_frames("step")
+            check_inputs(self)
+            self._start = self._start or Snapshot(self)
+            self._set_in_frame(True)
+            try:
+                run_frame(self)
+                self._log.end_frame(self.frame, self.time)
+                self._tables.frame += 1
+            finally:
+                self._set_in_frame(False)
+                self._entities.apply_planned()
+                self._schedule.apply_planned()
+            check_finite(self, self.frame - 1)
+
+    def run(self, frames: int | None = None, seconds: float | None = None, progress: bool = False) -> None:
+        """Step for a number of `frames`, or until `seconds` more have passed. `progress` shows a bar."""
+        if (frames is None) == (seconds is None):
+            raise TypeError("run takes either frames or seconds")
+        if frames is None:
+            frames = math.ceil(checks.non_negative("seconds", seconds) / self._dt - 1e-9)
+        steps: Iterable[int] = range(checks.integer("frames", frames, least=0))
+        if checks.flag("progress", progress):
+            from rich.console import Console
+            from rich.progress import track
+
+            steps = track(steps, "Simulating", console=Console(stderr=True))
+        for _ in steps:
+            self.step()
+
+    def snapshot(self) -> Snapshot:
+        """The stores, components, systems, settings, time, history and `rng`, as they are now."""
+        self._between_frames("take a snapshot")
+        return Snapshot(self)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Go back to a snapshot, in place: entity ids and the component objects that you hold stay valid."""
+        self._between_frames("restore")
+        if not isinstance(snapshot, Snapshot):
+            raise TypeError(f"snapshot must come from world.snapshot(), not be {snapshot!r}")
+        snapshot._restore(self)
+
+    def reset(self, seed: int | None = None) -> None:
+        """Go back to just before the first step. Without a `seed`, the random stream runs on."""
+        self._between_frames("reset")
+        source = self._rng if seed is None else np.random.default_rng(checks.integer("seed", seed, least=0))
+        stream = source.bit_generator.state
+        if self._start is not None:
+            self.restore(self._start)
+        self._rng.bit_generator.state = stream
+
+    def close(self) -> None:
+        """Let go of the systems, handlers and saved start. The world can still be read and plotted."""
+        if not self._closed:
+            self._between_frames("close")
+            self._schedule.replace(())
+            self._events.clear()
+            self._start, self._closed = None, True
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<World at frame {self.frame}: {len(self._tables.cloths)} cloths, {len(self.particles)} particles>"
+
+    def _between_frames(self, action: str) -> None:
+        if self._closed:
+            raise RuntimeError(f"cannot {action}: the world is closed")
+        if self._in_frame:
+            raise RuntimeError(f"cannot {action} inside a frame")
+
+    def _set_in_frame(self, in_frame: bool) -> None:
+        self._in_frame = self._entities.deferring = self._schedule.deferring = in_frame
+        self._progress, self._pass_index = 0.0, 0
+        self._tables.enter(Phase.OPEN)
