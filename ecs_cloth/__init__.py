@@ -4,9 +4,11 @@ import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from .components.blade import Blade
 from .components.cloth import Cloth
 from .components.colliders import CapsuleCollider, PlaneCollider, SphereCollider
 from .components.curvature import Curvature
+from .components.fabric import Fabric
 from .components.labels import Name, Style
 from .components.materials import Drag, Springs
 from .components.pins import Pins
@@ -16,24 +18,29 @@ from .core.schedule import Priority, System
 from .errors import AccuracyWarning, Diverged, FileError, RepairWarning
 from .systems.collide import Collide
 from .systems.curvature import ApplyCurvature, SuppressCurvature
+from .systems.cut import Cut
 from .systems.integrate import Integrate
 from .systems.measure import Measure
 from .systems.relax import Relax
 from .systems.tear import Tear
 from .world import World
+from .world.threshold import suggest_threshold
 
 __version__ = "0.1.0"
 
 __all__ = [
     "AccuracyWarning",
     "ApplyCurvature",
+    "Blade",
     "CapsuleCollider",
     "Cloth",
     "Collide",
     "Curvature",
+    "Cut",
     "Diverged",
     "Drag",
     "EdgeTorn",
+    "Fabric",
     "FileError",
     "Integrate",
     "Measure",
@@ -53,6 +60,7 @@ __all__ = [
     "World",
     "component",
     "plot",
+    "suggest_threshold",
 ]
 
 if TYPE_CHECKING:

@@ -3,9 +3,11 @@
 from ..core.entities import Components, find
 from ..core.registry import register
 from .base import Bound
+from .blade import Blade
 from .cloth import Cloth
 from .colliders import CapsuleCollider, PlaneCollider, SphereCollider
 from .curvature import Curvature
+from .fabric import Fabric
 from .labels import Name, Style
 from .materials import Drag, Material, Springs
 from .pins import Pins
@@ -17,10 +19,12 @@ for _name, _kind in {
     "style": Style,
     "cloth": Cloth,
     "springs": Springs,
+    "fabric": Fabric,
     "drag": Drag,
     "curvature": Curvature,
     "pins": Pins,
     "tearing": Tearing,
+    "blade": Blade,
     "sphere_collider": SphereCollider,
     "capsule_collider": CapsuleCollider,
     "plane_collider": PlaneCollider,

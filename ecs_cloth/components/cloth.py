@@ -12,19 +12,22 @@ from .. import checks
 from ..checks import Bools, Floats, Ints, read_only
 from ..core.entities import Components, find
 from ..errors import RepairWarning, warn
-from ..geometry import polygons, topology
+from ..geometry import cutting, polygons, topology
 from ..geometry.grid import GridShape
 from ..geometry.reading import read_mesh
 from ..geometry.repair import check_weld, repair
 from ..geometry.shape import Shape, network
+from ..geometry.surface import Surface, surface
 from . import selectors
 from .base import Bound
+from .fabric import Fabric
 from .materials import Drag, Material, Springs
 from .pins import Pins
 from .selectors import Selector
 from .tables import Tables
 
 _C = TypeVar("_C")
+_COTTON = Fabric.preset("cotton")
 
 
 class _Rows:
@@ -80,6 +83,9 @@ class Cloth(Bound):
         self._companions: Components = {}  # the entity's components
         self._weighed_as: tuple[type, float] | None = None
         self._nominal_masses: Floats | float = 1.0  # what the material last gave
+        # What the `Fabric` solver carries from frame to frame; kept here so that snapshots have it.
+        self._dashpots: Floats | None = None
+        self._refinement = 1.0
 
     @classmethod
     def grid(
@@ -173,6 +179,22 @@ class Cloth(Bound):
         intact = np.append(self.live, True)[self._shape.triangle_edges].all(axis=1)
         return read_only(self._shape.triangles[intact])
 
+    @property
+    def tensions(self) -> Floats:
+        """(live,) N/m: the elastic tension per width along each edge; in N with no faces. For `Fabric` only."""
+        if not isinstance(fabric := self._material, Fabric):
+            raise ValueError(
+                "tensions are in N/m, so they need a Fabric; this cloth has Springs or no material"
+            )
+        tensions = fabric._tensions(
+            self._shape, self.positions, self.rest_lengths, self.stiffness_scale, self.live
+        )
+        return read_only(tensions[self.live])
+
+    def surface(self) -> Surface:
+        """A mesh to draw or export. Its lips reach to the middle of each retired edge, so no cloth is lost."""
+        return surface(self._shape, self.positions, self.live)
+
     def select(self, selector: Selector) -> Ints:
         """Indices for a name, indices, a mask, or a box `(lower, upper)` round the present positions.
 
@@ -198,6 +220,20 @@ class Cloth(Bound):
         self._stores.retire(ids + self._edge_rows.start)
         return len(ids)
 
+    def cut(self, a: ArrayLike, b: ArrayLike, direction: ArrayLike | None = None) -> int:
+        """Cut from `a` to `b`, through every layer that lies along `direction`, and return the edges cut.
+
+        By default the cut goes straight through the plane that fits the cloth best.
+        """
+        start, end = checks.vector("a", a), checks.vector("b", b)
+        along = None if direction is None else checks.direction("direction", direction)
+        return self.break_edges(cutting.across_segment(self._shape, self.positions, start, end, along))
+
+    def cut_plane(self, point: ArrayLike, normal: ArrayLike) -> int:
+        """Cut every edge that crosses a plane, and return how many. A particle on it stays behind it."""
+        plane = checks.vector("point", point), checks.direction("normal", normal)
+        return self.break_edges(cutting.across_plane(self._shape, self.positions, *plane)[0])
+
     def place(self, positions: ArrayLike, velocities: ArrayLike = 0) -> None:
         """Put the cloth somewhere else, with its pins, passing through nothing on the way."""
         shape = self._shape.points.shape
@@ -207,6 +243,7 @@ class Cloth(Bound):
         )
         self.positions[:] = new
         self.velocities[:] = speeds
+        self._dashpots = None
         p = self._stores.p
         p.previous[:, self._rows], p.travel[:, self._rows] = new.T, 0.0
         if (pins := self._companion(Pins)) is not None:
@@ -230,7 +267,8 @@ class Cloth(Bound):
 
     @property
     def _material(self) -> Material | None:
-        return self._companion(Material)
+        """The entity's own or, for a cloth with faces, cotton."""
+        return self._companion(Material) or (_COTTON if self._shape.has_faces else None)
 
     def _companion(self, kind: type[_C]) -> _C | None:
         return find(self._companions, kind)
@@ -242,13 +280,17 @@ class Cloth(Bound):
         rate = 0.0 if drag is None else drag.rate
         if isinstance(material, Springs):
             return (*rows, True, material.damping, rate, -1.0, 0.0)
+        if isinstance(material, Fabric):
+            return (*rows, False, 1.0, rate, material.friction, material.thickness / 2)
         return (*rows, False, 1.0, rate, -1.0, 0.0)
 
     def _update_masses(self) -> None:
         """Follow a change of material, except where the user has written a mass."""
         material = self._material
-        if material is not None and self._weighed_as != (
-            setting := (type(material), material._mass_setting())
+        if (
+            material is not None
+            and self._tables is not None
+            and self._weighed_as != (setting := (type(material), material._mass_setting()))
         ):
             masses, nominal = self._stores.p.mass[self._rows], material._masses(self._shape)
             np.copyto(masses, nominal, where=masses == self._nominal_masses)
@@ -256,7 +298,20 @@ class Cloth(Bound):
 
     def _validate(self) -> None:
         if self._material is None:
-            raise ValueError("a Cloth needs a material: add Springs()")
+            raise ValueError(
+                "a Cloth with no faces needs a material: add Fabric(density=..., stretch=...) or Springs()"
+            )
+
+    def _check_columns(self) -> None:
+        """Name the first value written in place that makes no sense."""
+        for name, in_use, check in (
+            ("masses", self._shape.keep, checks.positive),
+            ("rest_lengths", self.live, checks.non_negative),
+            ("stiffness_scale", self.live, checks.non_negative),
+        ):
+            values = getattr(self, name)[in_use]
+            for suspect in (values.argmin(), values.argmax()) if len(values) else ():  # both find a NaN
+                check(f"{name}[{np.flatnonzero(in_use)[suspect]}]", values[suspect])
 
     def _attach(self, tables: Tables, entity: int, cloth: Cloth | None) -> None:
         super()._attach(tables, entity, cloth)

@@ -110,7 +110,7 @@ class Log:
     """Everything that a world's histories are made from."""
 
     def __init__(self) -> None:
-        self.measured, self._recorded, self._times = Series(), Series(), Series()
+        self.measured, self.recorded, self._times = Series(), Series(), Series()
         self._channels: dict[Key, int] = {}
         self._waiting: dict[Key, float] = {}  # recorded in the frame that has not yet ended
 
@@ -122,24 +122,24 @@ class Log:
         if not self._waiting.keys() <= self._channels.keys():
             self._channels = {key: index for index, key in enumerate({**self._channels, **self._waiting})}
         for key, value in self._waiting.items():
-            self._recorded.row(frame, self._channels)[self._channels[key]] = value
+            self.recorded.row(frame, self._channels)[self._channels[key]] = value
         self._waiting.clear()
 
     def columns(self, entity: int | None, frames: int, standard: tuple[str, ...]) -> dict[str, Floats]:
         return {
             "time": self._times.column((None, "time"), frames),
             **{name: self.measured.column((entity, name), frames) for name in standard},
-            **{key[1]: self._recorded.column(key, frames) for key in self._channels if key[0] == entity},
+            **{key[1]: self.recorded.column(key, frames) for key in self._channels if key[0] == entity},
         }
 
     def knows(self, entity: int) -> bool:
-        return entity in self.measured.entities() | self._recorded.entities()
+        return entity in self.measured.entities() | self.recorded.entities()
 
     def copy(self) -> "Log":
         twin = Log()
-        twin.measured, twin._recorded, twin._times = (
+        twin.measured, twin.recorded, twin._times = (
             self.measured.copy(),
-            self._recorded.copy(),
+            self.recorded.copy(),
             self._times.copy(),
         )
         twin._channels, twin._waiting = self._channels, dict(self._waiting)

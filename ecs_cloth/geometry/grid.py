@@ -10,6 +10,8 @@ from .shape import Shape, check_size
 
 
 class GridShape(Shape):
+    has_faces = True
+
     def __init__(
         self, columns: int, rows: int, size: object, origin: object, u: object, v: object, keep: object
     ) -> None:
@@ -22,6 +24,7 @@ class GridShape(Shape):
             raise ValueError("u and v must not be parallel")
         self.step = (width / (self.columns - 1), height / (self.rows - 1))  # m, along u and v
         self.cosine = float(along @ down)
+        self.cell_area = self.step[0] * self.step[1] * float(np.linalg.norm(np.cross(along, down)))
         points = (
             checks.vector("origin", origin)
             + (np.arange(self.columns) / (self.columns - 1) * width)[None, :, None] * along
@@ -58,6 +61,20 @@ class GridShape(Shape):
     def interior(self) -> Bools:
         inside: Bools = self.degrees == 4
         return inside
+
+    def shares(self) -> Floats:
+        """A quarter of each cell that a particle touches. One that touches none still gets a quarter."""
+        cells = np.pad(self.cells, 1).astype(float)
+        quarters = cells[:-1, :-1] + cells[:-1, 1:] + cells[1:, :-1] + cells[1:, 1:]
+        shares: Floats = np.maximum(quarters, 1).ravel() * self.keep * (self.cell_area / 4)
+        return shares
+
+    def yarn_widths(self) -> Floats:
+        """(2, rows, columns) m: the width of cloth that each particle's right and down edge stands for."""
+        cells = np.pad(self.cells, 1).astype(float)
+        halves = np.stack([cells[:-1, 1:] + cells[1:, 1:], cells[1:, :-1] + cells[1:, 1:]])
+        widths: Floats = np.maximum(halves, 1) * (self.cell_area / 2 / np.array(self.step))[:, None, None]
+        return widths
 
     def side(self, name: str) -> Bools:
         row, column = np.divmod(np.arange(len(self.points)), self.columns)

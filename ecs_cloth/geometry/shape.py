@@ -21,6 +21,7 @@ class Shape:
     """Points and edges only: a rope or a net. Meshes and grids add faces."""
 
     repairs: tuple[str, ...] = ()
+    has_faces = False
 
     def __init__(self, points: Floats, edges: Ints, keep: Bools | None = None) -> None:
         self.points = read_only(points)  # (n, 3) m
@@ -55,6 +56,17 @@ class Shape:
         """A typical edge's length, in m."""
         return float(np.median(self.lengths))
 
+    def shares(self) -> Floats:
+        """(n,) how much of the whole each particle stands for: in m, or with faces in m²."""
+        shares = np.bincount(self.edges.ravel(), np.repeat(self.lengths / 2, 2), len(self.points))
+        return np.where(shares > 0, shares, self.lengths.max() or 1.0)  # a lone particle still needs a mass
+
+    def corner_uv(self) -> Floats:
+        """(f, 3, 2). Unless a mesh brought its own, the flat view, fitted to the unit square."""
+        view = self.flat_view()
+        uv: Floats = (view - view.min(axis=0)) / np.maximum(np.ptp(view, axis=0), 1e-300)
+        return uv[self.triangles]
+
     def side(self, name: str) -> Bools:
         """The particles along "top", "bottom", "left" or "right"."""
         across, up = self.flat_view().T
@@ -81,11 +93,25 @@ class Shape:
 
 
 class MeshShape(Shape):
+    has_faces = True
+
     def __init__(self, points: Floats, triangles: Ints, uv: Floats | None, repairs: tuple[str, ...]) -> None:
         super().__init__(points, topology.unique_edges(topology.sides(triangles), len(points)))
         self.triangles = read_only(triangles)
-        self.given_uv = uv  # (f, 3, 2), by corner, so that a seam needs no extra particle
+        self._uv = uv  # (f, 3, 2), by corner, so that a seam needs no extra particle
         self.repairs = repairs
+
+    @cached_property
+    def areas(self) -> Floats:
+        """(f,) m²"""
+        areas: Floats = np.linalg.norm(topology.area_vectors(self.points, self.triangles), axis=1)
+        return areas
+
+    def corner_uv(self) -> Floats:
+        return super().corner_uv() if self._uv is None else self._uv
+
+    def shares(self) -> Floats:
+        return np.bincount(self.triangles.ravel(), np.repeat(self.areas / 3, 3)).astype(float)
 
     @cached_property
     def interior(self) -> Bools:

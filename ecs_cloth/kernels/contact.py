@@ -57,10 +57,17 @@ def friction_between(body: Any, collider_friction: float) -> float:
 
 
 @inline
-def coulomb(motion: Vector, normal: Vector, limit: float) -> Vector:
-    """The correction that cancels the sliding part of `motion`, or as much of it as `limit` allows."""
-    slide = motion - normal * dot(motion, normal)
-    return -slide * minimum(1.0, limit / (norm(slide) + TINY))
+def response(depth: Real, normal: Vector, motion: Vector, friction: float) -> tuple[Vector, Vector]:
+    """Two corrections for a particle that a step's `motion`, relative to a collider, left `depth` inside it.
+
+    The first undoes this step's share, with Coulomb friction, and changes the velocity. The second lifts
+    out the depth that the step began with; as a kick it would make the cloth leap off.
+    """
+    approach = -dot(motion, normal)
+    gained = minimum(depth, maximum(approach, 0.0))
+    slide = motion + normal * approach
+    grip = minimum(1.0, friction * gained / (norm(slide) + TINY))
+    return normal * gained - slide * grip, normal * (depth - gained)
 
 
 @inline
@@ -68,17 +75,14 @@ def _push_out(
     p: Particles, row: int, body: Any, shapes: Shapes, k: int, progress: float, dt: float, share: float
 ) -> None:
     distance, normal, travel = probe(shapes, k, progress, get(p.position, row))
-    depth = body.radius - distance
     motion = get(p.position, row) - get(p.previous, row) - travel * share
-    # Depth that the step began with is undone without a kick, or the cloth would leap off.
-    gained = min(depth, max(-dot(motion, normal), 0.0))
-    friction = coulomb(motion, normal, friction_between(body, shapes.friction[k]) * gained)
-    add(p.position, row, normal * depth + friction)
-    add(p.travel, row, normal * (depth - gained))
-    add(shapes.impulse, k, (normal * gained + friction) * (-p.mass[row] / dt))
-    if dot(friction, friction) > 0.0:  # friction moved it along the tangent, which leaves a curved surface
-        distance, normal, _ = probe(shapes, k, progress, get(p.position, row))
-        add(p.position, row, normal * (body.radius - distance))
+    push, lift = response(body.radius - distance, normal, motion, friction_between(body, shapes.friction[k]))
+    add(p.position, row, push + lift)
+    add(p.travel, row, lift)
+    add(shapes.impulse, k, push * (-p.mass[row] / dt))
+    # Friction moved it along a tangent, which leaves a curved surface.
+    distance, normal, _ = probe(shapes, k, progress, get(p.position, row))
+    add(p.position, row, normal * (body.radius - distance))
 
 
 @kernel

@@ -9,6 +9,7 @@ from numba.extending import intrinsic
 
 from .jit import inline
 from .lane_types import (
+    DOUBLES,
     INT32,
     WIDTH,
     Flags,
@@ -183,10 +184,34 @@ def norm(a: Vector) -> Real:
     return sqrt(dot(a, a))
 
 
+@intrinsic
+def inverse_sqrt(_: Any, a: Any) -> Any:
+    """To within two or three ulps. With AVX-512, refining its estimate is far quicker than dividing."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        (x,) = values
+        if x.type != DOUBLES or "+avx512f" not in context.codegen().magic_tuple()[2]:
+            root = _llvm_function("sqrt")(context, builder, signature, values)
+            return builder.fdiv(x.type(1.0 if x.type != DOUBLES else [1.0] * WIDTH), root)
+        y = call(builder, "llvm.x86.avx512.rsqrt14.pd.512", DOUBLES, x, DOUBLES(None), ir.IntType(8)(-1))
+        error = _subtract(builder, DOUBLES(1.0), _multiply(builder, _multiply(builder, x, y), y))
+        series = DOUBLES(5 / 16)  # of 1 / sqrt(1 - error); three terms take 14 bits to 53
+        for coefficient in (3 / 8, 1 / 2):
+            series = _add(builder, _multiply(builder, series, error), DOUBLES(coefficient))
+        return _add(builder, _multiply(builder, _multiply(builder, y, error), series), y)
+
+    return pack(*form(a))(a), generate
+
+
+@inline
+def root_and_inverse(square: Real) -> tuple[Real, Real]:
+    inverse = inverse_sqrt(square)
+    return square * inverse, inverse
+
+
 @inline
 def length_and_inverse(a: Vector) -> tuple[Real, Real]:
-    length = sqrt(dot(a, a) + TINY)
-    return length, 1.0 / length
+    return root_and_inverse(dot(a, a) + TINY)
 
 
 @inline

@@ -4,7 +4,7 @@ An array of shape (n,) holds numbers, and one of shape (3, n) vectors. Nothing h
 `load` reads eight entries, so the arrays that it is used on come from `padded`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,8 @@ from .lane_types import DOUBLES, INT32, WIDTH, Flags, join, pack, split
 from .lanes import Mask, Real, lane, where
 
 _LINE = 64  # bytes in a cache line
+_QUAD = ir.VectorType(DOUBLES.element, 4)
+_LOW, _HIGH = (0, 1, 2, 3, 8, 9, 10, 11), (4, 5, 6, 7, 12, 13, 14, 15)
 
 
 def whole_lanes(count: int) -> int:
@@ -32,6 +34,11 @@ def padded(*shape: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
     buffer = np.zeros(size + _LINE, np.uint8)
     start = -buffer.ctypes.data % _LINE
     return buffer[start : start + size].view(dtype).reshape(*shape[:-1], length)
+
+
+def padded_points(count: int) -> NDArray[Any]:
+    """Zeros of shape (count, 4) or a little longer, for `gather_points` and its kin."""
+    return padded(4 * whole_lanes(count))[: 4 * whole_lanes(count)].reshape(-1, 4)
 
 
 def padded_copy(values: NDArray[Any], dtype: DTypeLike = np.float64) -> NDArray[Any]:
@@ -114,10 +121,7 @@ def gather(_: Any, array: Any, indices: Any, start: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         parts = [ir.Constant(DOUBLES, None)] * _axes(array)
-        for number in range(WIDTH):
-            slot = builder.add(values[2], values[2].type(number))
-            index = builder.load(_addresses(context, builder, indices, values[1], slot)[0])
-            index = context.cast(builder, index, indices.dtype, types.intp)
+        for number, index in enumerate(_lane_indices(context, builder, indices, *values[1:])):
             entries = map(builder.load, _addresses(context, builder, array, values[0], index))
             parts = [
                 builder.insert_element(*pair, INT32(number)) for pair in zip(parts, entries, strict=True)
@@ -125,6 +129,81 @@ def gather(_: Any, array: Any, indices: Any, start: Any) -> Any:
         return join(builder, parts)
 
     return pack(_axes(array), WIDTH)(array, indices, types.intp), generate
+
+
+def _quad(context: Any, builder: Any, kind: Any, value: Any, index: Any) -> Any:
+    data = context.make_array(kind)(context, builder, value).data
+    return builder.gep(builder.bitcast(data, _QUAD.as_pointer()), [index])
+
+
+def _lane_indices(context: Any, builder: Any, kind: Any, value: Any, start: Any) -> list[Any]:
+    places = [builder.add(start, start.type(number)) for number in range(WIDTH)]
+    if kind == types.none:
+        return places
+    slots = (_addresses(context, builder, kind, value, place)[0] for place in places)
+    return [context.cast(builder, builder.load(slot), kind.dtype, types.intp) for slot in slots]
+
+
+def _pick(builder: Any, first: Any, second: Any, lanes: Iterable[int]) -> Any:
+    chosen = list(lanes)
+    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(INT32, len(chosen)), chosen))
+
+
+@intrinsic
+def gather_points(_: Any, points: Any, indices: Any, start: Any) -> Any:
+    """`gather` from an array (n, 4) that keeps x, y and z together: a third of the loads."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        chosen = _lane_indices(context, builder, indices, *values[1:])
+        quads = [builder.load(_quad(context, builder, points, values[0], index), align=8) for index in chosen]
+        pairs = [_pick(builder, *quads[k : k + 2], range(8)) for k in range(0, WIDTH, 2)]
+        xy = [_pick(builder, *pairs[k : k + 2], (0, 4, 8, 12, 1, 5, 9, 13)) for k in (0, 2)]
+        zw = [_pick(builder, *pairs[k : k + 2], (2, 6, 10, 14, 3, 7, 11, 15)) for k in (0, 2)]
+        return join(
+            builder, [_pick(builder, *xy, _LOW), _pick(builder, *xy, _HIGH), _pick(builder, *zw, _LOW)]
+        )
+
+    return pack(3, WIDTH)(points, indices, types.intp), generate
+
+
+@intrinsic
+def _write_points(_: Any, points: Any, indices: Any, start: Any, value: Any, adding: Any) -> Any:
+    """Add each lane to, or write it over, its row of an array (n, 4)."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        x, y, z = split(context, builder, value, values[3], 3, WIDTH)
+        for number, index in enumerate(_lane_indices(context, builder, indices, *values[1:3])):
+            xy = _pick(builder, x, y, _HIGH if number >= 4 else _LOW)
+            pair = _pick(
+                builder,
+                xy,
+                z,
+                (k for n in (number & 6, number | 1) for k in (n % 4, n % 4 + 4, 8 + n, 8 + n)),
+            )
+            quad = _pick(builder, pair, pair, range(number % 2 * 4, number % 2 * 4 + 4))
+            address = _quad(context, builder, points, values[0], index)
+            builder.store(
+                builder.select(values[4], builder.fadd(builder.load(address, align=8), quad), quad),
+                address,
+                align=8,
+            )
+
+    return types.void(points, indices, types.intp, value, types.boolean), generate
+
+
+@inline
+def load_points(points: NDArray[Any], start: int) -> Real:
+    return gather_points(points, None, start)
+
+
+@inline
+def store_points(points: NDArray[Any], start: int, values: Real) -> None:
+    _write_points(points, None, start, values, False)
+
+
+@inline
+def scatter_add_points(points: NDArray[Any], indices: NDArray[Any], start: int, values: Real) -> None:
+    _write_points(points, indices, start, values, True)
 
 
 @inline

@@ -16,3 +16,8 @@ class BuiltIn(System):
 
     def _after_substeps(self, world: World) -> None:
         """Once a frame, before `TEAR`."""
+
+
+def is_built_in(system: System) -> bool:
+    """A user's subclass of a built-in system is not."""
+    return type(system).__module__.startswith(f"{__package__}.")

@@ -15,22 +15,27 @@ from .base import BuiltIn
 if TYPE_CHECKING:
     from ..world import World
 
+NO_SHAPES = Shapes(np.zeros(0, bool), np.zeros((0, 7)), np.zeros((0, 7)), np.zeros(0), np.zeros((3, 0)))
+
 
 class Collide(BuiltIn):
-    """Move particles out of colliders, with Coulomb friction, and total the force on each collider."""
+    """Move particles out of colliders, with Coulomb friction, and total the force on each collider.
+
+    `Relax` borrows these shapes, so that `Fabric` meets them in every cycle.
+    """
 
     priority = Priority.COLLIDE
 
     def __init__(self) -> None:
-        self._shapes: Shapes | None = None
+        self._shapes = NO_SHAPES
 
     def process(self, world: World, dt: float) -> None:
-        if self._shapes is not None:
+        if self._shapes is not NO_SHAPES:
             push_out(world._tables.p, world._tables.bodies, self._shapes, world._substep)
 
     def _before_substeps(self, world: World) -> None:
         colliders = [collider for _, collider in world._entities.with_one(Collider)]
-        self._shapes = None
+        self._shapes = NO_SHAPES
         if colliders:
             end = np.array([collider._pose() for collider in colliders])
             start = [
@@ -45,7 +50,7 @@ class Collide(BuiltIn):
             )
 
     def _after_substeps(self, world: World) -> None:
-        if self._shapes is not None:
+        if self._shapes is not NO_SHAPES:
             forces, poses = (
                 read_only(self._shapes.impulse.T / world._substep.frame_dt),
                 read_only(self._shapes.end),

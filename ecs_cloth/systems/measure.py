@@ -15,14 +15,14 @@ from ..core.history import Key
 from ..core.schedule import Priority
 from ..kernels.strain import SUMMARY, add_up, summarise
 from .base import BuiltIn
+from .relax import Relax
 
 if TYPE_CHECKING:
     from ..world import World
 
-COLUMNS = (*SUMMARY, "peak_strain_before_tear", "threshold", "pin_force")
-_PEAK, _BEFORE_TEAR, _THRESHOLD, _PIN_FORCE = map(
-    COLUMNS.index, ("peak_strain", "peak_strain_before_tear", "threshold", "pin_force")
-)
+_DERIVED = ("peak_strain_before_tear", "threshold", "pin_force", "elastic_energy")
+COLUMNS = (*SUMMARY, *_DERIVED)
+_PEAK, _BEFORE_TEAR, _THRESHOLD, _PIN_FORCE, _ENERGY = map(COLUMNS.index, ("peak_strain", *_DERIVED))
 
 
 class Measure(BuiltIn):
@@ -52,6 +52,10 @@ class Measure(BuiltIn):
             row[_THRESHOLD] = _threshold(cloth, everywhere)
             total_pull += (pull := _pull(cloth))
             row[_PIN_FORCE] = math.hypot(*pull)
+        if (relax := world.get_system(Relax)) is not None:
+            table[:-1, _ENERGY] = energies = relax._elastic_energies(world)
+            known = [energy for energy in energies if not math.isnan(energy)]
+            table[-1, _ENERGY] = sum(known) if known else math.nan
         add_up(table, self._weights)
         table[-1, _BEFORE_TEAR] = max([table[-1, _PEAK], *tables.peak_retired.values()])
         table[-1, _PIN_FORCE] = math.hypot(*total_pull)

@@ -3,46 +3,113 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ..components.cloth import Cloth
+from ..components.curvature import Curvature
+from ..components.fabric import Fabric
 from ..components.materials import Springs
-from ..core.schedule import Priority
+from ..core.schedule import Priority, System
 from ..core.threads import run_tasks
 from ..errors import AccuracyWarning, warn
-from .base import BuiltIn
+from ..kernels.upkeep import add_flaws
+from .base import BuiltIn, is_built_in
+from .collide import NO_SHAPES, Collide
+from .solvers.fabric import MAX_CYCLE_RATE, FabricSolver, Setting
 from .solvers.springs import SpringsSolver, settled_sag
 
 if TYPE_CHECKING:
     from ..world import World
 
+FORCE_RATE = 480  # substeps a second, when a system adds forces that may depend on the motion
+
 
 class Relax(BuiltIn):
-    """Pull each cloth back toward its rest lengths, as its material says."""
+    """Apply each cloth's material: sweeps for `Springs`, explicit cycles for `Fabric`."""
 
     priority = Priority.RELAX
 
     def __init__(self) -> None:
         self._springs: dict[Cloth, SpringsSolver] = {}
+        self._fabrics: dict[Cloth, FabricSolver] = {}
+        self._warned: set[Cloth] = set()
 
     def process(self, world: World, dt: float) -> None:
-        substep = world._substep
-        if world.pass_index == 0 and substep.number == substep.total - 1 and self._springs:
-            self._relax_springs(world, substep.frame_dt)
+        if world.pass_index == 0:  # neither material iterates with the passes
+            substep = world._substep
+            if self._fabrics:
+                self._relax_fabrics(world)
+            if self._springs and substep.number == substep.total - 1:
+                self._relax_springs(world, substep.frame_dt)
+
+    def max_dt(self, world: World) -> float:
+        if world.substeps is not None or not self._fabrics:
+            return math.inf
+        bands = world._schedule.bands
+        if _has_plugin(bands.integrate + bands.passes):
+            # With one cycle in a substep, the next forces are those of the positions that a constraint left.
+            return world.dt / max(solver.cycles_in(world.dt) for solver in self._fabrics.values())
+        if _has_plugin(bands.forces) or any(cloth._companion(Curvature) for cloth in self._fabrics):
+            return 1 / FORCE_RATE
+        return math.inf
 
     def _before_substeps(self, world: World) -> None:
-        known, self._springs = self._springs, {}
-        for entity, (cloth, springs) in world._entities.with_all((Cloth, Springs)):
-            self._springs[cloth] = known.get(cloth) or SpringsSolver(cloth._shape)
-            if (
-                cloth not in known
-                and (sag := settled_sag(cloth, springs, math.hypot(*world.gravity), world.dt)) > 1
-            ):
-                warn(
-                    f"{world._label(entity)} will sag to a strain of about {sag:.0%}: Springs is unitless, and its "
-                    "defaults suit a spacing of 20 and a gravity of 60. Use Fabric for cloth in metres",
-                    AccuracyWarning,
+        tables, springs, fabrics = world._tables, self._springs, self._fabrics
+        self._springs, self._fabrics = {}, {}
+        for cloth, body in zip(tables.cloths, tables.bodies, strict=True):
+            material = cloth._material
+            if isinstance(material, Fabric):
+                self._fabrics[cloth] = fabrics.get(cloth) or FabricSolver(cloth)
+                self._fabrics[cloth].prepare(body, world.tolerance)
+                tables.update_lengths(cloth._edge_rows)
+                add_flaws(tables.p, tables.e, body)
+            elif isinstance(material, Springs):
+                self._springs[cloth] = springs.get(cloth) or SpringsSolver(cloth._shape)
+                cloth._dashpots = None
+                if cloth not in springs:
+                    self._check_sag(world, cloth, material)
+        self._warned.intersection_update(tables.cloths)
+
+    def _after_substeps(self, world: World) -> None:
+        if _has_plugin(world._schedule.bands.passes) and world.substeps is not None:
+            for cloth, solver in self._fabrics.items():
+                if solver.cycles_in(world._substep.dt) > 1 and solver.moved_since_run() > world.tolerance:
+                    advice = f"use substeps=None, or {solver.cycles_in(world.dt)} or more"
+                    self._warn(
+                        world,
+                        cloth,
+                        f"is moved by a constraint too seldom for its strain to be true; {advice}",
+                    )
+
+    def _elastic_energies(self, world: World) -> list[float]:
+        """In J, for each cloth in row order. `Springs` has no units, and gets NaN."""
+        return [
+            self._fabrics[cloth].energy(body, world.tolerance) if cloth in self._fabrics else math.nan
+            for cloth, body in zip(world._tables.cloths, world._tables.bodies, strict=True)
+        ]
+
+    def _relax_fabrics(self, world: World) -> None:
+        tables, collide = world._tables, world.get_system(Collide)
+        shapes = NO_SHAPES if collide is None else collide._shapes
+        jobs, work = [], 0
+        for index, cloth in enumerate(tables.cloths):
+            if (solver := self._fabrics.get(cloth)) is not None:
+                setting = Setting(tables.bodies[index], shapes, world._substep, world.tolerance)
+                solver.prepare(setting.body, world.tolerance)
+                jobs.append((cloth, solver, setting))
+                work += len(cloth.all_edges) * solver.cycles_in(setting.substep.dt)
+        run_tasks([partial(solver.run, setting) for _, solver, setting in jobs], world._thread_count, work)
+        for cloth, solver, setting in jobs:
+            solver.finish(setting)
+            if solver.false_strain > world.tolerance or solver.bending_capped:
+                effect = (
+                    "bends too easily"
+                    if solver.bending_capped
+                    else f"reads a strain {solver.false_strain:.2g} too high"
                 )
+                cap = f"the cap of {MAX_CYCLE_RATE:,} cycles a second"
+                self._warn(world, cloth, f"is too stiff or too fine for {cap}. It was softened, and {effect}")
 
     def _relax_springs(self, world: World, dt: float) -> None:
         tasks, work = [], 0
@@ -52,3 +119,19 @@ class Relax(BuiltIn):
         run_tasks(tasks, world._thread_count, work)
         for cloth, solver in self._springs.items():
             solver.finish(cloth, dt)
+
+    def _check_sag(self, world: World, cloth: Cloth, springs: Springs) -> None:
+        if (sag := settled_sag(cloth, springs, math.hypot(*world.gravity), world.dt)) > 1:
+            advice = (
+                "Springs' defaults suit a spacing of 20 and a gravity of 60; for cloth in metres use Fabric"
+            )
+            self._warn(world, cloth, f"will sag to a strain of about {sag:.0%}. {advice}")
+
+    def _warn(self, world: World, cloth: Cloth, problem: str) -> None:
+        if cloth not in self._warned:
+            self._warned.add(cloth)
+            warn(f"{world._label(cloth._entity)} {problem}", AccuracyWarning)
+
+
+def _has_plugin(systems: tuple[System, ...]) -> bool:
+    return not all(map(is_built_in, systems))

@@ -133,21 +133,9 @@ def check_inputs(world: World) -> None:
         try:
             component._validate()
             if not sound and isinstance(component, Cloth):
-                _check_columns(component)
+                component._check_columns()
         except ValueError as error:
             raise ValueError(f"{world._label(entity)}: {error}") from None
-
-
-def _check_columns(cloth: Cloth) -> None:
-    columns = (
-        ("masses", cloth._shape.keep, checks.positive),
-        ("rest_lengths", cloth.live, checks.non_negative),
-        ("stiffness_scale", cloth.live, checks.non_negative),
-    )
-    for name, in_use, check in columns:
-        values = getattr(cloth, name)
-        for index in np.flatnonzero(in_use & ~(np.isfinite(values) & (values > 0))):
-            check(f"{name}[{index}]", values[index])
 
 
 def check_finite(world: World, frame: int) -> None:

@@ -40,12 +40,7 @@ class Measures(State):
                 e: History(self._label(e), self._log.columns(e, frames, COLUMNS)) for e in sorted(cloths)
             }
             return History("world", self._log.columns(None, frames, COLUMNS), parts)
-        if isinstance(entity, str):  # a deleted entity still has its history; a living one comes first
-            names = self._binding.names
-            matches = sorted((e in self._binding.named, e) for e in names if names[e].value == entity)
-            entity = matches[-1][1] if matches else self.entity(entity)
-        if not self._log.knows(entity):
-            self._entities.of(entity)
+        entity = self._remembered(entity)
         return History(
             self._label(entity), self._log.columns(entity, frames, COLUMNS if entity in cloths else ())
         )
@@ -62,6 +57,14 @@ class Measures(State):
         found = self.entity(entity) if isinstance(entity, str) else entity
         self._entities.of(found)
         return int(found)
+
+    def _remembered(self, entity: int | str) -> int:
+        """A deleted entity still has its history. Of two with one name, the living one is meant."""
+        if isinstance(entity, str):
+            names = self._binding.names
+            matches = [(e in self._binding.named, e) for e in names if names[e].value == entity]
+            return max(matches)[1] if matches else self.entity(entity)
+        return int(entity) if self._log.knows(checks.integer("entity", entity)) else self._existing(entity)
 
     def _covered(self, entity: int | str | None, particles: Any) -> tuple[slice, Bools]:
         rows, edge_rows = slice(0, len(self.particles)), slice(0, len(self.edges))

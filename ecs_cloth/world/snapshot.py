@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..components.binding import bound_in
 from ..core.memento import Memento
+from ..systems.base import is_built_in
 
 if TYPE_CHECKING:
     from .world import World
@@ -64,3 +65,26 @@ class Snapshot:
             world._schedule.replace(self._systems)
         for (_, system), state in zip(self._systems, self._system_states, strict=True):
             system.set_state(copy.deepcopy(state))
+
+
+def copy_world(world: World) -> World:
+    """A world in the same state, with components and systems of its own, and no handlers or history."""
+    twin = type(world)(threads=world.threads)
+    for own, theirs in ((twin.particles, world.particles), (twin.edges, world.edges)):
+        for name in theirs._columns.keys() - own._columns.keys():
+            own.add_column(name, theirs[name].dtype, theirs._columns[name].default[..., 0])
+    for name, store in world.stores.items():
+        twin.add_store(
+            name, {column: (store[column].dtype, store._columns[column].default[..., 0]) for column in store}
+        )
+    state = world.snapshot()
+    state._world, state._log = weakref.ref(twin), twin._log
+    stand_ins = [(world, twin), (world._tables, twin._tables), (world.rng, twin.rng)]
+    stand_ins += [(world.particles, twin.particles), (world.edges, twin.edges)]
+    stand_ins += [(store, twin.stores[name]) for name, store in world.stores.items()]
+    stand_ins += [(system, type(system)()) for system in world.systems if is_built_in(system)]
+    try:
+        twin.restore(copy.deepcopy(state, {id(original): stand_in for original, stand_in in stand_ins}))
+    except TypeError as error:
+        raise TypeError(f"a component or system of this world cannot be copied: {error}") from error
+    return twin

@@ -16,6 +16,7 @@ from ..core.threads import available_threads
 from ..kernels.rows import Substep
 from ..systems.collide import Collide
 from ..systems.curvature import ApplyCurvature, SuppressCurvature
+from ..systems.cut import Cut
 from ..systems.integrate import Integrate
 from ..systems.measure import Measure
 from ..systems.relax import Relax
@@ -24,7 +25,7 @@ from .frame import MAX_SUBSTEPS, check_finite, check_inputs, run_frame
 from .measures import Measures
 from .snapshot import Snapshot
 
-DEFAULT_SYSTEMS = (ApplyCurvature, Integrate, Relax, Collide, Tear, SuppressCurvature, Measure)
+DEFAULT_SYSTEMS = (ApplyCurvature, Integrate, Relax, Collide, Cut, Tear, SuppressCurvature, Measure)
 
 
 class World(Measures):

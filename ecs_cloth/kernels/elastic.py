@@ -1,0 +1,157 @@
+"""The laws of `Fabric`, one element at a time. `docs/fabric.md` writes out the same energies.
+
+Each returns forces and an energy. Whichever a caller ignores is not computed.
+"""
+
+from typing import NamedTuple
+
+from ..checks import Bools, Floats
+from .jit import inline
+from .lanes import (
+    TINY,
+    Real,
+    Vector,
+    dot,
+    inverse_sqrt,
+    length_and_inverse,
+    maximum,
+    minimum,
+    root_and_inverse,
+    where,
+)
+
+POISSON = 0.3
+# Past its buckling load a triangle stands for wrinkles too fine to draw, and keeps this share of its
+# stiffness. With all of it, a mesh could only fold along its own edges: it would lock.
+WRINKLED = 0.005
+MOST_WRINKLING = 0.2  # of its length; beyond that it stiffens again, so that it does not collapse
+SHORTEST_TANGENT = 0.9  # of the rest length; keeps a crushed edge from making its joints stiffer
+
+
+class Motion(NamedTuple):
+    """One cloth's particles while it is being solved. A grid's rows are padded, so these are slots."""
+
+    position: Floats  # (3, slots) m
+    velocity: Floats  # (3, slots) m/s
+    steady: Floats  # (3, slots) m/s², held through the substep
+    force: Floats  # (3, slots) N; zero between uses
+    inverse_mass: Floats  # (slots,) 1/kg, pinned particles' too; 0 for padding
+    free: Bools  # (slots,)
+    slots: int
+
+
+class Cycle(NamedTuple):
+    """One explicit step."""
+
+    dt: float  # s
+    retained: float  # share of the velocity that drag leaves
+    viscous: float  # stiffness of the damping branch, as a share of the elastic one
+    creep: float  # share of its lag that a dashpot makes up
+
+
+@inline
+def dashpot(extent: Real, memory: Real, cycle: Cycle) -> tuple[Real, Real]:
+    """A spring and a dashpot in series, beside the elastic spring: a standard linear solid.
+
+    Returns the extent to add to the elastic one, and the new memory. A NaN memory starts at rest.
+    """
+    lag = where(memory == memory, extent - memory, 0.0) * (1.0 - cycle.creep)
+    return lag * cycle.viscous, extent - lag
+
+
+@inline
+def bar(span: Vector, rest: Real, stiffness: Real, memory: Real, cycle: Cycle) -> tuple[Vector, Real, Real]:
+    """A length of yarn: the force on its first end, its memory, and its energy."""
+    length, inverse = length_and_inverse(span)
+    viscous, memory = dashpot(length, memory, cycle)
+    stretch = length - rest
+    return span * (stiffness * (stretch + viscous) * inverse), memory, 0.5 * stiffness * stretch * stretch
+
+
+@inline
+def shear(
+    falling: Vector, rising: Vector, rest: float, stiffness: Real, memory: Real, cycle: Cycle
+) -> tuple[Vector, Vector, Real, Real]:
+    """A cell resists a difference between its diagonals, which neither stretch nor twist changes.
+
+    Returns the force on the first end of each diagonal, the memory, and the energy.
+    """
+    first, first_inverse = length_and_inverse(falling)
+    second, second_inverse = length_and_inverse(rising)
+    skew = first - second - rest
+    viscous, memory = dashpot(skew, memory, cycle)
+    pull = stiffness * (skew + viscous)
+    energy = 0.5 * stiffness * skew * skew
+    return falling * (pull * first_inverse), rising * (-pull * second_inverse), memory, energy
+
+
+@inline
+def _tangent(span: Vector, rest: Real) -> tuple[Vector, Real, Real]:
+    """An edge's direction, 1 / the length that scales it, and 1 if that is its own length."""
+    square, least = dot(span, span), rest * rest * SHORTEST_TANGENT**2 + TINY
+    inverse = inverse_sqrt(maximum(square, least))
+    return span * inverse, inverse, where(square > least, 1.0, 0.0)
+
+
+@inline
+def _across(tangent: tuple[Vector, Real, Real], change: Vector) -> Vector:
+    """How a tangent responds to a `change` of its span. The map is its own transpose."""
+    direction, inverse, normalised = tangent
+    return (change - direction * (dot(direction, change) * normalised)) * inverse
+
+
+@inline
+def joint(
+    spans: tuple[Vector, Vector],
+    rates: tuple[Vector, Vector],
+    rests: tuple[Real, Real],
+    rest_turn: Real,
+    stiffness: Real,
+    retardation: float,
+) -> tuple[Vector, Vector, Real]:
+    """Two edges in a row resist a change in their turn, `2 sin(angle / 2)`.
+
+    Returns the forces on the two outer particles, which the middle one balances, and the energy.
+    """
+    before, after = _tangent(spans[0], rests[0]), _tangent(spans[1], rests[1])
+    turn, inverse = length_and_inverse(after[0] - before[0])
+    inward = (after[0] - before[0]) * inverse
+    rate = dot(inward, _across(after, rates[1]) - _across(before, rates[0]))
+    excess = turn - rest_turn
+    moment = inward * (stiffness * (excess + retardation * rate))
+    return -_across(before, moment), -_across(after, moment), 0.5 * stiffness * excess * excess
+
+
+@inline
+def _principal_stresses(major: Real, minor: Real, buckling: Real) -> tuple[Real, Real, Real]:
+    """Stresses and energy per unit modulus, from the principal strains: plane stress, with a floor."""
+    taut_major = (major + POISSON * minor) * (1.0 / (1.0 - POISSON**2))
+    taut_minor = (minor + POISSON * major) * (1.0 / (1.0 - POISSON**2))
+    second = maximum(taut_minor, -buckling)
+    first = maximum(major + POISSON * second, -buckling)
+    relaxed = first * (major - 0.5 * first + POISSON * second) + second * (minor - 0.5 * second)
+    taut = 0.5 * (taut_major * major + taut_minor * minor)
+    crush_major, crush_minor = minimum(major + MOST_WRINKLING, 0.0), minimum(minor + MOST_WRINKLING, 0.0)
+    return (
+        first + WRINKLED * (taut_major - first) + 0.25 * crush_major,
+        second + WRINKLED * (taut_minor - second) + 0.25 * crush_minor,
+        relaxed
+        + WRINKLED * (taut - relaxed)
+        + 0.125 * (crush_major * crush_major + crush_minor * crush_minor),
+    )
+
+
+@inline
+def membrane(aa: Real, bb: Real, ab: Real, buckling: Real) -> tuple[Real, Real, Real, Real]:
+    """Isotropic cloth, from the dot products of its deformation gradient's columns, a and b.
+
+    Returns the same three entries of the second Piola stress, and the energy per area, per unit modulus.
+    """
+    mean, half_difference = 0.5 * (aa + bb), 0.5 * (aa - bb)
+    radius, per_radius = root_and_inverse(half_difference * half_difference + ab * ab + TINY)
+    major, per_major = root_and_inverse(maximum(mean + radius, 1e-4))
+    minor, per_minor = root_and_inverse(maximum(mean - radius, 1e-4))
+    first, second, energy = _principal_stresses(major - 1.0, minor - 1.0, buckling)
+    even = 0.5 * (first * per_major + second * per_minor)
+    uneven = 0.5 * (first * per_major - second * per_minor) * per_radius
+    return even + uneven * half_difference, even - uneven * half_difference, uneven * ab, energy

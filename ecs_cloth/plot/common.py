@@ -1,0 +1,51 @@
+"""What the plots share."""
+
+from typing import Any
+
+import matplotlib.pyplot as plt
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+
+from ..components.labels import Color, Style, check_color
+from ..world import World
+
+
+def prepare_axes(world: object, ax: Axes | None, background: Color | None, three_d: bool = False) -> Any:
+    if not isinstance(world, World):
+        raise TypeError(f"expected a World, not {world!r}")
+    if ax is not None and not isinstance(ax, Axes):
+        raise TypeError(f"ax must be matplotlib axes, not {ax!r}")
+    if ax is not None and three_d and ax.name != "3d":
+        raise ValueError('this plot needs 3D axes: make them with subplot_kw={"projection": "3d"}')
+    color = None if background is None else check_color("background", background)
+    if ax is None:
+        figure = plt.figure(
+            figsize=(7.5, 5.5) if three_d else (7.5, 4.5), layout="constrained", facecolor=color
+        )
+        ax = figure.add_subplot(projection="3d" if three_d else None)
+    if color is not None:
+        ax.set_facecolor(color)
+        if sum(to_rgb(color)) < 1.2:  # type: ignore[arg-type]
+            _lighten(ax)
+    return ax
+
+
+def _lighten(ax: Axes) -> None:
+    """If the whole figure is dark, so that black text would vanish."""
+    if ax.figure.get_facecolor() == ax.get_facecolor():
+        ax.tick_params(colors="0.85")
+        for name in ("xaxis", "yaxis", "zaxis"):
+            if hasattr(ax, name):
+                getattr(ax, name).label.set_color("0.85")
+
+
+def style_of(world: World, entity: int) -> Style:
+    return world.try_component(entity, Style) or _PLAIN
+
+
+def literal(text: str) -> str:
+    """Text that matplotlib will not read as mathematics, or hide for starting with an underscore."""
+    return ("\N{ZERO WIDTH SPACE}" if text.startswith("_") else "") + text.replace("$", r"\$")
+
+
+_PLAIN = Style()

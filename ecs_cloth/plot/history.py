@@ -1,0 +1,96 @@
+"""Histories against time."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import PercentFormatter
+
+from ..components.labels import Color
+from ..core.history import History
+from ..world import World
+from .common import literal, prepare_axes, style_of
+
+_PEAKS = ("peak_strain", "peak_strain_before_tear")
+_STRAINS = (*_PEAKS, "mean_strain", "threshold")
+_UNITS = {"kinetic_energy": " (J)", "elastic_energy": " (J)", "pin_force": " (N)"}
+_DASHES = ("-", "-.", ":")
+_MOST_IN_LEGEND = 12
+
+
+def strain_history(
+    world: World,
+    entities: int | str | Sequence[int | str] | None = None,
+    *,
+    column: str = "peak_strain",
+    label: str | None = None,
+    ax: Axes | None = None,
+    background: Color | None = None,
+) -> Axes:
+    """A line for each cloth, with its threshold dashed and a mark in each frame in which it tore.
+
+    `column` is any column of `world.history`. To compare worlds, pass the same `ax` and a `label` for each.
+    """
+    lines = _lines(world, entities, column) if isinstance(world, World) else []
+    axes: Axes = prepare_axes(world, ax, background)
+    for entity, history in lines:
+        name = history.name if label is None else label if len(lines) == 1 else f"{label}: {history.name}"
+        _draw(axes, history, column, literal(name), None if entity is None else style_of(world, entity).color)
+    axes.set_xlabel("time (s)")
+    axes.set_ylabel(literal(column.replace("_", " ").strip()) + _UNITS.get(column, ""))
+    if column in _STRAINS:
+        axes.yaxis.set_major_formatter(PercentFormatter(xmax=1))
+    axes.grid(alpha=0.25)
+    _legend(axes)
+    return axes
+
+
+def _lines(
+    world: World, entities: int | str | Sequence[int | str] | None, column: str
+) -> list[tuple[int | None, History]]:
+    if entities is not None:
+        wanted = [entities] if isinstance(entities, int | np.integer | str) else entities
+        chosen = [(world._remembered(entity), world.history(entity)) for entity in wanted]
+        for _, history in chosen:
+            history[column]  # raises if it has none
+        return list(chosen)
+    whole = world.history()
+    owners = sorted({*whole.cloths, *world._log.recorded.entities()})
+    found: list[tuple[int | None, History]] = [(e, whole.cloths.get(e) or world.history(e)) for e in owners]
+    if lines := [line for line in found if column in line[1]] or [(None, whole)] * (column in whole):
+        return lines
+    known = dict.fromkeys(name for _, history in [(None, whole), *found] for name in history)
+    raise ValueError(f"column: no history has {column!r}; there are {', '.join(known)}")
+
+
+def _draw(axes: Axes, history: History, column: str, name: str, color: Color | None) -> None:
+    time, values = history["time"], history[column]
+    if column in _PEAKS:
+        values = np.where(
+            history["live_edges"] > 0, values, np.nan
+        )  # not the -1 of a cloth with no edge left
+    alike = sum(line.get_gid() == "history" and line.get_color() == color for line in axes.lines)
+    (line,) = axes.plot(time, values, _DASHES[alike % 3], color=color, label=name, lw=1.5, gid="history")
+    if "broken_total" not in history:
+        return
+    color = line.get_color()  # type: ignore[assignment]
+    if column in _PEAKS and np.isfinite(history["threshold"]).any():
+        axes.plot(time, history["threshold"], "--", color=color, lw=1, alpha=0.7, gid="threshold")
+    tore = np.diff(np.nan_to_num(history["broken_total"]), prepend=0) > 0
+    if tore.any():
+        heights = history["peak_strain_before_tear"] if column in _PEAKS else values
+        axes.plot(time[tore], heights[tore], "x", color=color, ms=4.5, mew=1, gid="tore")
+
+
+def _legend(axes: Axes) -> None:
+    handles = axes.get_legend_handles_labels()[0]
+    if len(handles) > _MOST_IN_LEGEND:
+        handles = []
+    drawn = {line.get_gid() for line in axes.lines}
+    if "threshold" in drawn:
+        handles.append(Line2D([], [], color="0.4", ls="--", lw=1, label="threshold"))
+    if "tore" in drawn:
+        handles.append(Line2D([], [], color="0.4", ls="", marker="x", ms=4.5, label="tore"))
+    if handles:
+        axes.legend(handles=handles, fontsize="small")

@@ -1,0 +1,69 @@
+"""Triangles for drawing colliders, and the box round a 3D plot."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+
+from ..checks import Floats
+from ..components.colliders import CapsuleCollider, Collider, PlaneCollider, SphereCollider
+
+
+def _patch(points: Floats) -> Floats:
+    """(t, 3, 3) triangles over a lattice (rows, columns, 3)."""
+    a, b, c, d = points[:-1, :-1], points[:-1, 1:], points[1:, 1:], points[1:, :-1]
+    return np.concatenate([np.stack(corners, axis=2).reshape(-1, 3, 3) for corners in ((a, b, c), (a, c, d))])
+
+
+def _basis(axis: Floats) -> tuple[Floats, Floats]:
+    first = np.cross(axis, np.eye(3)[np.abs(axis).argmin()])
+    first /= np.linalg.norm(first)
+    return first, np.cross(axis, first)
+
+
+def _capsule(a: Floats, b: Floats, radius: float) -> Floats:
+    length = float(np.linalg.norm(b - a))
+    axis = (b - a) / length if length else np.array([0.0, 0.0, 1.0])
+    cap, shaft = np.linspace(0, np.pi / 2, 13), np.linspace(0, length, 40 if length else 2)[1:-1]
+    height = np.concatenate([-radius * np.cos(cap), shaft, length + radius * np.sin(cap)])
+    girth = radius * np.concatenate([np.sin(cap), np.ones_like(shaft), np.cos(cap)])
+    angle, (first, second) = np.linspace(0, 2 * np.pi, 49)[:, None], _basis(axis)
+    return _patch(
+        a
+        + height[:, None, None] * axis
+        + girth[:, None, None] * (np.cos(angle) * first + np.sin(angle) * second)
+    )
+
+
+def solid_triangles(collider: Collider) -> Floats:
+    if isinstance(collider, SphereCollider):
+        return _capsule(collider.center, collider.center, collider.radius)
+    if isinstance(collider, CapsuleCollider):
+        return _capsule(collider.a, collider.b, collider.radius)
+    return np.zeros((0, 3, 3))
+
+
+def plane_corners(plane: PlaneCollider, points: Floats) -> Floats:
+    """(4, 3): the part of the plane that lies under `points`, and a little more."""
+    first, second = _basis(plane.normal)
+    flat = (points - plane.point) @ np.stack([first, second], axis=1)
+    margin = 0.1 * np.ptp(points, axis=0).max()
+    (left, low), (right, high) = flat.min(axis=0) - margin, flat.max(axis=0) + margin
+    corners = ((left, low), (right, low), (right, high), (left, high))
+    return np.array([plane.point + x * first + y * second for x, y in corners])
+
+
+def frame_3d(axes: Any, points: Floats) -> None:
+    """Fit the axes round `points`, with a metre as long on each."""
+    if len(points):
+        middle, extent = (points.min(axis=0) + points.max(axis=0)) / 2, np.ptp(points, axis=0)
+        extent = np.maximum(extent, 0.25 * extent.max() or 1.0)
+        xlim, ylim, zlim = np.stack([middle - extent / 2, middle + extent / 2], axis=1)
+        axes.set(xlim=xlim, ylim=ylim, zlim=zlim)
+        axes.set_box_aspect(extent, zoom=0.95)
+        for axis, size in zip((axes.xaxis, axes.yaxis, axes.zaxis), extent, strict=True):
+            axis.set_major_locator(MaxNLocator(max(round(6 * size / extent.max()), 3)))
+    axes.set(xlabel="x (m)", ylabel="y (m)", zlabel="z (m)")
+    axes.grid(False)
+    for axis in (axes.xaxis, axes.yaxis, axes.zaxis):
+        axis.pane.set_visible(False)

@@ -1,0 +1,196 @@
+"""Relaxing a cloth of `Fabric`: how many cycles it needs, and whether they were enough."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...checks import Floats
+from ...components.cloth import Cloth
+from ...components.fabric import Fabric
+from ...geometry.grid import GridShape
+from ...geometry.shape import MeshShape, Shape
+from ...kernels import cycles
+from ...kernels.contact import Shapes
+from ...kernels.elastic import Cycle, Motion
+from ...kernels.lane_types import WIDTH
+from ...kernels.memory import padded
+from ...kernels.rows import Substep
+from ...kernels.upkeep import Inputs, inputs_changed
+from .model import Limits, Model
+from .rope import RopeModel
+from .shell import ShellModel
+from .weave import WeaveModel
+
+MAX_CYCLE_RATE = 1_200_000  # cycles in a simulated second: 20,000 in a frame of 1/60 s
+MIN_CYCLE_RATE = 2_000  # keeps a second's free fall within 0.05%
+STABLE = 3.6  # (frequency * dt)² of the fastest vibration; past 4 an explicit step blows up
+RELAXATION_TIME = 0.01  # s, of the dashpots
+LEAST_DAMPING = 0.005  # soaks up the noise that explicit steps feed into the fastest vibrations
+BENDING_TIME = 0.1  # s; bending's viscosity over its stiffness, at a damping of 1
+MAX_STRIDE = 8
+USUAL_TOLERANCE = 0.002
+
+
+class Setting(NamedTuple):
+    """All that a substep needs from outside the cloth."""
+
+    body: Any  # a record of `kernels.rows.BODY`
+    shapes: Shapes
+    substep: Substep
+    tolerance: float
+
+
+class FabricSolver:
+    """Holds no state of the simulation: all of it can be worked out again from the cloth."""
+
+    def __init__(self, cloth: Cloth) -> None:
+        self._cloth = cloth
+        self._model = model = _model_for(cloth._shape)
+        size = model.slots + 2 * model.pitch if isinstance(model, WeaveModel) else model.slots
+        motion = Motion(
+            *(padded(3, size) for _ in range(4)), padded(size), padded(size, dtype=bool), model.slots
+        )
+        self._work = cycles.Workspace(
+            motion,
+            model.columns,
+            model.pitch,
+            external=padded(3, model.slots),
+            bending=padded(3, model.slots),
+            pins=np.zeros((2, 0), np.int64),
+            pull=np.zeros((3, 0)),
+            near=np.zeros((0, 0), bool),
+            impulse=np.zeros((3, 0)),
+            margin=cloth._shape.spacing / 2,
+        )
+        self._tuned_for: tuple[Any, ...] = ()
+        self.false_strain = 0.0  # in the last substep
+
+    def prepare(self, body: Any, tolerance: float) -> None:
+        """Follow any change to the material, the pins, the masses or the edges."""
+        cloth, fabric = self._cloth, self._cloth._material
+        assert isinstance(fabric, Fabric)
+        p, e = cloth._stores.p, cloth._stores.e
+        settings = (fabric.stretch, fabric.shear, fabric.bend, fabric.damping, tolerance, cloth._refinement)
+        if settings == self._tuned_for and not inputs_changed(self._inputs, p, e, body):
+            return
+        rows, edge_rows = cloth._rows, cloth._edge_rows
+        columns = (
+            p.mass[rows],
+            p.pinned[rows],
+            e.rest_length[edge_rows],
+            e.stiffness_scale[edge_rows],
+            e.live[edge_rows],
+        )
+        self._tuned_for = ()
+        cloth._check_columns()
+        self._inputs = Inputs(*(column.copy() for column in columns))
+        self._tune(fabric, cloth._refinement * max(USUAL_TOLERANCE / tolerance, 1.0))
+        self._tuned_for = settings
+
+    def run(self, setting: Setting) -> None:
+        """Solve into this solver's own memory, so that several can run at once. `finish` must follow."""
+        cloth, work, p = self._cloth, self._work, self._cloth._stores.p
+        if work.impulse.shape[1] != (colliders := len(setting.shapes.is_plane)):
+            near = np.zeros((colliders, self._model.slots // WIDTH), bool)
+            self._work = work._replace(near=near, impulse=np.zeros((3, colliders)))
+        dashpots = self._dashpots()
+        while True:
+            undo = (dashpots.copy(), work.external.copy()) if self._can_refine else None
+            plan = self._plan(setting.substep.dt, setting.body["drag"])
+            cycles.load_motion(self._work, p, setting.body, setting.substep, plan.cycles)
+            cycles.run_cycles(
+                self._tuning.elements,
+                dashpots,
+                self._work,
+                p,
+                setting.body,
+                setting.shapes,
+                setting.substep,
+                plan,
+            )
+            self.false_strain = (
+                cycles.worst_false_strain(work.motion, *self._softened) if len(self._softened[1]) else 0.0
+            )
+            if undo is None or not self.false_strain > setting.tolerance / 2:
+                return
+            dashpots[:], work.external[:] = undo
+            cloth._refinement *= 2
+            self.prepare(setting.body, setting.tolerance)
+
+    def finish(self, setting: Setting) -> None:
+        cycles.unload_motion(self._work, self._cloth._stores.p, setting.body)
+        if self._work.impulse.size:
+            np.add(setting.shapes.impulse, self._work.impulse, out=setting.shapes.impulse)
+
+    def energy(self, body: Any, tolerance: float) -> float:
+        """In J, where the cloth is now."""
+        self.prepare(body, tolerance)
+        return cycles.elastic_energy(
+            self._tuning.elements, self._dashpots(), self._work, self._cloth._stores.p, body
+        )
+
+    def moved_since_run(self) -> float:
+        """How far later systems moved a free particle, in edge lengths."""
+        cloth, motion = self._cloth, self._work.motion
+        moved = np.abs(
+            cloth._stores.p.position[:, cloth._rows] - self._unpadded(motion.position).reshape(3, -1)
+        )
+        return float(moved[:, self._unpadded(motion.free).ravel()].max(initial=0.0)) / cloth._shape.spacing
+
+    def cycles_in(self, dt: float) -> int:
+        return math.ceil(dt * self._rate * (1 - 1e-9))
+
+    def _dashpots(self) -> Floats:
+        if self._cloth._dashpots is None:
+            self._cloth._dashpots = padded(*self._model.memory_shape)
+            self._cloth._dashpots[:] = math.nan
+        return self._cloth._dashpots
+
+    def _unpadded(self, values: Any) -> Any:
+        model = self._model
+        return values[..., : model.slots].reshape(*values.shape[:-1], -1, model.pitch)[..., : model.columns]
+
+    def _tune(self, fabric: Fabric, refinement: float) -> None:
+        inputs, model, shape = self._inputs, self._model, self._cloth._shape
+        inverse_mass = np.divide(1.0, inputs.mass, out=np.zeros(len(inputs.mass)), where=shape.keep)
+        free, pinned = shape.keep & ~inputs.pinned, np.flatnonzero(inputs.pinned)
+        self._unpadded(self._work.motion.inverse_mass)[:] = inverse_mass.reshape(-1, model.columns)
+        self._unpadded(self._work.motion.free)[:] = free.reshape(-1, model.columns)
+        self._work = self._work._replace(
+            pins=np.stack([pinned, model.slot_of(pinned)]), pull=np.zeros((3, len(pinned)))
+        )
+
+        self._damping = max(fabric.damping, LEAST_DAMPING)
+        stiffening = 1 + 2 * self._damping  # a dashpot is rigid at these speeds
+        hard = STABLE * MAX_CYCLE_RATE**2 / (stiffening + 1)
+        self._tuning = tuning = model.tune(fabric, inputs, inverse_mass * free, Limits(hard, refinement))
+        self._rate = max(
+            math.sqrt((tuning.stretching * stiffening + tuning.bending) / STABLE), MIN_CYCLE_RATE
+        )
+        self.bending_capped = tuning.bending_capped
+
+        share = (1 - tuning.softness) * (inputs.live & (inputs.rest_length > 0))
+        softened = np.flatnonzero(share)
+        ends = np.ascontiguousarray(model.slot_of(shape.edges[softened].T))
+        self._softened = (ends, inputs.rest_length[softened], share[softened])
+        self._can_refine = len(softened) > 0 and tuning.stretching < hard * (1 - 1e-9)
+
+    def _plan(self, duration: float, drag: float) -> cycles.Plan:
+        count = self.cycles_in(duration)
+        dt, bending = duration / count, self._tuning.bending
+        stride, retardation = 0, 0.0
+        if bending:
+            stride = min(max(int(0.5 / (math.sqrt(bending) * dt)), 1), MAX_STRIDE, count)
+            # Explicit viscosity has a stability limit of its own; it gets what the step leaves over.
+            retardation = min(self._damping * BENDING_TIME, min(0.15 * stride, 0.8) / (bending * dt * stride))
+        cycle = Cycle(dt, math.exp(-drag * dt), 2 * self._damping, -math.expm1(-dt / RELAXATION_TIME))
+        return cycles.Plan(count, stride, retardation, cycle)
+
+
+def _model_for(shape: Shape) -> Model:
+    if isinstance(shape, GridShape):
+        return WeaveModel(shape)
+    return ShellModel(shape) if isinstance(shape, MeshShape) else RopeModel(shape)

@@ -1,0 +1,60 @@
+"""What the `Fabric` solver needs to know about a kind of cloth."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...checks import Floats, Ints
+from ...components.fabric import Fabric
+from ...kernels.lane_types import WIDTH
+from ...kernels.memory import padded_copy
+from ...kernels.rope import Bars
+from ...kernels.upkeep import Inputs
+
+
+class Limits(NamedTuple):
+    """Bounds on the squared angular frequency, in 1/s², that the solver will follow."""
+
+    hard: float  # set by the cap on cycles
+    refinement: float  # how far a mesh's slivers may be above its other triangles, as a multiple of the usual
+
+
+class Tuning(NamedTuple):
+    elements: Any  # a bundle of `kernels.cycles`
+    stretching: float  # 1/s², a bound on the squared frequency of any vibration without bending
+    bending: float  # 1/s², and of bending
+    softness: Floats | float  # by edge: the share of its stiffness that the limits left it
+    bending_capped: bool
+
+
+class Model:
+    """Turns a material and a cloth's columns into the stiffness of each element."""
+
+    columns: int  # particles in a row; the slots that a row takes; and all slots
+    pitch: int
+    slots: int
+    memory_shape: tuple[int, int]
+
+    def tune(self, fabric: Fabric, inputs: Inputs, mobility: Floats, limits: Limits) -> Tuning:
+        """`mobility` (n,) is the inverse mass, and 0 for a particle that is pinned or left out."""
+        raise NotImplementedError
+
+    def slot_of(self, particles: Ints) -> Ints:
+        slots: Ints = particles // self.columns * self.pitch + particles % self.columns
+        return slots
+
+
+def softening(frequency: float, limit: float) -> float:
+    return min(1.0, limit / frequency) if frequency else 1.0
+
+
+def sum_at(indices: Ints, values: Floats, count: int) -> Floats:
+    """For each index below `count`, the sum of the `values` that go with it; those broadcast to `indices`."""
+    return np.bincount(indices.ravel(), np.broadcast_to(values, indices.shape).ravel(), count).astype(
+        float, copy=False
+    )
+
+
+def make_bars(ends: Ints, rest: Floats, stiffness: Floats) -> Bars:
+    groups = np.unique(np.flatnonzero(stiffness) // WIDTH) * WIDTH
+    return Bars(ends, padded_copy(rest), padded_copy(stiffness), groups.astype(np.int64))
