@@ -14,9 +14,7 @@ def main() -> None:
 
 
 @app.command()
-def demo(
-    out: Annotated[Path, typer.Option(help="The folder for the plots and the table.")] = Path("out"),
-) -> None:
+def demo(out: Annotated[Path, typer.Option(help="The folder for the plots and the table.")] = Path("out")) -> None:
     """Drop a shirt and two sheets on colliders, tear them, and plot their strain."""
     from .demo import run_demo
 

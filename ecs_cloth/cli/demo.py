@@ -22,7 +22,7 @@ from ..geometry.grid import GridShape
 from ..kernels.jit import on_first_compile
 from ..world import World
 
-FRAMES = 150
+FRAMES = 180
 
 
 class PullDown(System):
@@ -32,7 +32,7 @@ class PullDown(System):
 
     def process(self, world: World, dt: float) -> None:
         for _, pins in world.get_component(Pins):
-            pins.targets[:, 2] = np.maximum(pins.targets[:, 2] - 0.32 * dt, 0.1)
+            pins.targets[:, 2] = np.maximum(pins.targets[:, 2] - 0.2 * dt, 0.1)
 
 
 def shirt(center: tuple[float, float, float]) -> Cloth:
@@ -48,21 +48,21 @@ def shirt(center: tuple[float, float, float]) -> Cloth:
 def build() -> World:
     world = World()
     world.create_entity(PlaneCollider())
-    world.create_entity(SphereCollider((-1.15, 0, 0.5), 0.2))
-    world.create_entity(SphereCollider((0, 0, 0.5), 0.2))
-    world.create_entity(CapsuleCollider((1.15, -0.2, 0.6), (1.15, 0.2, 0.6), 0.08))
+    world.create_entity(SphereCollider((-1.05, 0, 0.45), 0.2, friction=0.2))
+    world.create_entity(SphereCollider((0, 0.05, 0.45), 0.17))
+    world.create_entity(CapsuleCollider((1.05, -0.5, 0.52), (1.05, 0.5, 0.52), 0.08))
 
     def sheet(x: float) -> Cloth:
-        return Cloth.grid(41, 41, size=(0.9, 0.9), origin=(x - 0.45, -0.45, 0.8), v=(0, 1, 0))
+        return Cloth.grid(41, 41, size=(0.9, 0.9), origin=(x - 0.45, -0.45, 0.75), v=(0, 1, 0))
 
+    garment, scarf = shirt((0, 0, 0.75)), sheet(1.05)
     for name, cloth, fabric, pins, threshold, color in (
-        ("cotton sheet", sheet(-1.15), "cotton", Pins("top", "bottom", "left", "right"), 0.12, "tab:blue"),
-        ("knit shirt", shirt((0, 0, 0.8)), "knit", Pins("top", "bottom"), 0.6, "tab:orange"),
-        ("silk scarf", sheet(1.15), "silk", Pins("left", "right"), 0.25, "tab:green"),
+        ("cotton sheet", sheet(-1.05), "cotton", Pins("top", "bottom", "left", "right"), 0.12, "tab:blue"),
+        ("knit shirt", garment, "knit", Pins("top", "bottom", "left", "right"), 0.75, "tab:orange"),
+        ("nicked silk", scarf, "silk", Pins("left", "right"), 0.28, "tab:green"),
     ):
-        world.create_entity(
-            Name(name), cloth, Fabric.preset(fabric), pins, Tearing(threshold), Drag(2), Style(color)
-        )
+        world.create_entity(Name(name), cloth, Fabric.preset(fabric), pins, Tearing(threshold), Drag(2), Style(color))
+    scarf.cut((1.2, -0.5, 0.75), (1.2, -0.35, 0.75))
     world.add_system(PullDown())
     return world
 
@@ -79,12 +79,13 @@ def run_demo(out: Path) -> None:
 
     history = world.history()
     history.to_csv(out / "history.csv", per_cloth=True)
-    for name, axes in (("strain.png", plot.strain_history(world)), ("scene.png", plot.scene(world))):
+    for name, axes in (
+        ("strain.png", plot.strain_history(world)),
+        ("scene.png", plot.scene(world, elevation=32, azimuth=-75)),
+    ):
         axes.figure.savefig(out / name, dpi=150)  # type: ignore[union-attr]
     table = Table("cloth", "peak strain", "edges torn", box=None)
     for cloth in history.cloths.values():
-        table.add_row(
-            cloth.name, f"{cloth['peak_strain_before_tear'].max():.1%}", f"{cloth['broken_total'][-1]:.0f}"
-        )
+        table.add_row(cloth.name, f"{cloth['peak_strain_before_tear'].max():.1%}", f"{cloth['broken_total'][-1]:.0f}")
     console.print(table)
     console.print(f"Wrote strain.png, scene.png and history.csv in {out}", markup=False, soft_wrap=True)

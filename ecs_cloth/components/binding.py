@@ -44,9 +44,7 @@ class Binding:
         self.names: dict[int, Name] = {}  # deleted entities keep theirs, for their history
         self.named: set[int] = set()  # the entities that answer to their name now
 
-    def check(
-        self, entity: int | None, components: Components, planned: dict[int, Components | None]
-    ) -> None:
+    def check(self, entity: int | None, components: Components, planned: dict[int, Components | None]) -> None:
         for kind in (Cloth, Material, Pins):
             if len(found := [type(c).__name__ for c in components.values() if isinstance(c, kind)]) > 1:
                 raise ValueError(f"an entity has one {kind.__name__}, but got {' and '.join(found)}")
@@ -88,10 +86,7 @@ class Binding:
         return self.names[entity].value if entity in self.names else f"entity {entity}"
 
     def _check_free(self, component: Bound, entity: int | None, others: dict[int, Components]) -> None:
-        held = component._tables is not None and (component._tables, component._entity) != (
-            self._tables,
-            entity,
-        )
+        held = component._tables is not None and (component._tables, component._entity) != (self._tables, entity)
         if held or any(component is theirs.get(type(component)) for theirs in others.values()):
             kind = type(component).__name__
             raise ValueError(f"this {kind} already belongs to another entity; make a new {kind} for each")

@@ -52,9 +52,7 @@ class _Rows:
         if not (isinstance(values, np.ndarray) and values.__array_interface__ == view.__array_interface__):
             checked = checks.broadcast(self._name, values, view.shape)
             if self._check is not None:
-                self._check(
-                    self._name, checked[cloth._shape.keep if self._store == "particles" else ...].min()
-                )
+                self._check(self._name, checked[cloth._shape.keep if self._store == "particles" else ...].min())
             view[...] = checked
 
 
@@ -74,9 +72,7 @@ class Cloth(Bound):
 
     def __init__(self, shape: Shape | None = None, /) -> None:
         if not isinstance(shape, Shape):
-            raise TypeError(
-                "make a Cloth with Cloth.grid, Cloth.from_mesh, Cloth.from_file or Cloth.from_edges"
-            )
+            raise TypeError("make a Cloth with Cloth.grid, Cloth.from_mesh, Cloth.from_file or Cloth.from_edges")
         self._shape = shape
         self._home: Tables | None = None  # made when first needed, if the cloth is in no world by then
         self._rows, self._edge_rows = slice(0, len(shape.points)), slice(0, len(shape.edges))
@@ -85,7 +81,8 @@ class Cloth(Bound):
         self._nominal_masses: Floats | float = 1.0  # what the material last gave
         # What the `Fabric` solver carries from frame to frame; kept here so that snapshots have it.
         self._dashpots: Floats | None = None
-        self._refinement = 1.0
+        self._refinement = 1.0  # how closely slivers are followed
+        self._calm = 0.0  # s for which less would have done
 
     @classmethod
     def grid(
@@ -183,12 +180,8 @@ class Cloth(Bound):
     def tensions(self) -> Floats:
         """(live,) N/m: the elastic tension per width along each edge; in N with no faces. For `Fabric` only."""
         if not isinstance(fabric := self._material, Fabric):
-            raise ValueError(
-                "tensions are in N/m, so they need a Fabric; this cloth has Springs or no material"
-            )
-        tensions = fabric._tensions(
-            self._shape, self.positions, self.rest_lengths, self.stiffness_scale, self.live
-        )
+            raise ValueError("tensions are in N/m, so they need a Fabric; this cloth has Springs or no material")
+        tensions = fabric._tensions(self._shape, self.positions, self.rest_lengths, self.stiffness_scale, self.live)
         return read_only(tensions[self.live])
 
     def surface(self) -> Surface:
@@ -200,17 +193,13 @@ class Cloth(Bound):
 
         The names are "top", "bottom", "left", "right", "corners", "top_corners", "bottom_corners" and "center".
         """
-        return selectors.select(
-            self._shape, self._shape.points if self._home is None else self.positions, selector
-        )
+        return selectors.select(self._shape, self._shape.points if self._home is None else self.positions, selector)
 
     def pieces(self) -> Ints:
         """(n,) a label for each connected piece, from 0 in order of lowest index; -1 where `keep` is false."""
         keep = self._shape.keep
         labels = np.full(len(keep), -1)
-        labels[keep] = np.unique(topology.lowest_connected(len(keep), self.edges)[keep], return_inverse=True)[
-            1
-        ]
+        labels[keep] = np.unique(topology.lowest_connected(len(keep), self.edges)[keep], return_inverse=True)[1]
         return labels
 
     def break_edges(self, edge_ids: ArrayLike) -> int:
@@ -237,10 +226,7 @@ class Cloth(Bound):
     def place(self, positions: ArrayLike, velocities: ArrayLike = 0) -> None:
         """Put the cloth somewhere else, with its pins, passing through nothing on the way."""
         shape = self._shape.points.shape
-        new, speeds = (
-            checks.array("positions", positions, shape),
-            checks.broadcast("velocities", velocities, shape),
-        )
+        new, speeds = (checks.array("positions", positions, shape), checks.broadcast("velocities", velocities, shape))
         self.positions[:] = new
         self.velocities[:] = speeds
         self._dashpots = None

@@ -54,11 +54,7 @@ class Fabric(Material):
     damping: float  # the loss factor of vibration near 16 Hz; it does not slow rigid motion
     thickness: float  # m
     friction: float
-    _checks: ClassVar = {
-        **dict.fromkeys(_FIELDS, checks.non_negative),
-        "density": checks.positive,
-        "stretch": _stretch,
-    }
+    _checks: ClassVar = {**dict.fromkeys(_FIELDS, checks.non_negative), "density": checks.positive, "stretch": _stretch}
 
     def __init__(
         self,
@@ -79,9 +75,7 @@ class Fabric(Material):
     def preset(cls, name: str, **changes: Any) -> Self:
         """Cotton, silk, denim, knit, leather or latex, with any fields changed."""
         if (key := checks.text("preset", name).strip().lower()) not in PRESETS:
-            hint = "".join(
-                f"did you mean {close!r}? " for close in difflib.get_close_matches(key, PRESETS, n=1)
-            )
+            hint = "".join(f"did you mean {close!r}? " for close in difflib.get_close_matches(key, PRESETS, n=1))
             raise ValueError(f"unknown preset {name!r}; {hint}the presets are {', '.join(PRESETS)}")
         fabric = cls(**{**PRESETS[key], **changes})
         fabric._suits_rope = {"density", "stretch"} <= changes.keys()

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, TypeAlias
 from .. import checks
 from .base import Checked
 
-Color: TypeAlias = str | tuple[float, ...]
+Color: TypeAlias = str | tuple[float, float, float]
 
 
 def check_color(name: str, value: Any) -> Color:
@@ -20,7 +20,8 @@ def check_color(name: str, value: Any) -> Color:
     parts = checks.array(name, value, (3,))
     if parts.min() < 0 or parts.max() > 255:
         raise ValueError(f"{name} must be (r, g, b) from 0 to 1 or from 0 to 255, not {value!r}")
-    return tuple((parts / 255 if parts.max() > 1 else parts).tolist())
+    red, green, blue = (parts / 255 if parts.max() > 1 else parts).tolist()
+    return red, green, blue
 
 
 @dataclass

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
 from .. import checks
 from ..checks import Floats
 from ..geometry.shape import Shape
@@ -43,8 +45,7 @@ class Springs(Material):
     }
 
     def _masses(self, shape: Shape) -> Floats:
-        masses: Floats = shape.keep * self.mass
-        return masses
+        return np.where(shape.keep, self.mass, 0.0)
 
     def _mass_setting(self) -> float:
         return self.mass

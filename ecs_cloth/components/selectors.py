@@ -50,9 +50,7 @@ def select(shape: Shape, positions: Floats, selector: Selector) -> Ints:
         )
     chosen = checks.selection("selector", selector, len(positions))
     if selector.dtype.kind != "b" and not shape.keep[chosen].all():
-        raise ValueError(
-            f"selector: particle {chosen[~shape.keep[chosen]][0]} is left out by the grid's keep mask"
-        )
+        raise ValueError(f"selector: particle {chosen[~shape.keep[chosen]][0]} is left out by the grid's keep mask")
     return chosen[shape.keep[chosen]]
 
 

@@ -105,9 +105,7 @@ class Tables:
         for rows, owner in zip(np.split(edge_rows, breaks), owners[np.r_[0, breaks]], strict=True):
             cloth, strains = self.cloths[owner], self.strains(rows)
             if self.in_world:
-                self.retired.append(
-                    Retired(cloth, cloth._entity, rows - cloth._edge_rows.start, strains, self.frame)
-                )
+                self.retired.append(Retired(cloth, cloth._entity, rows - cloth._edge_rows.start, strains, self.frame))
             if self.phase is Phase.JUDGING:
                 self.peak_retired[cloth._entity] = np.fmax.reduce(
                     strains, initial=self.peak_retired.get(cloth._entity, -1)
@@ -136,9 +134,7 @@ class Tables:
         self.cloths.append(cloth)
 
     def capture(self) -> TablesState:
-        return TablesState(
-            self.particles._capture(), self.edges._capture(), tuple(self.cloths), tuple(self.retired)
-        )
+        return TablesState(self.particles._capture(), self.edges._capture(), tuple(self.cloths), tuple(self.retired))
 
     def restore(self, state: TablesState) -> None:
         self.particles._restore(state.particles)

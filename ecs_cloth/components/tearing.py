@@ -75,7 +75,9 @@ class Tearing(Bound):
 
     def __setattr__(self, name: str, value: Any) -> None:
         if self._tables is not None and name in ("threshold", "particles"):
-            _check_fit(*self._scope(), **{name: self._checks[name](name, value)})
+            rows, edge_rows = self._scope()
+            checked: Any = self._checks[name](name, value)
+            _check_fit(rows, edge_rows, **{name: checked})
         super().__setattr__(name, value)
 
     @property
@@ -115,9 +117,7 @@ class Tearing(Bound):
         e, (rows, edge_rows) = self._in_world().e, self._scope()
         ends = [checks.integer("i", i), checks.integer("j", j)]
         first, second = np.sort(checks.indices("break_edge", ends, rows.stop - rows.start)) + rows.start
-        lower, upper = edge_rows.start + np.searchsorted(
-            e.i[edge_rows], np.array([first, first + 1], e.i.dtype)
-        )
+        lower, upper = edge_rows.start + np.searchsorted(e.i[edge_rows], np.array([first, first + 1], e.i.dtype))
         found = lower + np.flatnonzero((e.j[lower:upper] == second) & e.live[lower:upper])
         self._break(found)
         return bool(len(found))
@@ -157,10 +157,7 @@ class Tearing(Bound):
     def _check(self, cloth: Cloth | None) -> None:
         if cloth is not None:
             _check_fit(
-                slice(0, len(cloth._shape.points)),
-                slice(0, len(cloth.all_edges)),
-                self.threshold,
-                self.particles,
+                slice(0, len(cloth._shape.points)), slice(0, len(cloth.all_edges)), self.threshold, self.particles
             )
 
     def _attach(self, tables: Tables, entity: int, cloth: Cloth | None) -> None:

@@ -15,9 +15,7 @@ _C = TypeVar("_C")
 class Binder(Protocol):
     """Gives components their meaning, as entities change."""
 
-    def check(
-        self, entity: int | None, components: Components, planned: dict[int, Components | None]
-    ) -> None:
+    def check(self, entity: int | None, components: Components, planned: dict[int, Components | None]) -> None:
         """Raise if the entity cannot have these components once the `planned` changes are made."""
 
     def rebind(self, entity: int, old: Components, new: Components) -> None: ...
@@ -58,9 +56,7 @@ class Entities:
         for component in components:
             _check_instance(component)
             if by_type.setdefault(type(component), component) is not component:
-                raise ValueError(
-                    f"an entity has one component of a type, but got two of {type(component).__name__}"
-                )
+                raise ValueError(f"an entity has one component of a type, but got two of {type(component).__name__}")
         with self._context:
             self._binder.check(None, by_type, self._planned)
             self.last_id = esper.create_entity()
@@ -89,9 +85,7 @@ class Entities:
     def of(self, entity: int) -> Components:
         if checks.integer("entity", entity) not in self._components:
             waiting = self._planned.get(entity) is not None
-            raise KeyError(
-                f"entity {entity} joins when the frame ends" if waiting else f"there is no entity {entity}"
-            )
+            raise KeyError(f"entity {entity} joins when the frame ends" if waiting else f"there is no entity {entity}")
         return self._components[entity]
 
     def component(self, entity: int, kind: type[_C]) -> _C:
@@ -113,9 +107,7 @@ class Entities:
         if kinds not in self._queries:
             for kind in kinds:
                 check_type(kind)
-            rows = (
-                (e, tuple(find(own, kind) for kind in kinds)) for e, own in sorted(self._components.items())
-            )
+            rows = ((e, tuple(find(own, kind) for kind in kinds)) for e, own in sorted(self._components.items()))
             self._queries[kinds] = [row for row in rows if all(found is not None for found in row[1])]
         return self._queries[kinds]
 

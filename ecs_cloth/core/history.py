@@ -53,18 +53,14 @@ class Series:
 
     def copy(self) -> "Series":
         twin = Series()
-        twin._blocks = self._blocks[:-1] + [
-            block._replace(rows=block.rows.copy()) for block in self._blocks[-1:]
-        ]
+        twin._blocks = self._blocks[:-1] + [block._replace(rows=block.rows.copy()) for block in self._blocks[-1:]]
         return twin
 
 
 class History(Mapping[str, Floats]):
     """Columns by name, each with a row for every frame stepped. It is a copy: it does not grow."""
 
-    def __init__(
-        self, name: str, columns: dict[str, Floats], cloths: Mapping[int, "History"] | None = None
-    ) -> None:
+    def __init__(self, name: str, columns: dict[str, Floats], cloths: Mapping[int, "History"] | None = None) -> None:
         self.name = name
         self.cloths = cloths or {}  # in the whole world's history: each cloth's own, by entity
         self._columns = columns
@@ -97,9 +93,7 @@ class History(Mapping[str, Floats]):
                 writer.writerow(["frame", "time", "entity", *map(_text_cell, columns)])
                 for frame, time in enumerate(self["time"]):
                     for part in parts:
-                        cells = (
-                            _number_cell(part[column][frame]) if column in part else "" for column in columns
-                        )
+                        cells = (_number_cell(part[column][frame]) if column in part else "" for column in columns)
                         writer.writerow([frame, _number_cell(time), _text_cell(part.name), *cells])
             draft.replace(target)
         finally:
@@ -137,11 +131,7 @@ class Log:
 
     def copy(self) -> "Log":
         twin = Log()
-        twin.measured, twin.recorded, twin._times = (
-            self.measured.copy(),
-            self.recorded.copy(),
-            self._times.copy(),
-        )
+        twin.measured, twin.recorded, twin._times = (self.measured.copy(), self.recorded.copy(), self._times.copy())
         twin._channels, twin._waiting = self._channels, dict(self._waiting)
         return twin
 

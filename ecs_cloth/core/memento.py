@@ -14,9 +14,7 @@ import numpy as np
 
 def _attributes(owner: Any) -> dict[str, Any]:
     slots = (name for kind in type(owner).__mro__ for name in vars(kind).get("__slots__", ()))
-    named = {
-        name: getattr(owner, name) for name in slots if not name.startswith("__") and hasattr(owner, name)
-    }
+    named = {name: getattr(owner, name) for name in slots if not name.startswith("__") and hasattr(owner, name)}
     return {**named, **getattr(owner, "__dict__", {})}
 
 

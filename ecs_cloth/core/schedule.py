@@ -116,17 +116,8 @@ class Schedule:
                     esper.add_processor(system, rank)
         self.entries = self._planned = entries
         self.systems = tuple(system for _, system in entries)
-        bounds = (
-            math.inf,
-            Priority.FRAME_START - 1,
-            Priority.INTEGRATE,
-            Priority.RELAX,
-            Priority.TEAR,
-            -math.inf,
-        )
-        self.bands = Bands(
-            *(tuple(s for rank, s in entries if bounds[k] >= rank > bounds[k + 1]) for k in range(5))
-        )
+        bounds = (math.inf, Priority.FRAME_START - 1, Priority.INTEGRATE, Priority.RELAX, Priority.TEAR, -math.inf)
+        self.bands = Bands(*(tuple(s for rank, s in entries if bounds[k] >= rank > bounds[k + 1]) for k in range(5)))
 
     def _plan(self, entries: tuple[Entry, ...]) -> None:
         self._planned = entries

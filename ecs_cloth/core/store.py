@@ -54,9 +54,7 @@ class Store:
             raise ValueError(f"column {name!r} of {self._name} is reserved")
         elif (column.data.dtype, column.default.shape) != (kind, fill.shape):
             existing = self[name]
-            raise ValueError(
-                f"column {name!r} of {self._name} exists as {existing.dtype}, shape {existing.shape}"
-            )
+            raise ValueError(f"column {name!r} of {self._name} exists as {existing.dtype}, shape {existing.shape}")
         return self[name]
 
     def append(self, count: int = 1, **values: ArrayLike) -> slice:
@@ -141,9 +139,7 @@ class Store:
         self._count = count
 
     def _capture(self) -> StoreState:
-        return self._count, {
-            n: c.data[..., : self._count].copy() for n, c in self._columns.items() if c.saved
-        }
+        return self._count, {n: c.data[..., : self._count].copy() for n, c in self._columns.items() if c.saved}
 
     def _restore(self, state: StoreState) -> None:
         """Columns added since go back to their defaults: the system that added one may still use it."""

@@ -23,14 +23,12 @@ def across_segment(shape: Shape, positions: Floats, a: Floats, b: Floats, direct
     if direction is None:
         points = positions[shape.keep] - positions[shape.keep].mean(axis=0)
         # A straight rope fits many planes; a little weight on the segment picks the one that holds both.
-        direction = np.linalg.eigh(
-            points.T @ points + 1e-6 * shape.spacing**2 * np.outer(b - a, b - a) / length**2
-        )[1][:, 0]
+        direction = np.linalg.eigh(points.T @ points + 1e-6 * shape.spacing**2 * np.outer(b - a, b - a) / length**2)[1][
+            :, 0
+        ]
     normal = np.cross(b - a, direction)
     if np.linalg.norm(normal) < 1e-6 * length:
-        raise ValueError(
-            "the segment from a to b runs along the direction of the cut; it must run across the cloth"
-        )
+        raise ValueError("the segment from a to b runs along the direction of the cut; it must run across the cloth")
     normal /= np.linalg.norm(normal)
     ids, crossings = across_plane(shape, positions, a, normal)
     forward = np.cross(direction, normal)

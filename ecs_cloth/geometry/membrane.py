@@ -26,9 +26,7 @@ class RestTriangles(NamedTuple):
         frame = np.stack([1 / base, -foot / (base * height), 1 / height])
         euler_load = np.pi**2 * slenderness / self.lengths.max(axis=0) ** 2
         return Membranes(
-            len(base),
-            padded_copy(self.corners, np.int32),
-            *map(padded_copy, (frame, moduli * self.area, euler_load)),
+            len(base), padded_copy(self.corners, np.int32), *map(padded_copy, (frame, moduli * self.area, euler_load))
         )
 
 
@@ -47,20 +45,12 @@ def rest_triangles(mesh: MeshShape, rest_lengths: Floats, live: Bools) -> RestTr
 
 
 def edge_stresses(
-    mesh: MeshShape,
-    positions: Floats,
-    rest: Floats,
-    scale: Floats,
-    live: Bools,
-    strains: Floats,
-    slenderness: float,
+    mesh: MeshShape, positions: Floats, rest: Floats, scale: Floats, live: Bools, strains: Floats, slenderness: float
 ) -> Floats:
     """(m,) the normal stress along each edge, per unit modulus: the mean over its triangles, by area."""
     triangles, sides = rest_triangles(mesh, rest, live), mesh.triangle_edges.T
     shared = np.where(live, scale, 0.0)[sides].min(axis=0) * triangles.intact
     stresses = padded(3, len(shared))
-    side_stresses(
-        triangles.membranes(shared, slenderness), np.pad(positions, ((0, 0), (0, 1))).copy("C"), stresses
-    )
+    side_stresses(triangles.membranes(shared, slenderness), np.pad(positions, ((0, 0), (0, 1))).copy("C"), stresses)
     weighted = (stresses[:, : len(shared)] * shared + strains[sides] * (scale[sides] - shared)) * mesh.areas
     return np.bincount(sides.ravel(), weighted.ravel()) / np.bincount(sides.ravel(), np.tile(mesh.areas, 3))

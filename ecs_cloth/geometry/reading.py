@@ -85,8 +85,6 @@ def _read_with_trimesh(path: Path, data: bytes) -> Polygons:
     maps = [getattr(part.visual, "uv", None) for part in parts]
     uv = None
     if any(coordinates is not None for coordinates in maps):
-        filled = [
-            np.zeros((len(p.vertices), 2)) if m is None else m for p, m in zip(parts, maps, strict=True)
-        ]
+        filled = [np.zeros((len(p.vertices), 2)) if m is None else m for p, m in zip(parts, maps, strict=True)]
         uv = np.concatenate(filled)[corners]
     return Polygons(points, corners, np.full(len(faces), 3), uv)

@@ -23,14 +23,10 @@ def repair(mesh: Polygons, weld: bool | float | None) -> MeshShape:
     corners = triangulate(mesh)
     points, triangles = mesh.vertices, mesh.corners[corners]
     unused = len(points) - len(np.unique(mesh.corners))
-    reach = (
-        weld if isinstance(weld, float) else COINCIDENT * float(np.ptp(points[mesh.corners], axis=0).max())
-    )
+    reach = weld if isinstance(weld, float) else COINCIDENT * float(np.ptp(points[mesh.corners], axis=0).max())
     welded = 0
     if weld is not False and reach > 0 and len(triangles):
-        merged = (
-            _coincident(points, np.unique(triangles), reach) if weld else _stitch(points, triangles, reach)
-        )
+        merged = _coincident(points, np.unique(triangles), reach) if weld else _stitch(points, triangles, reach)
         welded, triangles = int((merged != np.arange(len(points))).sum()), merged[triangles]
 
     solid = _has_area(points, triangles)
@@ -80,9 +76,7 @@ def _stitch(points: Floats, triangles: Ints, reach: float) -> Ints:
     triangles = triangles[_has_area(points, triangles)]
     triangles = triangles[_first_copies(triangles)]
     sides = topology.sides(triangles).reshape(-1, 2)
-    place = _coincident(
-        points, np.unique(sides[topology.sharing(topology.pair_keys(sides, count)) == 1]), reach
-    )
+    place = _coincident(points, np.unique(sides[topology.sharing(topology.pair_keys(sides, count)) == 1]), reach)
     one, other = topology.twins(topology.pair_keys(place[sides], count)).T
     apex = place[triangles].ravel()
     keys = topology.pair_keys(sides, count)
@@ -90,9 +84,7 @@ def _stitch(points: Floats, triangles: Ints, reach: float) -> Ints:
     seams = sides[one[apart & (apex[one] != apex[other])]]  # two layers of one face are no seam
     loose = len(seams) and np.mean(topology.sharing(keys) == 1) > 0.9  # as in an STL file
     sewn = np.arange(count) if loose else np.flatnonzero(np.isin(place, place[seams]))
-    return topology.lowest_connected(
-        count, np.concatenate([collapsed, np.stack([sewn, place[sewn]], axis=1)])
-    )
+    return topology.lowest_connected(count, np.concatenate([collapsed, np.stack([sewn, place[sewn]], axis=1)]))
 
 
 def _has_area(points: Floats, triangles: Ints) -> Bools:
@@ -114,9 +106,7 @@ def _wound_backwards(triangles: Ints, count: int) -> Bools:
         return np.zeros(len(triangles), bool)
     # Node 2t is the front of triangle t, and node 2t + 1 its back.
     fronts = np.stack([one // 3 * 2, other // 3 * 2 + clash], axis=1)
-    front, back = (
-        topology.lowest_connected(2 * len(triangles), np.concatenate([fronts, fronts ^ 1])).reshape(-1, 2).T
-    )
+    front, back = topology.lowest_connected(2 * len(triangles), np.concatenate([fronts, fronts ^ 1])).reshape(-1, 2).T
     votes = np.bincount(front, minlength=2 * len(triangles))
     turned: Bools = (votes[front] < votes[back]) | ((votes[front] == votes[back]) & (front > back))
     return turned

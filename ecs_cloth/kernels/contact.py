@@ -26,11 +26,7 @@ class Shapes(NamedTuple):
 
 @inline
 def _pose(poses: Floats, k: int) -> tuple[Vector, Vector, float]:
-    return (
-        vector(poses[k, 0], poses[k, 1], poses[k, 2]),
-        vector(poses[k, 3], poses[k, 4], poses[k, 5]),
-        poses[k, 6],
-    )
+    return (vector(poses[k, 0], poses[k, 1], poses[k, 2]), vector(poses[k, 3], poses[k, 4], poses[k, 5]), poses[k, 6])
 
 
 @inline

@@ -114,9 +114,7 @@ def _kick_bending(w: Workspace, duration: float, held: float) -> None:
 
 
 @inline
-def _look_out(
-    w: Workspace, shapes: Shapes, progress: float, body: Any, horizon: float, frame_dt: float
-) -> None:
+def _look_out(w: Workspace, shapes: Shapes, progress: float, body: Any, horizon: float, frame_dt: float) -> None:
     m = w.motion
     for k in range(len(shapes.is_plane)):
         for at in range(0, m.slots, WIDTH):
@@ -137,9 +135,7 @@ def _touch(w: Workspace, shapes: Shapes, progress: float, body: Any, dt: float, 
                 inside = load(m.free, at) & (distance < body.radius)
                 if bits(inside):
                     motion = load(m.velocity, at) * dt - travel * (dt / frame_dt)
-                    push, lift = response(
-                        where(inside, body.radius - distance, 0.0), normal, motion, friction
-                    )
+                    push, lift = response(where(inside, body.radius - distance, 0.0), normal, motion, friction)
                     store(m.position, at, load(m.position, at) + push + lift)
                     store(m.velocity, at, load(m.velocity, at) + push * (1.0 / dt))
                     given += push * where(inside, -1.0 / (dt * load(m.inverse_mass, at)), 0.0)
@@ -160,14 +156,7 @@ def _follow_pins(w: Workspace, p: Particles, start: int, to_go: float, dt: float
 
 @kernel
 def run_cycles(
-    model: Any,
-    memory: Floats,
-    w: Workspace,
-    p: Particles,
-    body: Any,
-    shapes: Shapes,
-    substep: Substep,
-    plan: Plan,
+    model: Any, memory: Floats, w: Workspace, p: Particles, body: Any, shapes: Shapes, substep: Substep, plan: Plan
 ) -> None:
     m, dt = w.motion, plan.cycle.dt
     # Bending as the substep begins is held, so a cloth at rest feels nothing. Only its change comes in

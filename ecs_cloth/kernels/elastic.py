@@ -7,18 +7,7 @@ from typing import NamedTuple
 
 from ..checks import Bools, Floats
 from .jit import inline
-from .lanes import (
-    TINY,
-    Real,
-    Vector,
-    dot,
-    inverse_sqrt,
-    length_and_inverse,
-    maximum,
-    minimum,
-    root_and_inverse,
-    where,
-)
+from .lanes import TINY, Real, Vector, dot, inverse_sqrt, length_and_inverse, maximum, minimum, root_and_inverse, where
 
 POISSON = 0.3
 # Past its buckling load a triangle stands for wrinkles too fine to draw, and keeps this share of its
@@ -135,9 +124,7 @@ def _principal_stresses(major: Real, minor: Real, buckling: Real) -> tuple[Real,
     return (
         first + WRINKLED * (taut_major - first) + 0.25 * crush_major,
         second + WRINKLED * (taut_minor - second) + 0.25 * crush_minor,
-        relaxed
-        + WRINKLED * (taut - relaxed)
-        + 0.125 * (crush_major * crush_major + crush_minor * crush_minor),
+        relaxed + WRINKLED * (taut - relaxed) + 0.125 * (crush_major * crush_major + crush_minor * crush_minor),
     )
 
 

@@ -26,13 +26,7 @@ def join_pieces(parent: Ints, edges: Ints) -> None:
 
 @kernel
 def add_curvature(
-    p: Particles,
-    e: Edges,
-    start: int,
-    edge_rows: tuple[int, int],
-    active: Bools,
-    strength: float,
-    sums: Floats,
+    p: Particles, e: Edges, start: int, edge_rows: tuple[int, int], active: Bools, strength: float, sums: Floats
 ) -> None:
     """Accelerate active particles toward the mean of their neighbours. `sums` (4, n) is zero, and is left so."""
     for row in range(edge_rows[0], edge_rows[1]):

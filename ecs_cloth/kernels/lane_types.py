@@ -83,9 +83,7 @@ def by_axis(emit: Callable[..., Any]) -> Callable[..., Any]:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         shape = form(*signature.args)
-        operands = [
-            split(context, builder, *pair, *shape) for pair in zip(signature.args, values, strict=True)
-        ]
+        operands = [split(context, builder, *pair, *shape) for pair in zip(signature.args, values, strict=True)]
         return join(builder, [emit(builder, *parts) for parts in zip(*operands, strict=True)])
 
     return generate
@@ -121,9 +119,7 @@ def _define_comparison(function: Any, symbol: str) -> None:
 
 def _define_logic(function: Any, instruction: str) -> None:
     type_callable(function)(lambda _: lambda a, b: a if a == b == Flags() else None)
-    lower_builtin(function, Flags, Flags)(
-        lambda _, builder, __, values: getattr(builder, instruction)(*values)
-    )
+    lower_builtin(function, Flags, Flags)(lambda _, builder, __, values: getattr(builder, instruction)(*values))
 
 
 for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():

@@ -117,10 +117,7 @@ def dot(_: Any, a: Any, b: Any) -> Any:
 def cross(_: Any, a: Any, b: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         p, q = _operands(context, builder, signature, values)
-        terms = [
-            (_multiply(builder, p[m], q[n]), _multiply(builder, p[n], q[m]))
-            for m, n in ((1, 2), (2, 0), (0, 1))
-        ]
+        terms = [(_multiply(builder, p[m], q[n]), _multiply(builder, p[n], q[m])) for m, n in ((1, 2), (2, 0), (0, 1))]
         return join(builder, [_subtract(builder, *pair) for pair in terms])
 
     return pack(*form(a, b))(a, b), generate

@@ -57,16 +57,14 @@ def _addresses(context: Any, builder: Any, kind: Any, value: Any, index: Any, to
     """The address of entry `index` on each axis."""
     array = context.make_array(kind)(context, builder, value)
     length = builder.extract_value(array.shape, kind.ndim - 1)
-    starts = [
-        builder.gep(array.data, [builder.mul(length, length.type(axis))]) for axis in range(_axes(kind))
-    ]
+    starts = [builder.gep(array.data, [builder.mul(length, length.type(axis))]) for axis in range(_axes(kind))]
     addresses = [builder.gep(start, [index]) for start in starts]
     return addresses if to is None else [builder.bitcast(address, to.as_pointer()) for address in addresses]
 
 
 def _reader(stored: Any, convert: Callable[..., Any] = lambda _, value: value, align: int = 8) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        addresses = _addresses(context, builder, signature.args[0], *values, to=stored)
+        addresses = _addresses(context, builder, signature.args[0], values[0], values[1], stored)
         return join(builder, [convert(builder, builder.load(address, align=align)) for address in addresses])
 
     return generate
@@ -76,9 +74,7 @@ def _writer(stored: Any, width: int) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         array = signature.args[0]
         parts = split(context, builder, signature.args[2], values[2], _axes(array), width)
-        for part, address in zip(
-            parts, _addresses(context, builder, array, *values[:2], stored), strict=True
-        ):
+        for part, address in zip(parts, _addresses(context, builder, array, values[0], values[1], stored), strict=True):
             builder.store(part, address, align=8)
 
     return generate
@@ -89,14 +85,8 @@ def load(_: Any, array: Any, start: Any) -> Any:
     """Entries `start` to `start + 7`. An array of booleans gives a mask."""
     if array.dtype == types.boolean:
         octets = ir.VectorType(ir.IntType(8), WIDTH)
-        return Flags()(array, types.intp), _reader(
-            octets, lambda b, v: b.icmp_unsigned("!=", v, octets(None)), 1
-        )
-    return (
-        (pack(_axes(array), WIDTH)(array, types.intp), _reader(DOUBLES))
-        if array.dtype == types.float64
-        else None
-    )
+        return Flags()(array, types.intp), _reader(octets, lambda b, v: b.icmp_unsigned("!=", v, octets(None)), 1)
+    return (pack(_axes(array), WIDTH)(array, types.intp), _reader(DOUBLES)) if array.dtype == types.float64 else None
 
 
 @intrinsic
@@ -123,9 +113,7 @@ def gather(_: Any, array: Any, indices: Any, start: Any) -> Any:
         parts = [ir.Constant(DOUBLES, None)] * _axes(array)
         for number, index in enumerate(_lane_indices(context, builder, indices, *values[1:])):
             entries = map(builder.load, _addresses(context, builder, array, values[0], index))
-            parts = [
-                builder.insert_element(*pair, INT32(number)) for pair in zip(parts, entries, strict=True)
-            ]
+            parts = [builder.insert_element(*pair, INT32(number)) for pair in zip(parts, entries, strict=True)]
         return join(builder, parts)
 
     return pack(_axes(array), WIDTH)(array, indices, types.intp), generate
@@ -156,11 +144,16 @@ def gather_points(_: Any, points: Any, indices: Any, start: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         chosen = _lane_indices(context, builder, indices, *values[1:])
         quads = [builder.load(_quad(context, builder, points, values[0], index), align=8) for index in chosen]
-        pairs = [_pick(builder, *quads[k : k + 2], range(8)) for k in range(0, WIDTH, 2)]
-        xy = [_pick(builder, *pairs[k : k + 2], (0, 4, 8, 12, 1, 5, 9, 13)) for k in (0, 2)]
-        zw = [_pick(builder, *pairs[k : k + 2], (2, 6, 10, 14, 3, 7, 11, 15)) for k in (0, 2)]
+        pairs = [_pick(builder, quads[k], quads[k + 1], range(8)) for k in range(0, WIDTH, 2)]
+        xy = [_pick(builder, pairs[k], pairs[k + 1], (0, 4, 8, 12, 1, 5, 9, 13)) for k in (0, 2)]
+        zw = [_pick(builder, pairs[k], pairs[k + 1], (2, 6, 10, 14, 3, 7, 11, 15)) for k in (0, 2)]
         return join(
-            builder, [_pick(builder, *xy, _LOW), _pick(builder, *xy, _HIGH), _pick(builder, *zw, _LOW)]
+            builder,
+            [
+                _pick(builder, xy[0], xy[1], _LOW),
+                _pick(builder, xy[0], xy[1], _HIGH),
+                _pick(builder, zw[0], zw[1], _LOW),
+            ],
         )
 
     return pack(3, WIDTH)(points, indices, types.intp), generate
@@ -175,17 +168,12 @@ def _write_points(_: Any, points: Any, indices: Any, start: Any, value: Any, add
         for number, index in enumerate(_lane_indices(context, builder, indices, *values[1:3])):
             xy = _pick(builder, x, y, _HIGH if number >= 4 else _LOW)
             pair = _pick(
-                builder,
-                xy,
-                z,
-                (k for n in (number & 6, number | 1) for k in (n % 4, n % 4 + 4, 8 + n, 8 + n)),
+                builder, xy, z, (k for n in (number & 6, number | 1) for k in (n % 4, n % 4 + 4, 8 + n, 8 + n))
             )
             quad = _pick(builder, pair, pair, range(number % 2 * 4, number % 2 * 4 + 4))
             address = _quad(context, builder, points, values[0], index)
             builder.store(
-                builder.select(values[4], builder.fadd(builder.load(address, align=8), quad), quad),
-                address,
-                align=8,
+                builder.select(values[4], builder.fadd(builder.load(address, align=8), quad), quad), address, align=8
             )
 
     return types.void(points, indices, types.intp, value, types.boolean), generate

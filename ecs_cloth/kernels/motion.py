@@ -113,9 +113,7 @@ def inputs_are_sound(p: Particles, particles: int, e: Edges, edges: int) -> bool
     faults = 0
     for row in range(0, particles, WIDTH):
         mass = load(p.mass, row)
-        faults |= bits(
-            first_lanes(particles - row) & load(p.simulated, row) & ~((mass > 0.0) & is_finite(mass))
-        )
+        faults |= bits(first_lanes(particles - row) & load(p.simulated, row) & ~((mass > 0.0) & is_finite(mass)))
     for row in range(0, edges, WIDTH):
         rest, scale = load(e.rest_length, row), load(e.stiffness_scale, row)
         sound = (rest >= 0.0) & (scale >= 0.0) & is_finite(rest + scale)

@@ -22,19 +22,13 @@ from .lanes import (
     vector,
     where,
 )
-from .memory import (
-    gather,
-    gather_points,
-    load,
-    load_points,
-    scatter_add,
-    scatter_add_points,
-    store,
-    store_points,
-)
+from .memory import gather, gather_points, load, load_points, scatter_add, scatter_add_points, store, store_points
 from .rope import Bars, bar_energy, pull_and_move
 
 BLOCK = 128  # triangles whose working values stay in the nearest cache
+# Explicit steps across the membrane's kinks feed the fastest vibrations. This viscosity, of a few
+# hundredths of a cycle, takes that back out and is too weak to touch anything slower.
+QUIETING = 0.03
 
 
 class Membranes(NamedTuple):
@@ -68,7 +62,7 @@ class Shell(NamedTuple):
     points: Floats  # (slots, 4) working space: positions, velocities and forces with x, y and z together
     speeds: Floats
     forces: Floats
-    block: Floats  # (4, 3, BLOCK)
+    block: Floats  # (5, 3, BLOCK)
 
 
 @inline
@@ -95,14 +89,31 @@ def _take_forces(shell: Shell, m: Motion) -> None:
 def _stretched(sheet: Membranes, points: Floats, at: int) -> tuple[Vector, Vector]:
     """The columns of the deformation gradient."""
     _, second, first = _sides(points, sheet.corners, at)
-    return first * load(sheet.frame[0], at), first * load(sheet.frame[1], at) - second * load(
-        sheet.frame[2], at
-    )
+    return first * load(sheet.frame[0], at), first * load(sheet.frame[1], at) - second * load(sheet.frame[2], at)
+
+
+@inline
+def _damping(stored: Real, memory: Floats, at: int, cycle: Cycle) -> Real:
+    """A factor on the stress. The dashpot follows the strain's size only, so a slack triangle stays slack."""
+    size, per_size = root_and_inverse(maximum(2.0 * stored, TINY))
+    viscous, remembered = dashpot(size, minimum(load(memory, at), size * (1.0 + 1.0 / cycle.viscous)), cycle)
+    store(memory, at, remembered)
+    return 1.0 + viscous * per_size
+
+
+@inline
+def _quieting(metric: Floats, k: int, memory: Floats, at: int) -> Vector:
+    """A stress against the last cycle's change of shape."""
+    now, known = load(metric, k), load(memory[0], at) > -1.0
+    change = where(known, now - load(memory, at), 0.0)
+    store(memory, at, now)
+    return change * (QUIETING / maximum(load(metric[0], k) + load(metric[1], k), 2.0))
 
 
 def advance(shell: Shell, m: Motion, memory: Floats, cycle: Cycle) -> None:
     """In short loops over a block: the processor overlaps their turns, as it cannot those of one long one."""
-    sheet, along, across, law = shell.membranes, shell.block[0], shell.block[1], shell.block[2]
+    sheet, block = shell.membranes, shell.block
+    along, across, metric, stress, energies = block[0], block[1], block[2], block[3], block[4][0]
     _copy_points(m.position, shell.points, m.slots)
     for start in range(0, sheet.size, BLOCK):
         count = min(BLOCK, sheet.size - start)
@@ -110,30 +121,21 @@ def advance(shell: Shell, m: Motion, memory: Floats, cycle: Cycle) -> None:
             a, b = _stretched(sheet, shell.points, start + k)
             store(along, k, a)
             store(across, k, b)
-            store(law, k, vector(dot(a, a), dot(b, b), dot(a, b)))
+            store(metric, k, vector(dot(a, a), dot(b, b), dot(a, b)))
         for k in range(0, count, WIDTH):
-            at = start + k
-            aa, bb, ab, energy = membrane(
-                load(law[0], k), load(law[1], k), load(law[2], k), load(sheet.buckling, at)
-            )
-            store(law, k, vector(aa, bb, ab))
-            store(shell.block[3][0], k, energy)
+            buckling = load(sheet.buckling, start + k)
+            aa, bb, ab, stored = membrane(load(metric[0], k), load(metric[1], k), load(metric[2], k), buckling)
+            store(stress, k, vector(aa, bb, ab))
+            store(energies, k, stored)
         for k in range(0, count, WIDTH):
-            at = start + k
-            # The dashpot follows one number, the strain's size, so it can never push a slack triangle about.
-            size, per_size = root_and_inverse(maximum(2.0 * load(shell.block[3][0], k), TINY))
-            viscous, remembered = dashpot(
-                size, minimum(load(memory[1], at), size * (1.0 + 1.0 / cycle.viscous)), cycle
-            )
-            store(memory[1], at, remembered)
-            store(law, k, load(law, k) * (load(sheet.stiffness, at) * (-1.0 - viscous * per_size)))
+            damped = load(stress, k) * _damping(load(energies, k), memory[1], start + k, cycle)
+            quiet = _quieting(metric, k, memory[2:], start + k)
+            store(stress, k, (damped + quiet) * -load(sheet.stiffness, start + k))
         for k in range(0, count, WIDTH):
-            at, a, b, ab = start + k, load(along, k), load(across, k), load(law[2], k)
-            first, second = a * load(law[0], k) + b * ab, a * ab + b * load(law[1], k)
-            first, second = (
-                first * load(sheet.frame[0], at) + second * load(sheet.frame[1], at),
-                second * load(sheet.frame[2], at),
-            )
+            at, a, b, ab = start + k, load(along, k), load(across, k), load(stress[2], k)
+            first, second = a * load(stress[0], k) + b * ab, a * ab + b * load(stress[1], k)
+            first = first * load(sheet.frame[0], at) + second * load(sheet.frame[1], at)
+            second *= load(sheet.frame[2], at)
             scatter_add_points(shell.forces, sheet.corners[0], at, -(first + second))
             scatter_add_points(shell.forces, sheet.corners[1], at, first)
             scatter_add_points(shell.forces, sheet.corners[2], at, second)
@@ -163,9 +165,7 @@ def _measure_angles(shell: Shell, m: Motion, retardation: float) -> None:
         cosine, sine = dot(one, other), dot(cross(one, other), span) * inverse
         rest_cosine, rest_sine = load(h.rest[0], at), load(h.rest[1], at)
         half_cosine = sqrt(maximum(0.5 + 0.5 * (cosine * rest_cosine + sine * rest_sine), 1e-12))
-        rate = (
-            dot(gather_points(h.spin, h.wings[1], at) - gather_points(h.spin, h.wings[0], at), span) * inverse
-        )
+        rate = dot(gather_points(h.spin, h.wings[1], at) - gather_points(h.spin, h.wings[0], at), span) * inverse
         change = (sine * rest_cosine - cosine * rest_sine) / half_cosine
         store(h.angle, at, change + retardation * half_cosine * rate)
         store(h.leverage, at, half_cosine * inverse)
@@ -174,11 +174,7 @@ def _measure_angles(shell: Shell, m: Motion, retardation: float) -> None:
 
 @inline
 def _moments(h: Hinges, at: int) -> tuple[tuple[Real, Real, Real], Real]:
-    a, b, c = (
-        gather(h.angle, h.sides[0], at),
-        gather(h.angle, h.sides[1], at),
-        gather(h.angle, h.sides[2], at),
-    )
+    a, b, c = (gather(h.angle, h.sides[0], at), gather(h.angle, h.sides[1], at), gather(h.angle, h.sides[2], at))
     bc, ca, ab = load(h.coupling[3], at), load(h.coupling[4], at), load(h.coupling[5], at)
     moments = (
         load(h.coupling[0], at) * a + ab * b + ca * c,

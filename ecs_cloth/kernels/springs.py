@@ -50,9 +50,7 @@ def _load_edge(e: Edges, start: int, edge: int, weight: float) -> tuple[float, f
 
 
 @kernel
-def load_band(
-    b: Band, p: Particles, e: Edges, start: int, edge_start: int, links: Ints, weight: float
-) -> None:
+def load_band(b: Band, p: Particles, e: Edges, start: int, edge_start: int, links: Ints, weight: float) -> None:
     """Copy a band in from the stores. `links` (2, n) has each particle's right and down edge, or -1."""
     for row in range(b.first, b.last):
         source, target = row * b.columns, (row - b.first) * b.pitch
@@ -64,9 +62,7 @@ def load_band(
         for column in range(b.columns):
             at = target + column
             down = links[1, source + column] if row + 1 < b.last else -1
-            b.rest_right[at], b.weight_right[at] = _load_edge(
-                e, edge_start, links[0, source + column], weight
-            )
+            b.rest_right[at], b.weight_right[at] = _load_edge(e, edge_start, links[0, source + column], weight)
             b.rest_down[at], b.weight_down[at] = _load_edge(e, edge_start, down, weight)
 
 
@@ -82,12 +78,8 @@ def sweep_band(b: Band, sweeps: int) -> None:
             for column in range(0, b.pitch, WIDTH):
                 at = row * b.pitch + column
                 here = load(b.position, at)
-                right = _offset(
-                    load(b.position, at + 1) - here, load(b.rest_right, at), load(b.weight_right, at)
-                )
-                down = _offset(
-                    load(b.position, at + b.pitch) - here, load(b.rest_down, at), load(b.weight_down, at)
-                )
+                right = _offset(load(b.position, at + 1) - here, load(b.rest_right, at), load(b.weight_right, at))
+                down = _offset(load(b.position, at + b.pitch) - here, load(b.rest_down, at), load(b.weight_down, at))
                 offset = shift(left, right) + load(b.from_above, column) - right - down
                 free = load(b.free, at) > 0.0
                 store(b.position, at, where(free, here + offset, here))
@@ -108,9 +100,7 @@ def unload_band(b: Band, p: Particles, start: int, dt: float) -> None:
             if inner:
                 store_where(own, p.position, here, load(b.position, at))
             if bits(load(b.free, at) == 0.0):
-                store_where(
-                    own, p.pull, here, load(p.pull, here) + load(b.pull, at) * load(p.mass, here) / dt
-                )
+                store_where(own, p.pull, here, load(p.pull, here) + load(b.pull, at) * load(p.mass, here) / dt)
                 store(b.pull, at, 0.0)
 
 

@@ -44,12 +44,7 @@ def peak_strain(e: Edges, start: int, stop: int, covered: Bools) -> float:
 def summarise(p: Particles, e: Edges, bodies: NDArray[Any], out: Floats, weights: Floats) -> None:
     """Start each body's row of `out` with `SUMMARY`. `weights` gets the number of edges in each mean."""
     for index, body in enumerate(bodies):
-        peak, strain_sum, live_count, strained_count = (
-            spread(NO_STRAIN),
-            spread(0.0),
-            spread(0.0),
-            spread(0.0),
-        )
+        peak, strain_sum, live_count, strained_count = (spread(NO_STRAIN), spread(0.0), spread(0.0), spread(0.0))
         lost = 0
         for row in range(body.edge_start, body.edge_stop, WIDTH):
             live = first_lanes(body.edge_stop - row) & load(e.live, row)

@@ -18,7 +18,8 @@ def _value(cubic: tuple[float, ...], t: float) -> float:
 def _turning_points(cubic: tuple[float, ...]) -> tuple[float, float]:
     """Two times in [0, 1], in order, between which and the ends the cubic is monotonic."""
     a, b, c = 3.0 * cubic[3], 2.0 * cubic[2], cubic[1]
-    if (discriminant := b * b - 4.0 * a * c) <= 0.0:
+    discriminant = b * b - 4.0 * a * c
+    if discriminant <= 0.0:
         return 0.0, 0.0
     q = -0.5 * (b + math.copysign(math.sqrt(discriminant), b))
     first, second = min(max(q / a, 0.0), 1.0), min(max(c / q, 0.0), 1.0)
@@ -30,9 +31,7 @@ def _meet(u: Vector, v: Vector, gap: Vector) -> bool:
     """Whether two segments in one plane cross: `u` from the origin, and `v` from `gap`."""
     normal = cross(u, v)
     size = dot(normal, normal)
-    return bool(
-        size > 0.0 and 0.0 <= dot(cross(gap, v), normal) <= size and 0.0 <= dot(cross(gap, u), normal) <= size
-    )
+    return bool(size > 0.0 and 0.0 <= dot(cross(gap, v), normal) <= size and 0.0 <= dot(cross(gap, u), normal) <= size)
 
 
 @inline
@@ -65,11 +64,6 @@ def mark_cut_edges(before: Floats, after: Floats, e: Edges, blade: Floats, cut: 
     """`blade` (3, 4) holds its two ends before, and then after."""
     for row in range(len(cut)):
         if e.live[row]:
-            i0, j0, i1, j1 = (
-                get(before, e.i[row]),
-                get(before, e.j[row]),
-                get(after, e.i[row]),
-                get(after, e.j[row]),
-            )
+            i0, j0, i1, j1 = (get(before, e.i[row]), get(before, e.j[row]), get(after, e.i[row]), get(after, e.j[row]))
             a0, b0, a1, b1 = get(blade, 0), get(blade, 1), get(blade, 2), get(blade, 3)
             cut[row] |= segments_cross((j0 - i0, b0 - a0, a0 - i0), (j1 - i1, b1 - a1, a1 - i1))

@@ -29,14 +29,7 @@ def _cell(weave: Weave, m: Motion, memory: Floats, at: int, cycle: Cycle) -> tup
     return (
         bar(beside - here, load(weave.rest[0], at), load(weave.stretch[0], at), load(memory[0], at), cycle),
         bar(below - here, load(weave.rest[1], at), load(weave.stretch[1], at), load(memory[1], at), cycle),
-        shear(
-            opposite - here,
-            below - beside,
-            weave.rest_skew,
-            load(weave.shear, at),
-            load(memory[2], at),
-            cycle,
-        ),
+        shear(opposite - here, below - beside, weave.rest_skew, load(weave.shear, at), load(memory[2], at), cycle),
     )
 
 
@@ -76,9 +69,7 @@ def _joint(weave: Weave, m: Motion, way: int, at: int, retardation: float) -> tu
     x, v, rest = m.position, m.velocity, weave.rest[way]
     spans = load(x, at + step) - load(x, at), load(x, at + 2 * step) - load(x, at + step)
     rates = load(v, at + step) - load(v, at), load(v, at + 2 * step) - load(v, at + step)
-    return joint(
-        spans, rates, (load(rest, at), load(rest, at + step)), 0.0, load(weave.bend[way], at), retardation
-    )
+    return joint(spans, rates, (load(rest, at), load(rest, at + step)), 0.0, load(weave.bend[way], at), retardation)
 
 
 def bend(weave: Weave, m: Motion, retardation: float) -> None:
@@ -98,7 +89,5 @@ def energy(weave: Weave, m: Motion, memory: Floats, cycle: Cycle) -> Real:
     stored = spread(0.0)
     for at in range(0, m.slots, WIDTH):
         weft, warp, cell = _cell(weave, m, memory, at, cycle)
-        stored += (
-            weft[2] + warp[2] + cell[3] + _joint(weave, m, 0, at, 0.0)[2] + _joint(weave, m, 1, at, 0.0)[2]
-        )
+        stored += weft[2] + warp[2] + cell[3] + _joint(weave, m, 0, at, 0.0)[2] + _joint(weave, m, 1, at, 0.0)[2]
     return total(stored)

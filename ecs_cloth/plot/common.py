@@ -19,13 +19,11 @@ def prepare_axes(world: object, ax: Axes | None, background: Color | None, three
         raise ValueError('this plot needs 3D axes: make them with subplot_kw={"projection": "3d"}')
     color = None if background is None else check_color("background", background)
     if ax is None:
-        figure = plt.figure(
-            figsize=(7.5, 5.5) if three_d else (7.5, 4.5), layout="constrained", facecolor=color
-        )
+        figure = plt.figure(figsize=(7.5, 5.5) if three_d else (7.5, 4.5), layout="constrained", facecolor=color)
         ax = figure.add_subplot(projection="3d" if three_d else None)
     if color is not None:
         ax.set_facecolor(color)
-        if sum(to_rgb(color)) < 1.2:  # type: ignore[arg-type]
+        if sum(to_rgb(color)) < 1.2:
             _lighten(ax)
     return ax
 

@@ -67,9 +67,7 @@ def _lines(
 def _draw(axes: Axes, history: History, column: str, name: str, color: Color | None) -> None:
     time, values = history["time"], history[column]
     if column in _PEAKS:
-        values = np.where(
-            history["live_edges"] > 0, values, np.nan
-        )  # not the -1 of a cloth with no edge left
+        values = np.where(history["live_edges"] > 0, values, np.nan)  # not the -1 of a cloth with no edge left
     alike = sum(line.get_gid() == "history" and line.get_color() == color for line in axes.lines)
     (line,) = axes.plot(time, values, _DASHES[alike % 3], color=color, label=name, lw=1.5, gid="history")
     if "broken_total" not in history:

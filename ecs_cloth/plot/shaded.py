@@ -68,11 +68,7 @@ def scene(
     _add_shaded(axes, np.concatenate(triangles), np.concatenate(colours))
 
     extent = np.concatenate(points)
-    planes = [
-        plane_corners(plane, extent)
-        for plane in colliders
-        if isinstance(plane, PlaneCollider) and len(extent)
-    ]
+    planes = [plane_corners(plane, extent) for plane in colliders if isinstance(plane, PlaneCollider) and len(extent)]
     if planes:
         axes.add_collection(Poly3DCollection(planes, facecolors=_FLOOR, zorder=1), autolim=False)
     frame_3d(axes, np.concatenate([extent, *planes]))
@@ -88,8 +84,8 @@ def scene(
 def _particle_values(world: World, cloth: Cloth, column: str) -> Floats:
     """(n,): a particle column, or the highest value among each particle's live edges."""
     if column in world.particles:
-        own = world.particles[column][cloth.rows].astype(float)
-        return own if own.ndim == 1 else np.linalg.norm(own, axis=1)
+        own: Floats = world.particles[column][cloth.rows].astype(float)
+        return own if own.ndim == 1 else np.sqrt(np.square(own).sum(axis=1)).astype(float)
     if column != "strain" and (column not in world.edges or world.edges[column].ndim > 1):
         raise ValueError(f'color must be "strain", "style" or a column of the stores, not {column!r}')
     on_edges = cloth.strains if column == "strain" else world.edges[column][cloth.edge_rows][cloth.live]
@@ -101,7 +97,7 @@ def _particle_values(world: World, cloth: Cloth, column: str) -> Floats:
 def _colour_scale(values: list[Floats], limits: tuple[float, float] | None, column: str) -> ScalarMappable:
     if limits is None:
         everything = np.nan_to_num(np.concatenate(values)) if values else np.zeros(1)
-        low, high = 0.0 if column == "strain" else everything.min(), np.percentile(everything, 99)
+        low, high = 0.0 if column == "strain" else everything.min(), float(np.percentile(everything, 99))
         high = high if high > low else max(everything.max(), low + 1e-3)
     else:
         low, high = checks.array("limits", limits, (2,))
@@ -114,9 +110,7 @@ def _add_shaded(axes: Any, triangles: Floats, colours: Floats) -> None:
     if len(triangles):
         normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
         facing = np.abs(normals @ _LIGHT) / np.maximum(np.linalg.norm(normals, axis=1), 1e-300)
-        colours[:, :3] = np.minimum(
-            colours[:, :3] * (0.55 + 0.45 * facing[:, None]) + 0.16 * facing[:, None] ** 4, 1
-        )
+        colours[:, :3] = np.minimum(colours[:, :3] * (0.55 + 0.45 * facing[:, None]) + 0.16 * facing[:, None] ** 4, 1)
         # An outline in the face's own colour closes the hairline gaps that antialiasing leaves.
         shaded = Poly3DCollection(triangles, facecolors=colours, edgecolors=colours, linewidths=0.3, zorder=2)
         axes.add_collection(shaded, autolim=False)

@@ -22,6 +22,7 @@ def _basis(axis: Floats) -> tuple[Floats, Floats]:
 
 
 def _capsule(a: Floats, b: Floats, radius: float) -> Floats:
+    radius *= 0.96  # matplotlib sorts whole triangles by depth, so it would show through cloth that lies on it
     length = float(np.linalg.norm(b - a))
     axis = (b - a) / length if length else np.array([0.0, 0.0, 1.0])
     cap, shaft = np.linspace(0, np.pi / 2, 13), np.linspace(0, length, 40 if length else 2)[1:-1]
@@ -29,9 +30,7 @@ def _capsule(a: Floats, b: Floats, radius: float) -> Floats:
     girth = radius * np.concatenate([np.sin(cap), np.ones_like(shaft), np.cos(cap)])
     angle, (first, second) = np.linspace(0, 2 * np.pi, 49)[:, None], _basis(axis)
     return _patch(
-        a
-        + height[:, None, None] * axis
-        + girth[:, None, None] * (np.cos(angle) * first + np.sin(angle) * second)
+        a + height[:, None, None] * axis + girth[:, None, None] * (np.cos(angle) * first + np.sin(angle) * second)
     )
 
 
@@ -60,10 +59,17 @@ def frame_3d(axes: Any, points: Floats) -> None:
         extent = np.maximum(extent, 0.25 * extent.max() or 1.0)
         xlim, ylim, zlim = np.stack([middle - extent / 2, middle + extent / 2], axis=1)
         axes.set(xlim=xlim, ylim=ylim, zlim=zlim)
-        axes.set_box_aspect(extent, zoom=0.95)
-        for axis, size in zip((axes.xaxis, axes.yaxis, axes.zaxis), extent, strict=True):
-            axis.set_major_locator(MaxNLocator(max(round(6 * size / extent.max()), 3)))
-    axes.set(xlabel="x (m)", ylabel="y (m)", zlabel="z (m)")
+        axes.set_box_aspect(extent, zoom=0.9 + 0.15 * (extent[2] < 0.4 * extent.max()))
+        azimuth, elevation = np.radians([axes.azim, axes.elev])
+        sight = np.array([np.cos(azimuth) * np.cos(elevation), np.sin(azimuth) * np.cos(elevation), np.sin(elevation)])
+        on_page = extent * np.sqrt(1 - sight**2)
+        for axis, name, size in zip((axes.xaxis, axes.yaxis, axes.zaxis), "xyz", on_page / on_page.max(), strict=True):
+            if size < 0.18:  # seen end on, it has no room for numbers
+                axis.set_ticks([])
+            else:
+                axis.set_major_locator(MaxNLocator(max(round(6 * size), 3)))
+                axis.set_label_text(f"{name} (m)")
+                axis.labelpad = 4 + 14 * size**2
     axes.grid(False)
     for axis in (axes.xaxis, axes.yaxis, axes.zaxis):
         axis.pane.set_visible(False)

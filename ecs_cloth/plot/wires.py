@@ -42,12 +42,9 @@ def wireframe(
         fine = min(1.0, 40 / np.sqrt(len(positions)))  # thinner strokes for a denser cloth
         lines: Any = Line3DCollection if view == "3d" else LineCollection
         axes.add_collection(
-            lines(positions[cloth.edges], colors=[link], alpha=style.line_alpha, lw=0.8 * fine),
-            autolim=view != "3d",
+            lines(positions[cloth.edges], colors=[link], alpha=style.line_alpha, lw=0.8 * fine), autolim=view != "3d"
         )
-        axes.scatter(
-            *positions[cloth._shape.keep].T, s=5 * fine**2, color=style.node_color or link, lw=0, zorder=3
-        )
+        axes.scatter(*positions[cloth._shape.keep].T, s=5 * fine**2, color=style.node_color or link, lw=0, zorder=3)
     if view == "3d":
         frame_3d(axes, points)
     else:

@@ -38,9 +38,7 @@ class Collide(BuiltIn):
         self._shapes = NO_SHAPES
         if colliders:
             end = np.array([collider._pose() for collider in colliders])
-            start = [
-                pose if c._last_pose is None else c._last_pose for c, pose in zip(colliders, end, strict=True)
-            ]
+            start = [pose if c._last_pose is None else c._last_pose for c, pose in zip(colliders, end, strict=True)]
             self._shapes = Shapes(
                 is_plane=np.array([isinstance(collider, PlaneCollider) for collider in colliders]),
                 start=np.array(start),
@@ -51,9 +49,6 @@ class Collide(BuiltIn):
 
     def _after_substeps(self, world: World) -> None:
         if self._shapes is not NO_SHAPES:
-            forces, poses = (
-                read_only(self._shapes.impulse.T / world._substep.frame_dt),
-                read_only(self._shapes.end),
-            )
+            forces, poses = (read_only(self._shapes.impulse.T / world._substep.frame_dt), read_only(self._shapes.end))
             for index, (_, collider) in enumerate(world._entities.with_one(Collider)):
                 collider._force, collider._last_pose = forces[index], poses[index]

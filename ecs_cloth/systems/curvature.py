@@ -32,13 +32,7 @@ class ApplyCurvature(BuiltIn):
                 self._sums = np.zeros((4, len(curvature.active)))
             edge_rows = (cloth._edge_rows.start, cloth._edge_rows.stop)
             add_curvature(
-                tables.p,
-                tables.e,
-                cloth._rows.start,
-                edge_rows,
-                curvature.active,
-                curvature.strength,
-                self._sums,
+                tables.p, tables.e, cloth._rows.start, edge_rows, curvature.active, curvature.strength, self._sums
             )
 
 
@@ -61,9 +55,7 @@ def drain_retired(world: World) -> None:
             curvature.active[ends] = False
         if not world._events.wanted(EdgeTorn):
             continue
-        for done, ((i, j), strain) in enumerate(
-            zip(ends.tolist(), batch.strains.tolist(), strict=True), start=1
-        ):
+        for done, ((i, j), strain) in enumerate(zip(ends.tolist(), batch.strains.tolist(), strict=True), start=1):
             try:
                 world._events.emit(EdgeTorn(batch.entity, i, j, batch.frame, strain))
             except BaseException:  # the events that are still owed must not go with a handler's error

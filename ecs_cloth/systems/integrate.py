@@ -32,6 +32,4 @@ class Integrate(BuiltIn):
 
     def _after_substeps(self, world: World) -> None:
         for _, (cloth, pins) in world._entities.with_all((Cloth, Pins)):
-            collect_pull(
-                world._tables.p.pull, cloth._rows.start, pins.indices, world._substep.frame_dt, pins._forces
-            )
+            collect_pull(world._tables.p.pull, cloth._rows.start, pins.indices, world._substep.frame_dt, pins._forces)

@@ -76,11 +76,7 @@ class Relax(BuiltIn):
             for cloth, solver in self._fabrics.items():
                 if solver.cycles_in(world._substep.dt) > 1 and solver.moved_since_run() > world.tolerance:
                     advice = f"use substeps=None, or {solver.cycles_in(world.dt)} or more"
-                    self._warn(
-                        world,
-                        cloth,
-                        f"is moved by a constraint too seldom for its strain to be true; {advice}",
-                    )
+                    self._warn(world, cloth, f"is moved by a constraint too seldom for its strain to be true; {advice}")
 
     def _elastic_energies(self, world: World) -> list[float]:
         """In J, for each cloth in row order. `Springs` has no units, and gets NaN."""
@@ -122,9 +118,7 @@ class Relax(BuiltIn):
 
     def _check_sag(self, world: World, cloth: Cloth, springs: Springs) -> None:
         if (sag := settled_sag(cloth, springs, math.hypot(*world.gravity), world.dt)) > 1:
-            advice = (
-                "Springs' defaults suit a spacing of 20 and a gravity of 60; for cloth in metres use Fabric"
-            )
+            advice = "Springs' defaults suit a spacing of 20 and a gravity of 60; for cloth in metres use Fabric"
             self._warn(world, cloth, f"will sag to a strain of about {sag:.0%}. {advice}")
 
     def _warn(self, world: World, cloth: Cloth, problem: str) -> None:

@@ -96,9 +96,7 @@ def _run(world: World, systems: tuple[System, ...], dt: float) -> None:
             reason = _READ_ONLY.get(world._tables.phase)
             # NumPy's words, and Numba's.
             if reason and ("read-only" in str(error) or "readonly array" in str(error)):
-                raise ValueError(
-                    f"{type(system).__name__} wrote to a read-only array. Note that {reason}"
-                ) from error
+                raise ValueError(f"{type(system).__name__} wrote to a read-only array. Note that {reason}") from error
             raise
 
 
@@ -110,9 +108,7 @@ def _count_substeps(world: World) -> int:
             name = f"{type(system).__name__}.max_dt"
             needed = world.dt / checks.positive(name, longest) * (1 - 1e-12)
             if needed > MAX_SUBSTEPS:
-                raise ValueError(
-                    f"{name} of {longest} s needs more than {MAX_SUBSTEPS:,} substeps in a frame"
-                )
+                raise ValueError(f"{name} of {longest} s needs more than {MAX_SUBSTEPS:,} substeps in a frame")
             substeps = max(substeps, math.ceil(needed))
     return substeps
 

@@ -36,14 +36,10 @@ class Measures(State):
         cloths = self._log.measured.entities() | {cloth._entity for cloth in self._tables.cloths}
         frames = self._tables.frame
         if entity is None:
-            parts = {
-                e: History(self._label(e), self._log.columns(e, frames, COLUMNS)) for e in sorted(cloths)
-            }
+            parts = {e: History(self._label(e), self._log.columns(e, frames, COLUMNS)) for e in sorted(cloths)}
             return History("world", self._log.columns(None, frames, COLUMNS), parts)
         entity = self._remembered(entity)
-        return History(
-            self._label(entity), self._log.columns(entity, frames, COLUMNS if entity in cloths else ())
-        )
+        return History(self._label(entity), self._log.columns(entity, frames, COLUMNS if entity in cloths else ()))
 
     def record(self, name: str, value: float, entity: int | str | None = None) -> None:
         """Put a number in this frame's row of `history(entity)`; between frames, in the next frame's."""

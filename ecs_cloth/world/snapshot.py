@@ -43,9 +43,7 @@ class Snapshot:
         kept = [component for components in self._entities.values() for component in bound_in(components)]
         for component in kept:
             if component._tables not in (None, world._tables):
-                raise ValueError(
-                    f"cannot restore: a {type(component).__name__} has since joined another world"
-                )
+                raise ValueError(f"cannot restore: a {type(component).__name__} has since joined another world")
         staying = set(map(id, kept))
         for components in world._entities.table().values():
             world._binding.unbind(components, staying)

@@ -25,9 +25,7 @@ class Suggestion(NamedTuple):
     threshold: float  # `worst`, with a margin
 
 
-def suggest_threshold(
-    world: World, entity: int | str, seconds: float = 3.0, margin: float = 0.25
-) -> Suggestion:
+def suggest_threshold(world: World, entity: int | str, seconds: float = 3.0, margin: float = 0.25) -> Suggestion:
     """Run a copy of the world with tearing and blades off: as it is for `seconds`, then with drag until it rests.
 
     The world itself is not touched.
@@ -54,9 +52,7 @@ def suggest_threshold(
     quiet_since, deadline = twin.time, twin.time + SETTLING_SECONDS
     while twin.time - quiet_since < 0.5:
         if twin.time >= deadline:
-            warn(
-                f"{world._label(entity)} did not come to rest; `settled` is its last strain", AccuracyWarning
-            )
+            warn(f"{world._label(entity)} did not come to rest; `settled` is its last strain", AccuracyWarning)
             break
         twin.step()
         worst = max(worst, twin.peak_strain(entity))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...checks import Floats
+from ...checks import Floats, Ints
 from ...components.cloth import Cloth
 from ...components.fabric import Fabric
 from ...geometry.grid import GridShape
@@ -32,6 +32,10 @@ LEAST_DAMPING = 0.005  # soaks up the noise that explicit steps feed into the fa
 BENDING_TIME = 0.1  # s; bending's viscosity over its stiffness, at a damping of 1
 MAX_STRIDE = 8
 USUAL_TOLERANCE = 0.002
+CALM_TIME = 0.05  # s
+
+# Some edges' slots and rest lengths, and the share of their strain that is false.
+_Shares = tuple[Ints, Floats, Floats]
 
 
 class Setting(NamedTuple):
@@ -46,13 +50,14 @@ class Setting(NamedTuple):
 class FabricSolver:
     """Holds no state of the simulation: all of it can be worked out again from the cloth."""
 
+    _inputs: Inputs
+
     def __init__(self, cloth: Cloth) -> None:
         self._cloth = cloth
         self._model = model = _model_for(cloth._shape)
         size = model.slots + 2 * model.pitch if isinstance(model, WeaveModel) else model.slots
-        motion = Motion(
-            *(padded(3, size) for _ in range(4)), padded(size), padded(size, dtype=bool), model.slots
-        )
+        position, velocity, steady, force = (padded(3, size) for _ in range(4))
+        motion = Motion(position, velocity, steady, force, padded(size), padded(size, dtype=bool), model.slots)
         self._work = cycles.Workspace(
             motion,
             model.columns,
@@ -77,7 +82,7 @@ class FabricSolver:
         if settings == self._tuned_for and not inputs_changed(self._inputs, p, e, body):
             return
         rows, edge_rows = cloth._rows, cloth._edge_rows
-        columns = (
+        columns: tuple[Any, ...] = (
             p.mass[rows],
             p.pinned[rows],
             e.rest_length[edge_rows],
@@ -102,23 +107,19 @@ class FabricSolver:
             plan = self._plan(setting.substep.dt, setting.body["drag"])
             cycles.load_motion(self._work, p, setting.body, setting.substep, plan.cycles)
             cycles.run_cycles(
-                self._tuning.elements,
-                dashpots,
-                self._work,
-                p,
-                setting.body,
-                setting.shapes,
-                setting.substep,
-                plan,
+                self._tuning.elements, dashpots, self._work, p, setting.body, setting.shapes, setting.substep, plan
             )
-            self.false_strain = (
-                cycles.worst_false_strain(work.motion, *self._softened) if len(self._softened[1]) else 0.0
-            )
-            if undo is None or not self.false_strain > setting.tolerance / 2:
-                return
+            self.false_strain = self._strain_of(self._softened)
+            if undo is None or not self.false_strain > setting.tolerance:
+                break
             dashpots[:], work.external[:] = undo
-            cloth._refinement *= 2
+            cloth._refinement, cloth._calm = cloth._refinement * 2, 0.0
             self.prepare(setting.body, setting.tolerance)
+        if cloth._refinement > 1:  # a jolt should not make the rest of the run slow
+            calm = self._strain_of(self._coarser) < setting.tolerance * 0.75
+            cloth._calm = (cloth._calm + setting.substep.dt) * calm
+            if cloth._calm > CALM_TIME:
+                cloth._refinement, cloth._calm = cloth._refinement / 2, 0.0
 
     def finish(self, setting: Setting) -> None:
         cycles.unload_motion(self._work, self._cloth._stores.p, setting.body)
@@ -128,16 +129,12 @@ class FabricSolver:
     def energy(self, body: Any, tolerance: float) -> float:
         """In J, where the cloth is now."""
         self.prepare(body, tolerance)
-        return cycles.elastic_energy(
-            self._tuning.elements, self._dashpots(), self._work, self._cloth._stores.p, body
-        )
+        return cycles.elastic_energy(self._tuning.elements, self._dashpots(), self._work, self._cloth._stores.p, body)
 
     def moved_since_run(self) -> float:
         """How far later systems moved a free particle, in edge lengths."""
         cloth, motion = self._cloth, self._work.motion
-        moved = np.abs(
-            cloth._stores.p.position[:, cloth._rows] - self._unpadded(motion.position).reshape(3, -1)
-        )
+        moved = np.abs(cloth._stores.p.position[:, cloth._rows] - self._unpadded(motion.position).reshape(3, -1))
         return float(moved[:, self._unpadded(motion.free).ravel()].max(initial=0.0)) / cloth._shape.spacing
 
     def cycles_in(self, dt: float) -> int:
@@ -167,16 +164,21 @@ class FabricSolver:
         stiffening = 1 + 2 * self._damping  # a dashpot is rigid at these speeds
         hard = STABLE * MAX_CYCLE_RATE**2 / (stiffening + 1)
         self._tuning = tuning = model.tune(fabric, inputs, inverse_mass * free, Limits(hard, refinement))
-        self._rate = max(
-            math.sqrt((tuning.stretching * stiffening + tuning.bending) / STABLE), MIN_CYCLE_RATE
-        )
+        self._rate = max(math.sqrt((tuning.stretching * stiffening + tuning.bending) / STABLE), MIN_CYCLE_RATE)
         self.bending_capped = tuning.bending_capped
 
-        share = (1 - tuning.softness) * (inputs.live & (inputs.rest_length > 0))
-        softened = np.flatnonzero(share)
-        ends = np.ascontiguousarray(model.slot_of(shape.edges[softened].T))
-        self._softened = (ends, inputs.rest_length[softened], share[softened])
-        self._can_refine = len(softened) > 0 and tuning.stretching < hard * (1 - 1e-9)
+        softness, softer = np.minimum(tuning.headroom, 1), np.minimum(tuning.headroom / 2, 1)
+        self._softened, self._coarser = (self._edges_with(1 - softness), self._edges_with(softness / softer - softness))
+        self._can_refine = len(self._softened[1]) > 0 and tuning.stretching < hard * (1 - 1e-9)
+
+    def _edges_with(self, share: Floats) -> _Shares:
+        inputs = self._inputs
+        share = share * (inputs.live & (inputs.rest_length > 0))
+        ids = np.flatnonzero(share)
+        return (self._model.slot_of(self._cloth._shape.edges[ids].T).copy("C"), inputs.rest_length[ids], share[ids])
+
+    def _strain_of(self, edges: _Shares) -> float:
+        return cycles.worst_false_strain(self._work.motion, *edges) if len(edges[1]) else 0.0
 
     def _plan(self, duration: float, drag: float) -> cycles.Plan:
         count = self.cycles_in(duration)

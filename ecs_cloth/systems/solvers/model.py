@@ -23,7 +23,7 @@ class Tuning(NamedTuple):
     elements: Any  # a bundle of `kernels.cycles`
     stretching: float  # 1/s², a bound on the squared frequency of any vibration without bending
     bending: float  # 1/s², and of bending
-    softness: Floats | float  # by edge: the share of its stiffness that the limits left it
+    headroom: Floats | float  # by edge: the limit over its squared frequency; below 1, it was softened so much
     bending_capped: bool
 
 
@@ -50,9 +50,7 @@ def softening(frequency: float, limit: float) -> float:
 
 def sum_at(indices: Ints, values: Floats, count: int) -> Floats:
     """For each index below `count`, the sum of the `values` that go with it; those broadcast to `indices`."""
-    return np.bincount(indices.ravel(), np.broadcast_to(values, indices.shape).ravel(), count).astype(
-        float, copy=False
-    )
+    return np.bincount(indices.ravel(), np.broadcast_to(values, indices.shape).ravel(), count).astype(float, copy=False)
 
 
 def make_bars(ends: Ints, rest: Floats, stiffness: Floats) -> Bars:

@@ -29,7 +29,7 @@ class ShellModel(Model):
         self.columns = len(mesh.points)
         self.pitch = self.slots = whole_lanes(self.columns)
         faces, edges = len(mesh.triangles), len(mesh.edges)
-        self.memory_shape = (2, max(faces, edges))
+        self.memory_shape = (5, max(faces, edges))
         self._ends = padded_copy(mesh.edges.T, np.int32)
         self._corners, self._sides = mesh.triangles.T, mesh.triangle_edges.T
 
@@ -57,14 +57,12 @@ class ShellModel(Model):
             leverage=padded(edges),
             moment=padded(edges),
         )
-        self._space = (*(padded_points(self.slots) for _ in range(3)), padded(4, 3, BLOCK))
+        self._space = (*(padded_points(self.slots) for _ in range(3)), padded(5, 3, BLOCK))
 
     def tune(self, fabric: Fabric, inputs: Inputs, mobility: Floats, limits: Limits) -> Tuning:
         mesh, corners, sides = self._mesh, self._corners, self._sides
         rest = rest_triangles(mesh, inputs.rest_length, inputs.live)
-        length = np.maximum(
-            np.where(inputs.live, inputs.rest_length, mesh.lengths), SHORTEST_REST * mesh.lengths
-        )
+        length = np.maximum(np.where(inputs.live, inputs.rest_length, mesh.lengths), SHORTEST_REST * mesh.lengths)
         scale = np.where(inputs.live, inputs.stiffness_scale, 0.0)
         # A triangle is as stiff as its weakest side. What its other sides have beyond that acts along them.
         shared = scale[sides].min(axis=0) * rest.intact
@@ -81,20 +79,17 @@ class ShellModel(Model):
         bound = frequency_bound(stiffness_times, mobility)
         intended = max(scale.max() / (np.median(scale) or 1.0), 1.0)  # a hem is no sliver
         limit = min(_usual(bound) * SLIVER * limits.refinement * intended, limits.hard)
-        softness = np.divide(limit, bound, out=np.ones_like(bound), where=bound > limit)
-        face_softness, edge_softness = softness[corners].min(axis=0), softness[mesh.edges.T].min(axis=0)
+        headroom = np.divide(limit, bound, out=np.full_like(bound, np.inf), where=bound > 0)
+        face_headroom, edge_headroom = headroom[corners].min(axis=0), headroom[mesh.edges.T].min(axis=0)
+        face_softness, edge_softness = np.minimum(face_headroom, 1), np.minimum(edge_headroom, 1)
         membranes = rest.membranes(moduli * face_softness, fabric.bend / fabric._modulus)
         edges = make_bars(self._ends, np.where(inputs.live, inputs.rest_length, 0.0), bars * edge_softness)
-        np.minimum.at(edge_softness, sides.ravel(), np.tile(face_softness, 3))
+        np.minimum.at(edge_headroom, sides.ravel(), np.tile(face_headroom, 3))
 
         fastest = min(float(bound.max()), limit)
         fastest_bend, soft_bend = self._tune_hinges(fabric.bend, rest, mobility, fastest, limits)
         return Tuning(
-            Shell(membranes, edges, self._hinges, *self._space),
-            fastest,
-            fastest_bend,
-            edge_softness,
-            soft_bend < 1,
+            Shell(membranes, edges, self._hinges, *self._space), fastest, fastest_bend, edge_headroom, soft_bend < 1
         )
 
     def _tune_hinges(
@@ -115,7 +110,7 @@ class ShellModel(Model):
             return sum_at(self._corners, np.einsum("kif,kf->if", turning, moments[sides]), self.columns)
 
         bound = frequency_bound(stiffness_times, mobility)
-        limit = max(_usual(bound) * SLIVER_HINGE, stretching / 16)
+        limit = max(_usual(bound) * SLIVER_HINGE, stretching / 300)  # which still allows a stride of 4
         if bound.max() > limit:
             softness = np.sqrt(np.divide(limit, bound, out=np.ones_like(bound), where=bound > limit))
             weights = softness[self._corners].min(axis=0)[self._wings].min(axis=0)[sides]
@@ -137,9 +132,8 @@ def frequency_bound(stiffness_times: Callable[[Floats], Floats], mobility: Float
     moving = (mobility > 0).astype(float)
     weights = np.sqrt(stiffness_times(moving) * mobility)
     weights = np.maximum(weights, 1e-6 * weights.max()) * moving
-    return np.divide(
-        stiffness_times(weights) * mobility, weights, out=np.zeros_like(weights), where=weights > 0
-    )
+    bound: Floats = stiffness_times(weights) * mobility / np.where(weights > 0, weights, 1.0)
+    return bound
 
 
 def _usual(frequencies: Floats) -> float:

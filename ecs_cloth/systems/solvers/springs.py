@@ -41,11 +41,7 @@ class SpringsSolver:
         weight, sweeps = springs.stiffness / 2 / parts, springs.iterations * parts
         if not isinstance(shape := self._shape, GridShape):
             assert self._network is not None
-            return [
-                partial(
-                    sweep_network, self._network, tables.p, tables.e, start, edge_start, weight, sweeps, dt
-                )
-            ]
+            return [partial(sweep_network, self._network, tables.p, tables.e, start, edge_start, weight, sweeps, dt)]
 
         def relax(band: Band) -> None:
             load_band(band, tables.p, tables.e, start, edge_start, shape.links, weight)
@@ -70,12 +66,7 @@ def settled_sag(cloth: Cloth, springs: Springs, gravity: float, dt: float) -> fl
     fall = gravity * dt**2 * np.count_nonzero(cloth._shape.keep & ~pinned)
     if not holding.any() or not fall:
         return 0.0
-    recovery = (
-        springs.iterations
-        * springs.stiffness
-        / 2
-        * (cloth.stiffness_scale * cloth.rest_lengths)[holding].sum()
-    )
+    recovery = springs.iterations * springs.stiffness / 2 * (cloth.stiffness_scale * cloth.rest_lengths)[holding].sum()
     return float(fall / recovery) if recovery else math.inf
 
 

@@ -24,9 +24,7 @@ class WeaveModel(Model):
         self._widths = grid.yarn_widths()
         self._steps = np.array(grid.step)[:, None, None]
         across, down = grid.step
-        falling, rising = (
-            math.sqrt(across**2 + down**2 + 2 * s * across * down * grid.cosine) for s in (1, -1)
-        )
+        falling, rising = (math.sqrt(across**2 + down**2 + 2 * s * across * down * grid.cosine) for s in (1, -1))
         # Shearing by a small angle changes the difference of the diagonals by this much for each radian.
         self._skew_rate = grid.cell_area * (1 / falling + 1 / rising)
         size = self.slots + self.pitch
@@ -55,18 +53,10 @@ class WeaveModel(Model):
 
         # Row sums of the stiffness matrix bound its eigenvalues, however the cloth is turned or folded.
         stretching, bending, bend = np.zeros_like(shear), np.zeros_like(shear), np.zeros_like(stretch)
-        for way, turn in enumerate((np.transpose, np.asarray)):  # so that the yarn runs along axis 0
-            width, span, joints = turn(widths[way]), turn(length[way]), turn(bend[way])
-            joints[:-1] = fabric.bend * np.minimum(width[:-1], width[1:]) * 2 / (span[:-1] + span[1:])
-            reach = 1 / (SHORTEST_TANGENT * span)
-            rows = joints[:-2] * 2 * (reach[:-2] + reach[1:-1])
-            turn(bending)[:-2] += rows * reach[:-2]
-            turn(bending)[1:-1] += rows * (reach[:-2] + reach[1:-1])
-            turn(bending)[2:] += rows * reach[1:-1]
-            edges = 2 * turn(stretch[way])[:-1] + 4 * turn(shear)[:-1] * (way == 0)
-            edges[:, 1:] += 4 * turn(shear)[:-1, :-1] * (way == 0)
-            turn(stretching)[:-1] += edges
-            turn(stretching)[1:] += edges
+        _add_at_corners(stretching, 4 * shear[:-1, :-1])
+        weft = (values.T for values in (widths[0], length[0], stretch[0], bend[0], stretching, bending))
+        _tune_yarns(fabric.bend, *weft)
+        _tune_yarns(fabric.bend, widths[1], length[1], stretch[1], bend[1], stretching, bending)
         fastest, fastest_bend = (float((bound.ravel() * mobility).max()) for bound in (stretching, bending))
         soft, soft_bend = softening(fastest, limits.hard), softening(fastest_bend, limits.hard)
 
@@ -78,3 +68,22 @@ class WeaveModel(Model):
         ):
             target[..., : self.slots].reshape(*values.shape[:-1], self.pitch)[..., : self.columns] = values
         return Tuning(weave, fastest * soft, fastest_bend * soft_bend, soft, soft_bend < 1)
+
+
+def _add_at_corners(nodes: Floats, cells: Floats) -> None:
+    for corner in (nodes[:-1, :-1], nodes[:-1, 1:], nodes[1:, :-1], nodes[1:, 1:]):
+        corner += cells
+
+
+def _tune_yarns(
+    rigidity: float, width: Floats, span: Floats, stretch: Floats, joints: Floats, stretching: Floats, bending: Floats
+) -> None:
+    """For yarns along axis 0: fill in the `joints`' stiffness, and add to each particle's two row sums."""
+    stretching[:-1] += 2 * stretch[:-1]
+    stretching[1:] += 2 * stretch[:-1]
+    joints[:-1] = rigidity * np.minimum(width[:-1], width[1:]) * 2 / (span[:-1] + span[1:])
+    before, after = 1 / (SHORTEST_TANGENT * span[:-2]), 1 / (SHORTEST_TANGENT * span[1:-1])
+    rows = joints[:-2] * 2 * (before + after)
+    bending[:-2] += rows * before
+    bending[1:-1] += rows * (before + after)
+    bending[2:] += rows * after
