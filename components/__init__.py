@@ -1,0 +1,1 @@
+"""Components of the worked plug-ins, laid out as in a project of your own."""

@@ -1,0 +1,1 @@
+"""Example scenes. Run one from the repository's root: `python -m scenes.sphere`."""

@@ -1,0 +1,1 @@
+"""Systems of the worked plug-ins. They use the public API only."""
