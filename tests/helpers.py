@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+
+import ecs_cloth as ec
+from validation.garments import FOLDER
+
+needs_meshes = pytest.mark.skipif(not FOLDER.is_dir(), reason=f"no third-party meshes in {FOLDER}")
+
+
+def sheet(columns=6, rows=5, spacing=1.0, **options):
+    return ec.Cloth.grid(columns, rows, size=((columns - 1) * spacing, (rows - 1) * spacing), **options)
+
+
+def chain(strains):
+    """Edges of rest length 1 in a row, stretched to these strains."""
+    count = len(strains) + 1
+    cloth = ec.Cloth.from_edges(np.arange(count)[:, None] * [1.0, 0, 0], [(k, k + 1) for k in range(count - 1)])
+    cloth.positions[1:, 0] = np.cumsum(np.add(strains, 1))
+    return cloth
+
+
+def frozen(cloth, *components):
+    """A world in which nothing moves the cloth."""
+    world = ec.World(gravity=(0, 0, 0))
+    return world, world.create_entity(cloth, ec.Springs(stiffness=0), *components)
+
+
+def system(priority, action):
+    """A system that calls `action(world, dt)`."""
+    return type("Probe", (ec.System,), {"priority": priority, "process": lambda _, world, dt: action(world, dt)})()
+
+
+def tears(world):
+    events = []
+    world.on(ec.EdgeTorn, events.append)
+    return events
+
+
+def pairs(events):
+    return [(event.i, event.j) for event in events]
+
+
+def check(results):
+    assert results
+    assert [result for result in results if not result.passed] == []

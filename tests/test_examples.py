@@ -1,0 +1,115 @@
+"""The scenes, the plug-ins, the demo and the code in the docs all run, and show what they claim."""
+
+import csv
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import ecs_cloth as ec
+from components.fatigue import Fatigue
+from scenes import blade, classic, fatigue, fire, sphere, thresholds, throttle
+from systems.fatigue import plugin as fatigue_plugin
+
+from .helpers import chain, frozen
+
+ROOT = Path(__file__).parents[1]
+PAGES = [
+    page
+    for page in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))
+    if "```python" in page.read_text("utf-8")
+]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_code_in_the_docs_runs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    namespace = {"__name__": "__main__"}
+    for block in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S):
+        exec(compile(block, page.name, "exec"), namespace)
+    assert namespace["world"].frame > 0
+
+
+def test_the_sphere_tears_the_sheet():
+    history = sphere.simulate().history("sheet")
+    first = np.argmax(history["broken_total"] > 0)
+    assert history["peak_strain"][:first].max() <= 0.08 < history["peak_strain_before_tear"][first]
+
+
+def test_a_weaker_sheet_tears_sooner_and_the_strong_one_holds():
+    world = thresholds.simulate()
+    weak, middling, strong = ((world.history(name)["broken_total"] == 0).sum() for name in thresholds.THRESHOLDS)
+    assert weak < middling < strong == world.frame
+
+
+def test_the_throttle_lets_one_edge_go_a_frame():
+    most = [np.diff(throttle.simulate(limit).history()["broken_total"]).max() for limit in (None, 1)]
+    assert most[0] > most[1] == 1
+
+
+def test_the_classic_sheet_has_its_anchors(tmp_path):
+    assert len(classic.simulate().component_for_entity(1, ec.Pins).indices) == 32 + 2
+    command = [sys.executable, "-m", "scenes.classic", "--anchors", "top", "center", "--out", tmp_path]
+    subprocess.run(command, cwd=ROOT, check=True)
+    assert (tmp_path / "classic.png").stat().st_size > 10_000
+
+
+def test_the_blade_slashes_the_curtain_without_parting_it():
+    curtain = blade.simulate().component_for_entity(1, ec.Cloth)
+    assert (~curtain.live).sum() > 20
+    assert curtain.pieces().max() == 0
+
+
+def test_fire_burns_through_live_edges_and_stops_at_a_cut():
+    world = fire.build()
+    banner = world.component_for_entity(world.entity("banner"), ec.Cloth)
+    banner.cut_plane((0.6, 0, 0), (1, 0, 0))
+    beyond = banner.positions[:, 0] > 0.6
+    world.run(seconds=3)
+    assert not world.particles["burnt"][beyond].any()
+    ash = world.particles["burnt"] == 1
+    assert ash.sum() > 300
+    assert not ash[banner.edges].any()
+
+
+def test_fatigue_weakens_yields_and_breaks_at_its_stated_rates():
+    world, _ = frozen(cloth := chain([0.005, 0.06, 0.35]), Fatigue(endurance=0.01, rate=10, yield_strain=0.08))
+    world.add_plugin(fatigue_plugin)
+    world.run(seconds=1)
+    assert world.edges["damage"][:2] == pytest.approx([0, 0.5])
+    assert cloth.stiffness_scale[:2] == pytest.approx([1, 0.3**0.5])
+    assert cloth.rest_lengths == pytest.approx([1, 1, 1.25])
+    world.run(seconds=0.5)
+    assert cloth.live.tolist() == [True, True, False]
+
+
+def test_the_strap_wears_out_below_its_threshold():
+    world = fatigue.build()
+    world.run(seconds=3)
+    assert world.history()["broken_total"][-1] > 0
+    assert world.component_for_entity(world.entity("strap"), ec.Tearing).broken_total == 0
+
+
+def demo(*arguments, cwd):
+    command = [sys.executable, "-c", "from ecs_cloth.cli import app; app()", "demo", *arguments]
+    return subprocess.run(command, cwd=cwd, capture_output=True, text=True, encoding="utf-8")
+
+
+def test_the_demo_prints_what_its_table_holds(tmp_path):
+    printed = demo("--out", "a folder", cwd=tmp_path).stdout
+    assert sorted(path.name for path in (tmp_path / "a folder").iterdir()) == ["history.csv", "scene.png", "strain.png"]
+    with (tmp_path / "a folder" / "history.csv").open() as file:
+        last = {row["entity"]: row["broken_total"] for row in csv.DictReader(file)}
+    assert len(last) == 3
+    for name, torn in last.items():
+        assert int(torn) > 0
+        assert re.search(rf"{name} +[\d.]+% +{torn}\b", printed)
+
+
+def test_the_demo_says_so_if_it_cannot_write(tmp_path):
+    (tmp_path / "taken").touch()
+    result = demo("--out", "taken", cwd=tmp_path)
+    assert (result.returncode, result.stderr.strip()) == (1, "error: cannot write to taken: File exists")

@@ -1,0 +1,1 @@
+"""Physical checks against exact answers. `make validate` runs them whole; the tests run small versions."""
