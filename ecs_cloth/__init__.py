@@ -4,13 +4,17 @@ import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from .components.air import Pressure, Wind
 from .components.blade import Blade
 from .components.cloth import Cloth
 from .components.colliders import CapsuleCollider, PlaneCollider, SphereCollider
 from .components.curvature import Curvature
 from .components.fabric import Fabric
+from .components.grip import Grip
 from .components.labels import Name, Style
+from .components.links import Seam, Tie
 from .components.materials import Drag, Springs
+from .components.motion import Motion
 from .components.pins import Pins
 from .components.tearing import EdgeTorn, Tearing
 from .core.registry import component
@@ -21,8 +25,12 @@ from .systems.curvature import ApplyCurvature, SuppressCurvature
 from .systems.cut import Cut
 from .systems.integrate import Integrate
 from .systems.measure import Measure
+from .systems.move import Move
+from .systems.pressure import Inflate
 from .systems.relax import Relax
+from .systems.sew import Sew
 from .systems.tear import Tear
+from .systems.wind import Blow
 from .world import World
 from .world.threshold import suggest_threshold
 
@@ -32,6 +40,7 @@ __all__ = [
     "AccuracyWarning",
     "ApplyCurvature",
     "Blade",
+    "Blow",
     "CapsuleCollider",
     "Cloth",
     "Collide",
@@ -42,14 +51,21 @@ __all__ = [
     "EdgeTorn",
     "Fabric",
     "FileError",
+    "Grip",
+    "Inflate",
     "Integrate",
     "Measure",
+    "Motion",
+    "Move",
     "Name",
     "Pins",
     "PlaneCollider",
+    "Pressure",
     "Priority",
     "Relax",
     "RepairWarning",
+    "Seam",
+    "Sew",
     "SphereCollider",
     "Springs",
     "Style",
@@ -57,6 +73,8 @@ __all__ = [
     "System",
     "Tear",
     "Tearing",
+    "Tie",
+    "Wind",
     "World",
     "component",
     "plot",

@@ -123,14 +123,17 @@ def test_a_coarse_mesh_does_not_lock_over_a_bar():
 
 
 def test_a_rope_bends_about_its_rest_shape():
+    def angles():
+        spans = np.diff(arc.positions, axis=0)
+        return np.arctan2(np.linalg.norm(np.cross(spans[:-1], spans[1:]), axis=1), (spans[:-1] * spans[1:]).sum(axis=1))
+
     arc = rope(np.array([(np.cos(a), np.sin(a), 0) for a in np.linspace(0, 2, 9)]))
-    chord = np.linalg.norm(arc.positions[-1] - arc.positions[0])
     world, _ = scene(arc, ec.Fabric(density=0.1, stretch=1000, bend=0.5), ec.Drag(5), gravity=(0, 0, 0))
-    arc.velocities[0] = (3, 0, 0)
-    world.run(5)
-    assert abs(np.linalg.norm(arc.positions[-1] - arc.positions[0]) - chord) > 0.002
+    arc.velocities[0] = (10, 0, 0)
+    world.run(3)
+    assert np.abs(angles() - 0.25).max() > 0.05
     come_to_rest(world, arc)
-    assert np.linalg.norm(arc.positions[-1] - arc.positions[0]) == pytest.approx(chord, abs=1e-4)
+    np.testing.assert_allclose(angles(), 0.25, atol=1e-4)
 
 
 def test_a_mesh_edge_still_holds_when_both_its_triangles_are_torn():

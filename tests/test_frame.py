@@ -193,3 +193,10 @@ def test_a_world_cannot_step_inside_a_frame_or_once_closed():
             world.step()
     with pytest.raises(RuntimeError, match="closed"):
         world.step()
+
+
+def test_a_force_in_one_substep_of_many_is_not_lost(material):
+    world, cloth = drifting(material, substeps=4)
+    world.add_system(system(700, lambda world, dt: cloth.forces[:, 2].__iadd__((world.time == 0) * cloth.masses / dt)))
+    world.run(2)
+    np.testing.assert_allclose(cloth.velocities[:, 2], 1)

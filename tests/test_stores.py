@@ -70,3 +70,12 @@ def test_a_write_that_would_be_lost_raises(name):
     for values in (getattr(cloth, name), world.particles.inverse_mass, world.particles.previous, world.edges.live):
         with pytest.raises(ValueError, match="read-only"):
             values[0] = 0
+
+
+def test_a_mass_written_before_the_cloth_joins_is_kept():
+    cloth = sheet(2, 2)
+    cloth.masses[3] = 1.0
+    ec.World().create_entity(cloth, ec.Fabric(density=2))
+    assert cloth.masses.tolist() == [0.5, 0.5, 0.5, 1]
+    with pytest.raises(ValueError, match="no masses until"):
+        ec.Cloth.from_edges([(0, 0, 0), (1, 0, 0)], [(0, 1)]).masses[0] = 1.0

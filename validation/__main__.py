@@ -9,7 +9,7 @@ import matplotlib
 
 import ecs_cloth as ec
 
-from . import dynamics, figures, garments, statics, tearing
+from . import air, dynamics, figures, garments, statics, tearing
 
 ROOT = Path(__file__).parents[1]
 KINDS = (False, True)  # a grid, and a mesh
@@ -47,6 +47,8 @@ def cases(drawn):
     yield from (("Thrown", list(pair)) for pair in zip(*map(dynamics.thrown, KINDS), strict=True))
     flights = itertools.product(KINDS, (0, 0.1))
     yield ("Energy", [result for case in flights for result in dynamics.energy(*case, traces=drawn["energies"])])
+    yield "Flag", air.flag_drag()
+    yield from (("Inflated sphere", [result]) for result in air.inflated_sphere())
     if garments.FOLDER.is_dir():
         yield "At rest", dynamics.weightless(garments.load("diffcloth_tshirt.obj"), "diffcloth_tshirt.obj")
         hung = [garments.hung_garment(name, drawn["garments"]) for name in garments.SCALES]

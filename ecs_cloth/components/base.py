@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import difflib
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..checks import Check
+from ..core.entities import Components
 
 if TYPE_CHECKING:
     from .cloth import Cloth
@@ -39,6 +41,12 @@ class Bound(Checked):
 
     def _check(self, cloth: Cloth | None) -> None:
         """Raise if this component does not fit the cloth on its entity."""
+
+    def _check_references(self, cloth_of: Callable[[int], Cloth | None]) -> None:
+        """Raise if it refers to other entities' cloths, and does not fit them."""
+
+    def _meet(self, companions: Components) -> None:
+        """Learn what else is on its entity, whenever that changes."""
 
     def _validate(self) -> None:
         """Raise if an array was given bad values in place. Asked before each frame."""

@@ -1,15 +1,21 @@
 """Tying the built-in components to the stores, and to each other, as entities change."""
 
+from collections.abc import Callable
+
 from ..core.entities import Components, find
 from ..core.registry import register
+from .air import Pressure, Wind
 from .base import Bound
 from .blade import Blade
 from .cloth import Cloth
 from .colliders import CapsuleCollider, PlaneCollider, SphereCollider
 from .curvature import Curvature
 from .fabric import Fabric
+from .grip import Grip
 from .labels import Name, Style
+from .links import Link, Seam, Tie
 from .materials import Drag, Material, Springs
+from .motion import Motion
 from .pins import Pins
 from .tables import Tables
 from .tearing import Tearing
@@ -25,6 +31,12 @@ for _name, _kind in {
     "pins": Pins,
     "tearing": Tearing,
     "blade": Blade,
+    "motion": Motion,
+    "grip": Grip,
+    "wind": Wind,
+    "pressure": Pressure,
+    "seam": Seam,
+    "tie": Tie,
     "sphere_collider": SphereCollider,
     "capsule_collider": CapsuleCollider,
     "plane_collider": PlaneCollider,
@@ -39,8 +51,8 @@ def bound_in(components: Components) -> list[Bound]:
 
 
 class Binding:
-    def __init__(self, tables: Tables) -> None:
-        self._tables = tables
+    def __init__(self, tables: Tables, links: Callable[[], list[Link]]) -> None:
+        self._tables, self._links = tables, links
         self.names: dict[int, Name] = {}  # deleted entities keep theirs, for their history
         self.named: set[int] = set()  # the entities that answer to their name now
 
@@ -50,9 +62,16 @@ class Binding:
                 raise ValueError(f"an entity has one {kind.__name__}, but got {' and '.join(found)}")
         others = {other: theirs or {} for other, theirs in planned.items() if other != entity}
         cloth = find(components, Cloth)
+
+        def cloth_of(wanted: int) -> Cloth | None:
+            if wanted == entity or wanted in others:
+                return find(others.get(wanted, components), Cloth)
+            return next((found for found in self._tables.cloths if found._entity == wanted), None)
+
         for component in bound_in(components):
             self._check_free(component, entity, others)
             component._check(cloth)
+            component._check_references(cloth_of)
         if cloth is not None and (material := find(components, Material)) is not None:
             material._check(cloth._shape)
         if (name := find(components, Name)) is not None:
@@ -65,12 +84,14 @@ class Binding:
         same_cloth = find(old, Cloth) is cloth
         staying = {id(c) for c in old.values()} & {id(c) for c in new.values()} if same_cloth else set()
         self.unbind(old, staying)
+        if not same_cloth and (gone := find(old, Cloth)) is not None:
+            for link in self._links():
+                if gone in link._ends:
+                    link._ends = ()
         for component in bound_in(new):
             if id(component) not in staying:
                 component._attach(self._tables, entity, cloth)
-        if cloth is not None:
-            cloth._companions = new
-            self._tables.layout_changed()
+            component._meet(new)
         self.named.discard(entity)
         if (name := find(new, Name)) is not None:
             self.names[entity] = name

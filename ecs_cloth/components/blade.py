@@ -3,13 +3,15 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
+
 from .. import checks
-from ..checks import Floats
-from .base import Bound
+from ..checks import Floats, read_only
+from .motion import Movable
 
 
 @dataclass(eq=False)
-class Blade(Bound):
+class Blade(Movable):
     """A sharp segment. It cuts each edge that it passes through, whichever of the two is moving.
 
     Moved between frames, it sweeps to its new place during the next. It pushes nothing.
@@ -22,6 +24,15 @@ class Blade(Bound):
     def __post_init__(self) -> None:
         self._last_ends: Floats | None = None
         self._validate()
+
+    def _pivot(self) -> Floats:
+        return np.asarray((self.a + self.b) / 2)
+
+    def _move(self, pivot: Floats, turn: Floats) -> None:
+        self.a[:], self.b[:] = self._carried(self.a, pivot, turn), self._carried(self.b, pivot, turn)
+
+    def _start_here(self) -> None:
+        self._last_ends = read_only(np.stack([self.a, self.b], axis=1))
 
     def _validate(self) -> None:
         if (checks.vector("a", self.a) == checks.vector("b", self.b)).all():

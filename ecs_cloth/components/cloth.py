@@ -18,9 +18,11 @@ from ..geometry.reading import read_mesh
 from ..geometry.repair import check_weld, repair
 from ..geometry.shape import Shape, network
 from ..geometry.surface import Surface, surface
+from ..kernels.air import Faces
 from . import selectors
 from .base import Bound
 from .fabric import Fabric
+from .grip import Grip
 from .materials import Drag, Material, Springs
 from .pins import Pins
 from .selectors import Selector
@@ -44,6 +46,8 @@ class _Rows:
             return self
         store = getattr(cloth._stores, self._store)
         view: Floats = store[self._column][cloth._rows if self._store == "particles" else cloth._edge_rows]
+        if self._column == "mass" and cloth._weighed_as is None:
+            raise ValueError("a Cloth with no faces has no masses until it is in a world, with a material")
         return view
 
     def __set__(self, cloth: Cloth, values: ArrayLike) -> None:
@@ -77,6 +81,7 @@ class Cloth(Bound):
         self._home: Tables | None = None  # made when first needed, if the cloth is in no world by then
         self._rows, self._edge_rows = slice(0, len(shape.points)), slice(0, len(shape.edges))
         self._companions: Components = {}  # the entity's components
+        self._grips: tuple[Grip, ...] = ()
         self._weighed_as: tuple[type, float] | None = None
         self._nominal_masses: Floats | float = 1.0  # what the material last gave
         # What the `Fabric` solver carries from frame to frame; kept here so that snapshots have it.
@@ -224,12 +229,13 @@ class Cloth(Bound):
         return self.break_edges(cutting.across_plane(self._shape, self.positions, *plane)[0])
 
     def place(self, positions: ArrayLike, velocities: ArrayLike = 0) -> None:
-        """Put the cloth somewhere else, with its pins, passing through nothing on the way."""
+        """Put the cloth somewhere else, with its pins and out of any grip, passing through nothing on the way."""
         shape = self._shape.points.shape
         new, speeds = (checks.array("positions", positions, shape), checks.broadcast("velocities", velocities, shape))
         self.positions[:] = new
         self.velocities[:] = speeds
         self._dashpots = None
+        self._slip_from_grips()
         p = self._stores.p
         p.previous[:, self._rows], p.travel[:, self._rows] = new.T, 0.0
         if (pins := self._companion(Pins)) is not None:
@@ -273,14 +279,27 @@ class Cloth(Bound):
     def _update_masses(self) -> None:
         """Follow a change of material, except where the user has written a mass."""
         material = self._material
-        if (
-            material is not None
-            and self._tables is not None
-            and self._weighed_as != (setting := (type(material), material._mass_setting()))
-        ):
+        if material is None or (self._tables is None and self._weighed_as):  # out of a world it keeps what it had
+            return
+        if self._weighed_as != (setting := (type(material), material._mass_setting())):
             masses, nominal = self._stores.p.mass[self._rows], material._masses(self._shape)
             np.copyto(masses, nominal, where=masses == self._nominal_masses)
             self._weighed_as, self._nominal_masses = setting, read_only(nominal)
+
+    def _faces(self) -> Faces:
+        return Faces(self._shape.triangles, self._shape.triangle_edges, self._rows.start, self._edge_rows.start)
+
+    def _unpin(self, indices: Ints) -> None:
+        p, rows = self._stores.p, self._rows.start + indices
+        p.pinned[rows], p.pull[:, rows] = False, 0.0
+
+    def _slip_from_grips(self, indices: Ints | None = None) -> None:
+        for grip in self._grips:
+            grip._let_go(self, np.arange(len(self._shape.points)) if indices is None else indices)
+
+    def _meet(self, companions: Components) -> None:
+        self._companions = companions
+        self._stores.layout_changed()
 
     def _validate(self) -> None:
         if self._material is None:
@@ -306,4 +325,5 @@ class Cloth(Bound):
     def _detach(self) -> None:
         super()._detach()
         self._companions = {}
+        self._slip_from_grips()
         Tables().adopt(self, 0)

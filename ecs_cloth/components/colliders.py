@@ -8,17 +8,19 @@ import numpy as np
 
 from .. import checks
 from ..checks import Floats, read_only
-from .base import Bound
+from .motion import Movable
 
 DEFAULT_FRICTION = 0.4
+NO_TURN = read_only(np.eye(3))
 
 
-class Collider(Bound):
+class Collider(Movable):
     """Moved between frames, a collider sweeps to its new place during the next."""
 
     friction: float
     _force: Floats = read_only(np.zeros(3))
     _last_pose: Floats | None = None
+    _turn: Floats = NO_TURN  # (3, 3): what a `Motion` gave it for this frame
 
     @property
     def force(self) -> Floats:
@@ -28,6 +30,12 @@ class Collider(Bound):
     def _pose(self) -> list[float]:
         """Seven numbers, as `kernels.contact.Shapes` lays them out."""
         raise NotImplementedError
+
+    def _move(self, pivot: Floats, turn: Floats) -> None:
+        self._turn = read_only(turn @ self._turn)
+
+    def _start_here(self) -> None:
+        self._last_pose, self._turn = read_only(np.array(self._pose())), NO_TURN
 
     def _validate(self) -> None:
         if not math.isfinite(sum(self._pose())):
@@ -49,6 +57,13 @@ class SphereCollider(Collider):
     def _pose(self) -> list[float]:
         return [*self.center, *self.center, self.radius]
 
+    def _pivot(self) -> Floats:
+        return np.asarray(self.center)
+
+    def _move(self, pivot: Floats, turn: Floats) -> None:
+        super()._move(pivot, turn)
+        self.center[:] = pivot
+
 
 @dataclass(eq=False)
 class CapsuleCollider(Collider):
@@ -68,6 +83,13 @@ class CapsuleCollider(Collider):
     def _pose(self) -> list[float]:
         return [*self.a, *self.b, self.radius]
 
+    def _pivot(self) -> Floats:
+        return np.asarray((self.a + self.b) / 2)
+
+    def _move(self, pivot: Floats, turn: Floats) -> None:
+        super()._move(pivot, turn)
+        self.a[:], self.b[:] = self._carried(self.a, pivot, turn), self._carried(self.b, pivot, turn)
+
 
 @dataclass(eq=False)
 class PlaneCollider(Collider):
@@ -80,3 +102,10 @@ class PlaneCollider(Collider):
 
     def _pose(self) -> list[float]:
         return [*self.point, *checks.direction("normal", self.normal), 0.0]
+
+    def _pivot(self) -> Floats:
+        return np.asarray(self.point)
+
+    def _move(self, pivot: Floats, turn: Floats) -> None:
+        super()._move(pivot, turn)
+        self.point[:], self.normal[:] = pivot, turn @ self.normal

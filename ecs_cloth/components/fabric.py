@@ -66,10 +66,15 @@ class Fabric(Material):
         thickness: float | None = None,
         friction: float | None = None,
     ) -> None:
-        self._suits_rope = density is not None and stretch is not None
         given = (density, stretch, shear, bend, damping, thickness, friction)
         for (name, default), value in zip(PRESETS["cotton"].items(), given, strict=True):
             setattr(self, name, default if value is None else value)
+        self._given = frozenset(name for name, value in zip(_FIELDS, given, strict=True) if value is not None)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if name in _FIELDS:
+            self._given = getattr(self, "_given", frozenset()) | {name}
 
     @classmethod
     def preset(cls, name: str, **changes: Any) -> Self:
@@ -78,7 +83,7 @@ class Fabric(Material):
             hint = "".join(f"did you mean {close!r}? " for close in difflib.get_close_matches(key, PRESETS, n=1))
             raise ValueError(f"unknown preset {name!r}; {hint}the presets are {', '.join(PRESETS)}")
         fabric = cls(**{**PRESETS[key], **changes})
-        fabric._suits_rope = {"density", "stretch"} <= changes.keys()
+        fabric._given = frozenset(changes)
         return fabric
 
     @property
@@ -110,5 +115,5 @@ class Fabric(Material):
         return tensions
 
     def _check(self, shape: Shape) -> None:
-        if not shape.has_faces and not self._suits_rope:
+        if not shape.has_faces and not {"density", "stretch"} <= self._given:
             raise ValueError("on a Cloth with no faces, Fabric needs both density (kg/m) and stretch (N)")

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 class Pins(Bound):
     """Pins the particles that the selectors name; see `Cloth.select`."""
 
+    _indices: Ints
+
     def __init__(self, *selectors: Selector) -> None:
         self._selectors = _checked(selectors)
         self._cloth: Cloth | None = None
@@ -81,12 +83,11 @@ class Pins(Bound):
         return self._cloth
 
     def _hold(self, indices: Ints, targets: Floats, forces: Floats) -> None:
+        if (cloth := self._cloth) is not None:
+            cloth._slip_from_grips(indices)
+            cloth._unpin(np.setdiff1d(self._indices, indices))
+            cloth._stores.p.pinned[cloth.rows.start + indices] = True
         self._indices, self._targets, self._forces = read_only(indices), np.ascontiguousarray(targets), forces
-        if self._cloth is not None:
-            p, rows = self._cloth._stores.p, self._cloth.rows
-            p.pinned[rows] = False
-            p.pinned[rows.start + indices] = True
-            p.pull[:, rows][:, ~p.pinned[rows]] = 0.0
 
     def _check(self, cloth: Cloth | None) -> None:
         if cloth is not None and cloth is not self._cloth:
@@ -105,7 +106,8 @@ class Pins(Bound):
             self._hold(indices, cloth.positions[indices], np.zeros((len(indices), 3)))
 
     def _detach(self) -> None:
-        self.release()
+        if self._cloth is not None:
+            self.release()
         self._cloth = None
         super()._detach()
 

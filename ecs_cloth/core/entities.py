@@ -88,6 +88,11 @@ class Entities:
             raise KeyError(f"entity {entity} joins when the frame ends" if waiting else f"there is no entity {entity}")
         return self._components[entity]
 
+    def check_known(self, entity: int) -> None:
+        """Raise unless it exists, or joins when the frame ends."""
+        if checks.integer("entity", entity) not in self._planned:
+            self.of(entity)
+
     def component(self, entity: int, kind: type[_C]) -> _C:
         return self._require(entity, self.of(entity), kind)
 

@@ -56,6 +56,14 @@ class Shape:
         """A typical edge's length, in m."""
         return float(np.median(self.lengths))
 
+    @cached_property
+    def outward(self) -> int:
+        """1, or -1 if the faces wind so that they enclose a negative volume."""
+        centred = self.points - self.points.mean(axis=0)
+        areas = topology.area_vectors(centred, self.triangles)
+        volume = (centred[self.triangles[:, 0]] * areas).sum() / 3
+        return -1 if volume < -0.01 * np.linalg.norm(areas, axis=1).sum() ** 1.5 else 1
+
     def shares(self) -> Floats:
         """(n,) how much of the whole each particle stands for: in m, or with faces in m²."""
         shares = np.bincount(self.edges.ravel(), np.repeat(self.lengths / 2, 2), len(self.points))

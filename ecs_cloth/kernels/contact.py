@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ..checks import Bools, Floats
 from .jit import inline, kernel
 from .lane_types import WIDTH
-from .lanes import TINY, Real, Vector, bits, dot, first_lanes, maximum, minimum, norm, vector, where
+from .lanes import TINY, Real, Vector, bits, cross, dot, first_lanes, maximum, minimum, norm, vector, where
 from .memory import add, get, load
 from .motion import step_of
 from .rows import Particles, Substep
@@ -20,6 +20,7 @@ class Shapes(NamedTuple):
     is_plane: Bools  # (k,)
     start: Floats  # (k, 7) a pose as the frame begins: two ends and a radius, or a point, a normal and 0
     end: Floats  # (k, 7) and as it ends
+    spin: Floats  # (3, k) rad, turned in this frame
     friction: Floats  # (k,)
     impulse: Floats  # (3, k) N s, received in this frame
 
@@ -38,12 +39,14 @@ def probe(shapes: Shapes, k: int, progress: float, point: Vector) -> tuple[Real,
     relative = point - a
     if shapes.is_plane[k]:
         normal = b / maximum(norm(b), TINY) + relative * 0.0  # the same in every lane
-        return dot(relative, normal), normal, a1 - a0 - normal * dot(b1 - b0, relative)
+        swirl = cross(get(shapes.spin, k), relative)
+        return dot(relative, normal), normal, a1 - a0 + swirl - normal * (dot(b1 - b0, relative) + dot(swirl, normal))
     along = minimum(maximum(dot(relative, b - a) * (1.0 / (dot(b - a, b - a) + TINY)), 0.0), 1.0)
     outward = relative - (b - a) * along
     distance = norm(outward)
     normal = where(distance > 0.0, outward / distance, vector(0.0, 0.0, 1.0))
     travel = (a1 - a0) * (1.0 - along) + (b1 - b0) * along + normal * (radius1 - radius0)
+    travel += cross(get(shapes.spin, k), outward)
     return distance - (radius0 + (radius1 - radius0) * progress), normal, travel
 
 

@@ -15,7 +15,7 @@ from .contact import Shapes, friction_between, probe, response
 from .elastic import Cycle, Motion
 from .jit import OPTIONS, inline, kernel
 from .lane_types import WIDTH
-from .lanes import bits, length_and_inverse, maximum, norm, spread, total, vector, where
+from .lanes import bits, length_and_inverse, maximum, minimum, norm, spread, total, vector, where
 from .memory import add, get, load, put, store, store_where
 from .rows import Particles, Substep
 
@@ -28,6 +28,7 @@ class Workspace(NamedTuple):
     columns: int  # particles in a row, and the slots that the row takes. A mesh is one row.
     pitch: int
     external: Floats  # (3, slots) m/s², as the last substep found it
+    trend: Floats  # (3, slots) m/s², its last change
     bending: Floats  # (3, slots) N, as this substep began
     pins: Ints  # (2, k) their indices, and their slots
     pull: Floats  # (3, k) N s
@@ -65,8 +66,9 @@ def load_motion(w: Workspace, p: Particles, body: Any, substep: Substep, cycles:
     m, dt = w.motion, substep.dt
     retained = math.exp(-body.drag * dt)
     # A force held from the substep's start lags by half of it, and would feed any oscillation that it
-    # drives, so it is extrapolated. The second substep also makes up for the first, which cannot be.
-    lead = (0.0, 1.0, 0.5)[min(substep.number, 2)] * (1.0 - 1.0 / cycles)
+    # drives. So a trend that two substeps agree on is extrapolated, which leaves a sudden force its exact
+    # impulse. The third substep also makes up for the two that had no trend to go by.
+    lead = (0.0, 0.0, 1.5, 0.5)[min(substep.number, 3)] * (1.0 - 1.0 / cycles)
     for row in range((body.stop - body.start) // w.columns):
         for column in range(0, w.columns, WIDTH):
             source, at = body.start + row * w.columns + column, row * w.pitch + column
@@ -75,8 +77,14 @@ def load_motion(w: Workspace, p: Particles, body: Any, substep: Substep, cycles:
             external = where(free, (moved - load(p.travel, source) * retained) * (1.0 / (dt * dt)), 0.0)
             store(m.position, at, where(own, load(p.previous, source), 0.0))
             store(m.velocity, at, where(free, load(p.velocity, source), where(own, moved * (1.0 / dt), 0.0)))
-            store(m.steady, at, external + (external - load(w.external, at)) * lead if lead else external)
-            store(w.external, at, external)
+            store(m.steady, at, external)
+            if substep.total > 2:
+                new, old = external - load(w.external, at), load(w.trend, at)
+                if lead:
+                    trend = maximum(minimum(new, old), 0.0) + minimum(maximum(new, old), 0.0)
+                    store(m.steady, at, external + trend * lead)
+                store(w.trend, at, new)
+                store(w.external, at, external)
     w.pull[:] = 0.0
     w.impulse[:] = 0.0
 

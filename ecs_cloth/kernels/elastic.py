@@ -8,13 +8,21 @@ from typing import NamedTuple
 from ..checks import Bools, Floats
 from .jit import inline
 from .lanes import TINY, Real, Vector, dot, inverse_sqrt, length_and_inverse, maximum, minimum, root_and_inverse, where
+from .memory import load
 
 POISSON = 0.3
 # Past its buckling load a triangle stands for wrinkles too fine to draw, and keeps this share of its
 # stiffness. With all of it, a mesh could only fold along its own edges: it would lock.
 WRINKLED = 0.005
 MOST_WRINKLING = 0.2  # of its length; beyond that it stiffens again, so that it does not collapse
+# A yarn pushes with at most this share of its stiffness times its length. A push that stayed finite as the
+# length vanished would change direction faster than any step could follow.
+BUCKLED = 0.25
 SHORTEST_TANGENT = 0.9  # of the rest length; keeps a crushed edge from making its joints stiffer
+# Explicit steps feed the fastest vibrations: across the kinks of wrinkling, through crushed edges, and
+# where bending's stride resonates with them. Stretch is therefore judged this share of a cycle ahead,
+# which is a viscosity that takes that energy back out, and is too weak to touch anything slower.
+QUIETING = 0.04
 
 
 class Motion(NamedTuple):
@@ -39,12 +47,19 @@ class Cycle(NamedTuple):
 
 
 @inline
-def dashpot(extent: Real, memory: Real, cycle: Cycle) -> tuple[Real, Real]:
+def ahead(m: Motion, at: int, cycle: Cycle) -> Vector:
+    return load(m.position, at) + load(m.velocity, at) * (QUIETING * cycle.dt)
+
+
+@inline
+def dashpot(extent: Real, memory: Real, size: Real, cycle: Cycle) -> tuple[Real, Real]:
     """A spring and a dashpot in series, beside the elastic spring: a standard linear solid.
 
     Returns the extent to add to the elastic one, and the new memory. A NaN memory starts at rest.
+    The branch slips at a quarter of the element's `size`, so that it cannot feed on a shock.
     """
     lag = where(memory == memory, extent - memory, 0.0) * (1.0 - cycle.creep)
+    lag = minimum(maximum(lag, -0.25 * size), 0.25 * size)
     return lag * cycle.viscous, extent - lag
 
 
@@ -52,14 +67,15 @@ def dashpot(extent: Real, memory: Real, cycle: Cycle) -> tuple[Real, Real]:
 def bar(span: Vector, rest: Real, stiffness: Real, memory: Real, cycle: Cycle) -> tuple[Vector, Real, Real]:
     """A length of yarn: the force on its first end, its memory, and its energy."""
     length, inverse = length_and_inverse(span)
-    viscous, memory = dashpot(length, memory, cycle)
-    stretch = length - rest
-    return span * (stiffness * (stretch + viscous) * inverse), memory, 0.5 * stiffness * stretch * stretch
+    viscous, memory = dashpot(length, memory, rest, cycle)
+    stretch, buckled = length - rest, rest * (1.0 / (1.0 + BUCKLED))
+    stored = where(length < buckled, BUCKLED * (buckled * rest - length * length), stretch * stretch)
+    return span * (stiffness * maximum((stretch + viscous) * inverse, -BUCKLED)), memory, 0.5 * stiffness * stored
 
 
 @inline
 def shear(
-    falling: Vector, rising: Vector, rest: float, stiffness: Real, memory: Real, cycle: Cycle
+    falling: Vector, rising: Vector, rest: float, size: Real, stiffness: Real, memory: Real, cycle: Cycle
 ) -> tuple[Vector, Vector, Real, Real]:
     """A cell resists a difference between its diagonals, which neither stretch nor twist changes.
 
@@ -68,10 +84,14 @@ def shear(
     first, first_inverse = length_and_inverse(falling)
     second, second_inverse = length_and_inverse(rising)
     skew = first - second - rest
-    viscous, memory = dashpot(skew, memory, cycle)
-    pull = stiffness * (skew + viscous)
-    energy = 0.5 * stiffness * skew * skew
-    return falling * (pull * first_inverse), rising * (-pull * second_inverse), memory, energy
+    viscous, memory = dashpot(skew, memory, size, cycle)
+    pull = skew + viscous
+    return (
+        falling * (stiffness * maximum(pull * first_inverse, -4.0)),  # bounded, as for a yarn, once a cell is flat
+        rising * (stiffness * maximum(-pull * second_inverse, -4.0)),
+        memory,
+        0.5 * stiffness * skew * skew,
+    )
 
 
 @inline

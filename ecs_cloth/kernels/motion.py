@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ..checks import Floats, Ints
 from .jit import inline, kernel
 from .lane_types import WIDTH
-from .lanes import bits, dot, first_lanes, is_finite, where
+from .lanes import bits, dot, first_lanes, is_finite, spread, where
 from .memory import add, get, load, put, store, store_where
 from .rows import Edges, Particles, Substep
 
@@ -45,14 +45,20 @@ def integrate(p: Particles, bodies: NDArray[Any], gravity: Floats, substep: Subs
     """Move each particle as if it were alone. `gravity` has shape (3, 1)."""
     for body in bodies:
         dt = step_of(body, substep)
-        if dt == 0.0:
-            continue
         retained = body.retained * math.exp(-body.drag * dt)
         for row in range(body.start, body.stop, WIDTH):
             own = first_lanes(body.stop - row)
-            inverse_mass = load(p.inverse_mass, row)
+            inverse_mass, force = load(p.inverse_mass, row), load(p.force, row)
+            if body.once_a_frame and substep.total > 1:  # the mean force of the substeps, summed in `pull`
+                impulse = load(p.pull, row) + force * substep.dt
+                store_where(own, p.pull, row, where((inverse_mass > 0.0) & (spread(dt) > 0.0), 0.0, impulse))
+                if dt == 0.0:
+                    continue
+                force = impulse * (1.0 / dt)
+            elif bits(own & load(p.pinned, row)):
+                store_where(own & load(p.pinned, row), p.pull, row, load(p.pull, row) + force * dt)
             coast = load(p.velocity, row) * dt
-            acceleration = get(gravity, 0) + load(p.force, row) * inverse_mass
+            acceleration = get(gravity, 0) + force * inverse_mass
             position = load(p.position, row) + (coast * retained + acceleration * (dt * dt))
             store_where(own & (inverse_mass > 0.0), p.position, row, position)
             store_where(own, p.travel, row, coast)
@@ -69,7 +75,7 @@ def carry_pins(
             to_go = targets[pin, axis] - p.previous[axis, row]
             p.position[axis, row] = targets[pin, axis] - to_go * (1.0 - 1.0 / steps_left)
         speeding_up = (get(p.position, row) - get(p.previous, row)) / dt - get(p.velocity, row)
-        add(p.pull, row, (get(gravity, 0) * dt - speeding_up) * p.mass[row] + get(p.force, row) * dt)
+        add(p.pull, row, (get(gravity, 0) * dt - speeding_up) * p.mass[row])
 
 
 @kernel

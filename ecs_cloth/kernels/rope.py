@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from ..checks import Floats, Ints
-from .elastic import Cycle, Motion, bar, joint
+from .elastic import QUIETING, Cycle, Motion, bar, joint
 from .jit import inline
 from .lane_types import WIDTH
 from .lanes import Real, Vector, spread, total, where
@@ -31,6 +31,8 @@ class Rope(NamedTuple):
 @inline
 def _bar(bars: Bars, m: Motion, memory: Floats, at: int, cycle: Cycle) -> tuple[Vector, Real, Real]:
     span = gather(m.position, bars.ends[1], at) - gather(m.position, bars.ends[0], at)
+    rate = gather(m.velocity, bars.ends[1], at) - gather(m.velocity, bars.ends[0], at)
+    span += rate * (QUIETING * cycle.dt)
     return bar(span, load(bars.rest, at), load(bars.stiffness, at), load(memory, at), cycle)
 
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..checks import Floats, Ints
-from .elastic import Cycle, Motion, dashpot, membrane
+from .elastic import Cycle, Motion, ahead, dashpot, membrane
 from .jit import inline, kernel
 from .lane_types import WIDTH
 from .lanes import (
@@ -20,15 +20,11 @@ from .lanes import (
     sqrt,
     total,
     vector,
-    where,
 )
 from .memory import gather, gather_points, load, load_points, scatter_add, scatter_add_points, store, store_points
 from .rope import Bars, bar_energy, pull_and_move
 
 BLOCK = 128  # triangles whose working values stay in the nearest cache
-# Explicit steps across the membrane's kinks feed the fastest vibrations. This viscosity, of a few
-# hundredths of a cycle, takes that back out and is too weak to touch anything slower.
-QUIETING = 0.03
 
 
 class Membranes(NamedTuple):
@@ -47,7 +43,7 @@ class Hinges(NamedTuple):
     wings: Ints  # (2, m) the triangle in which an edge runs from i to j, and the other
     rest: Floats  # (2, m) cosine and sine of the angle at rest
     coupling: Floats  # (6, f) N m: moments from the three angles, as 00, 11, 22, 12, 20, 01
-    least_area: Floats  # (f,) m², doubled; keeps the forces on a crushed triangle bounded
+    least_height: Floats  # (f,) m; keeps the forces on a crushed triangle bounded
     normal: Floats  # (f, 4) working space, from here on
     spin: Floats  # (f, 4) 1/s
     angle: Floats  # (m,)
@@ -96,25 +92,17 @@ def _stretched(sheet: Membranes, points: Floats, at: int) -> tuple[Vector, Vecto
 def _damping(stored: Real, memory: Floats, at: int, cycle: Cycle) -> Real:
     """A factor on the stress. The dashpot follows the strain's size only, so a slack triangle stays slack."""
     size, per_size = root_and_inverse(maximum(2.0 * stored, TINY))
-    viscous, remembered = dashpot(size, minimum(load(memory, at), size * (1.0 + 1.0 / cycle.viscous)), cycle)
+    viscous, remembered = dashpot(size, minimum(load(memory, at), size * (1.0 + 1.0 / cycle.viscous)), 1.0, cycle)
     store(memory, at, remembered)
     return 1.0 + viscous * per_size
-
-
-@inline
-def _quieting(metric: Floats, k: int, memory: Floats, at: int) -> Vector:
-    """A stress against the last cycle's change of shape."""
-    now, known = load(metric, k), load(memory[0], at) > -1.0
-    change = where(known, now - load(memory, at), 0.0)
-    store(memory, at, now)
-    return change * (QUIETING / maximum(load(metric[0], k) + load(metric[1], k), 2.0))
 
 
 def advance(shell: Shell, m: Motion, memory: Floats, cycle: Cycle) -> None:
     """In short loops over a block: the processor overlaps their turns, as it cannot those of one long one."""
     sheet, block = shell.membranes, shell.block
     along, across, metric, stress, energies = block[0], block[1], block[2], block[3], block[4][0]
-    _copy_points(m.position, shell.points, m.slots)
+    for at in range(0, m.slots, WIDTH):
+        store_points(shell.points, at, ahead(m, at, cycle))
     for start in range(0, sheet.size, BLOCK):
         count = min(BLOCK, sheet.size - start)
         for k in range(0, count, WIDTH):
@@ -128,9 +116,8 @@ def advance(shell: Shell, m: Motion, memory: Floats, cycle: Cycle) -> None:
             store(stress, k, vector(aa, bb, ab))
             store(energies, k, stored)
         for k in range(0, count, WIDTH):
-            damped = load(stress, k) * _damping(load(energies, k), memory[1], start + k, cycle)
-            quiet = _quieting(metric, k, memory[2:], start + k)
-            store(stress, k, (damped + quiet) * -load(sheet.stiffness, start + k))
+            damping = _damping(load(energies, k), memory[1], start + k, cycle)
+            store(stress, k, load(stress, k) * (-damping * load(sheet.stiffness, start + k)))
         for k in range(0, count, WIDTH):
             at, a, b, ab = start + k, load(along, k), load(across, k), load(stress[2], k)
             first, second = a * load(stress[0], k) + b * ab, a * ab + b * load(stress[1], k)
@@ -141,6 +128,12 @@ def advance(shell: Shell, m: Motion, memory: Floats, cycle: Cycle) -> None:
             scatter_add_points(shell.forces, sheet.corners[2], at, second)
     _take_forces(shell, m)
     pull_and_move(shell.bars, m, memory[0], cycle)
+
+
+@inline
+def _per_area(h: Hinges, sides: tuple[Vector, Vector, Vector], doubled_area: Real, at: int) -> Real:
+    extent = sqrt(dot(sides[0], sides[0]) + dot(sides[1], sides[1]) + dot(sides[2], sides[2]))
+    return 1.0 / maximum(doubled_area, extent * load(h.least_height, at) + TINY)
 
 
 @inline
@@ -157,7 +150,7 @@ def _measure_angles(shell: Shell, m: Motion, retardation: float) -> None:
         for k in range(3):
             spin += sides[k] * dot(gather_points(shell.speeds, corners[k], at), normal)
         store_points(h.normal, at, normal)
-        store_points(h.spin, at, spin * (1.0 / maximum(size, load(h.least_area, at))))
+        store_points(h.spin, at, spin * _per_area(h, sides, size, at))
     for at in range(0, h.size, WIDTH):
         span = gather_points(shell.points, ends[1], at) - gather_points(shell.points, ends[0], at)
         inverse = length_and_inverse(span)[1]
@@ -197,8 +190,7 @@ def bend(shell: Shell, m: Motion, retardation: float) -> None:
         torque = normal * 0.0
         for k in range(3):
             torque += sides[k] * gather(h.moment, h.sides[k], at)
-        area = maximum(dot(cross(sides[0], sides[1]), normal), load(h.least_area, at))
-        torque = torque * where(area > 0.0, 1.0 / area, 0.0)
+        torque *= _per_area(h, sides, dot(cross(sides[0], sides[1]), normal), at)
         for k in range(3):
             scatter_add_points(shell.forces, corners[k], at, normal * dot(sides[k], torque))
     _take_forces(shell, m)

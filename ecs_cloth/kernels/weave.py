@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..checks import Floats
-from .elastic import Cycle, Motion, bar, joint, shear
+from .elastic import Cycle, Motion, ahead, bar, joint, shear
 from .jit import inline
 from .lane_types import WIDTH
 from .lanes import Real, Vector, shift, spread, total, vector
@@ -24,12 +24,20 @@ class Weave(NamedTuple):
 
 @inline
 def _cell(weave: Weave, m: Motion, memory: Floats, at: int, cycle: Cycle) -> tuple[Vector, ...]:
-    here, beside = load(m.position, at), load(m.position, at + 1)
-    below, opposite = load(m.position, at + weave.pitch), load(m.position, at + weave.pitch + 1)
+    here, beside = ahead(m, at, cycle), ahead(m, at + 1, cycle)
+    below, opposite = ahead(m, at + weave.pitch, cycle), ahead(m, at + weave.pitch + 1, cycle)
     return (
         bar(beside - here, load(weave.rest[0], at), load(weave.stretch[0], at), load(memory[0], at), cycle),
         bar(below - here, load(weave.rest[1], at), load(weave.stretch[1], at), load(memory[1], at), cycle),
-        shear(opposite - here, below - beside, weave.rest_skew, load(weave.shear, at), load(memory[2], at), cycle),
+        shear(
+            opposite - here,
+            below - beside,
+            weave.rest_skew,
+            load(weave.rest[0], at),
+            load(weave.shear, at),
+            load(memory[2], at),
+            cycle,
+        ),
     )
 
 

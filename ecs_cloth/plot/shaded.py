@@ -84,14 +84,14 @@ def scene(
 def _particle_values(world: World, cloth: Cloth, column: str) -> Floats:
     """(n,): a particle column, or the highest value among each particle's live edges."""
     if column in world.particles:
-        own: Floats = world.particles[column][cloth.rows].astype(float)
-        return own if own.ndim == 1 else np.sqrt(np.square(own).sum(axis=1)).astype(float)
+        own = world.particles[column][cloth.rows]
+        return np.array(own if own.ndim == 1 else np.linalg.norm(own, axis=1), dtype=np.float64)
     if column != "strain" and (column not in world.edges or world.edges[column].ndim > 1):
         raise ValueError(f'color must be "strain", "style" or a column of the stores, not {column!r}')
     on_edges = cloth.strains if column == "strain" else world.edges[column][cloth.edge_rows][cloth.live]
     values = np.full(len(cloth.positions), np.nan)
     np.fmax.at(values, cloth.edges.ravel(), on_edges.astype(float).repeat(2))
-    return np.nan_to_num(values, nan=0.0, posinf=0.0)
+    return np.where(np.isfinite(values), values, 0.0)
 
 
 def _colour_scale(values: list[Floats], limits: tuple[float, float] | None, column: str) -> ScalarMappable:

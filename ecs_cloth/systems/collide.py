@@ -7,15 +7,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..checks import read_only
-from ..components.colliders import Collider, PlaneCollider
+from ..components.colliders import NO_TURN, Collider, PlaneCollider
 from ..core.schedule import Priority
+from ..geometry.rotation import vector_of
 from ..kernels.contact import Shapes, push_out
 from .base import BuiltIn
 
 if TYPE_CHECKING:
     from ..world import World
 
-NO_SHAPES = Shapes(np.zeros(0, bool), np.zeros((0, 7)), np.zeros((0, 7)), np.zeros(0), np.zeros((3, 0)))
+NO_SHAPES = Shapes(
+    np.zeros(0, bool), np.zeros((0, 7)), np.zeros((0, 7)), np.zeros((3, 0)), np.zeros(0), np.zeros((3, 0))
+)
 
 
 class Collide(BuiltIn):
@@ -43,6 +46,7 @@ class Collide(BuiltIn):
                 is_plane=np.array([isinstance(collider, PlaneCollider) for collider in colliders]),
                 start=np.array(start),
                 end=end,
+                spin=np.stack([np.zeros(3) if c._turn is NO_TURN else vector_of(c._turn) for c in colliders], axis=1),
                 friction=np.array([collider.friction for collider in colliders]),
                 impulse=np.zeros((3, len(colliders))),
             )
@@ -51,4 +55,4 @@ class Collide(BuiltIn):
         if self._shapes is not NO_SHAPES:
             forces, poses = (read_only(self._shapes.impulse.T / world._substep.frame_dt), read_only(self._shapes.end))
             for index, (_, collider) in enumerate(world._entities.with_one(Collider)):
-                collider._force, collider._last_pose = forces[index], poses[index]
+                collider._force, collider._last_pose, collider._turn = forces[index], poses[index], NO_TURN

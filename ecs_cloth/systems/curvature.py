@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..components.cloth import Cloth
 from ..components.curvature import Curvature
+from ..components.fabric import Fabric
 from ..components.tearing import EdgeTorn
 from ..core.schedule import Priority
 from ..kernels.graph import add_curvature
 from .base import BuiltIn
+from .relax import force_step
 
 if TYPE_CHECKING:
     from ..world import World
@@ -34,6 +37,12 @@ class ApplyCurvature(BuiltIn):
             add_curvature(
                 tables.p, tables.e, cloth._rows.start, edge_rows, curvature.active, curvature.strength, self._sums
             )
+
+    def max_dt(self, world: World) -> float:
+        """A tenth of a radian of the fastest ripple that it drives. `Springs` takes no notice of substeps."""
+        pairs = world._entities.with_all((Cloth, Curvature))
+        strength = max((c.strength for _, (cloth, c) in pairs if isinstance(cloth._material, Fabric)), default=0.0)
+        return min(0.1 / math.sqrt(2 * strength), force_step(world)) if strength else math.inf
 
 
 class SuppressCurvature(BuiltIn):

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..checks import read_only
 from ..components.blade import Blade
 from ..core.schedule import Priority
 from ..kernels.sweep import mark_cut_edges
@@ -36,7 +35,7 @@ class Cut(BuiltIn):
             ends = np.stack([blade.a, blade.b], axis=1)
             path = np.hstack([ends if blade._last_ends is None else blade._last_ends, ends])
             mark_cut_edges(self._before, tables.p.position, tables.e, path + _ASIDE, cut)
-            blade._last_ends = read_only(ends)
+            blade._start_here()
         tables.retire(np.flatnonzero(cut))
 
     def _before_substeps(self, world: World) -> None:

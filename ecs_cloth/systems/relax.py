@@ -7,7 +7,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ..components.cloth import Cloth
-from ..components.curvature import Curvature
 from ..components.fabric import Fabric
 from ..components.materials import Springs
 from ..core.schedule import Priority, System
@@ -22,7 +21,7 @@ from .solvers.springs import SpringsSolver, settled_sag
 if TYPE_CHECKING:
     from ..world import World
 
-FORCE_RATE = 480  # substeps a second, when a system adds forces that may depend on the motion
+FORCE_RATE = 480  # substeps a second
 
 
 class Relax(BuiltIn):
@@ -48,11 +47,14 @@ class Relax(BuiltIn):
             return math.inf
         bands = world._schedule.bands
         if _has_plugin(bands.integrate + bands.passes):
-            # With one cycle in a substep, the next forces are those of the positions that a constraint left.
-            return world.dt / max(solver.cycles_in(world.dt) for solver in self._fabrics.values())
-        if _has_plugin(bands.forces) or any(cloth._companion(Curvature) for cloth in self._fabrics):
-            return 1 / FORCE_RATE
+            return self._cycle(world)
+        if _has_plugin(bands.forces):
+            return force_step(world)
         return math.inf
+
+    def _cycle(self, world: World) -> float:
+        """The substep that a constraint needs, in s: then the next forces come from the positions that it left."""
+        return world.dt / max((solver.cycles_in(world.dt) for solver in self._fabrics.values()), default=1)
 
     def _before_substeps(self, world: World) -> None:
         tables, springs, fabrics = world._tables, self._springs, self._fabrics
@@ -102,7 +104,7 @@ class Relax(BuiltIn):
                 effect = (
                     "bends too easily"
                     if solver.bending_capped
-                    else f"reads a strain {solver.false_strain:.2g} too high"
+                    else f"its strain is too high: by {solver.false_strain:.2g} so far"
                 )
                 cap = f"the cap of {MAX_CYCLE_RATE:,} cycles a second"
                 self._warn(world, cloth, f"is too stiff or too fine for {cap}. It was softened, and {effect}")
@@ -129,3 +131,8 @@ class Relax(BuiltIn):
 
 def _has_plugin(systems: tuple[System, ...]) -> bool:
     return not all(map(is_built_in, systems))
+
+
+def force_step(world: World) -> float:
+    """The longest substep for a force that depends on the motion, in s. Its trend needs several in a frame."""
+    return min(1 / FORCE_RATE, world.dt / 4)

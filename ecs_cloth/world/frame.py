@@ -15,7 +15,7 @@ from ..core.schedule import System
 from ..errors import Diverged
 from ..kernels import motion
 from ..kernels.rows import Substep
-from ..systems.base import BuiltIn
+from ..systems.base import BuiltIn, is_built_in
 from ..systems.curvature import drain_retired
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def run_frame(world: World) -> None:
     built_in = [system for system in world._schedule.systems if isinstance(system, BuiltIn)]
     tables.peak_retired.clear()
     _run(world, bands.frame_start, dt)
-    if bands.frame_start:
+    if not all(map(is_built_in, bands.frame_start)):
         check_inputs(world)
     for system in built_in:
         system._before_substeps(world)

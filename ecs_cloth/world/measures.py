@@ -51,7 +51,7 @@ class Measures(State):
 
     def _existing(self, entity: int | str) -> int:
         found = self.entity(entity) if isinstance(entity, str) else entity
-        self._entities.of(found)
+        self._entities.check_known(found)
         return int(found)
 
     def _remembered(self, entity: int | str) -> int:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import weakref
 from typing import TYPE_CHECKING
 
 from ..components.binding import bound_in
@@ -20,7 +19,7 @@ class Snapshot:
     """A world between two frames. `World.restore` takes it, any number of times."""
 
     def __init__(self, world: World) -> None:
-        self._world = weakref.ref(world)
+        self._home = world._tables
         self.frame = world.frame
         self._settings = {name: getattr(world, name) for name in _SETTINGS}
         self._gravity = world.gravity.copy()
@@ -38,7 +37,7 @@ class Snapshot:
         return f"<Snapshot after {self.frame} frames>"
 
     def _restore(self, world: World) -> None:
-        if self._world() is not world:
+        if self._home is not world._tables:
             raise ValueError("this snapshot was taken of another world")
         kept = [component for components in self._entities.values() for component in bound_in(components)]
         for component in kept:
@@ -76,7 +75,7 @@ def copy_world(world: World) -> World:
             name, {column: (store[column].dtype, store._columns[column].default[..., 0]) for column in store}
         )
     state = world.snapshot()
-    state._world, state._log = weakref.ref(twin), twin._log
+    state._log = twin._log
     stand_ins = [(world, twin), (world._tables, twin._tables), (world.rng, twin.rng)]
     stand_ins += [(world.particles, twin.particles), (world.edges, twin.edges)]
     stand_ins += [(store, twin.stores[name]) for name, store in world.stores.items()]

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from .. import checks
 from ..components.binding import Binding
 from ..components.labels import Name
+from ..components.links import Link
 from ..components.tables import Tables
 from ..core.context import Context
 from ..core.entities import Entities, find
@@ -26,8 +27,8 @@ class State:
     def __init__(self) -> None:
         self._context = Context()
         self._tables = Tables(in_world=True)
-        self._binding = Binding(self._tables)
-        self._entities = Entities(self._context, self._binding)
+        self._binding = Binding(self._tables, lambda: [link for _, link in self._entities.with_one(Link)])
+        self._entities: Entities = Entities(self._context, self._binding)
         self._schedule = Schedule(self._context)
         self._events = Events()
         self._stores: dict[str, Store] = {}

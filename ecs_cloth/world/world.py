@@ -19,13 +19,30 @@ from ..systems.curvature import ApplyCurvature, SuppressCurvature
 from ..systems.cut import Cut
 from ..systems.integrate import Integrate
 from ..systems.measure import Measure
+from ..systems.move import Move
+from ..systems.pressure import Inflate
 from ..systems.relax import Relax
+from ..systems.sew import Sew
 from ..systems.tear import Tear
+from ..systems.wind import Blow
 from .frame import MAX_SUBSTEPS, check_finite, check_inputs, run_frame
 from .measures import Measures
 from .snapshot import Snapshot
 
-DEFAULT_SYSTEMS = (ApplyCurvature, Integrate, Relax, Collide, Cut, Tear, SuppressCurvature, Measure)
+DEFAULT_SYSTEMS = (
+    Move,
+    ApplyCurvature,
+    Blow,
+    Inflate,
+    Integrate,
+    Relax,
+    Sew,
+    Collide,
+    Cut,
+    Tear,
+    SuppressCurvature,
+    Measure,
+)
 
 
 class World(Measures):

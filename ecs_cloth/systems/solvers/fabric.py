@@ -26,10 +26,11 @@ from .weave import WeaveModel
 
 MAX_CYCLE_RATE = 1_200_000  # cycles in a simulated second: 20,000 in a frame of 1/60 s
 MIN_CYCLE_RATE = 2_000  # keeps a second's free fall within 0.05%
-STABLE = 3.6  # (frequency * dt)² of the fastest vibration; past 4 an explicit step blows up
+STABLE = 3.4  # (frequency * dt)² of the fastest vibration; past 4, less the viscosities, a step blows up
 RELAXATION_TIME = 0.01  # s, of the dashpots
 LEAST_DAMPING = 0.005  # soaks up the noise that explicit steps feed into the fastest vibrations
 BENDING_TIME = 0.1  # s; bending's viscosity over its stiffness, at a damping of 1
+BENDING_LOSS = 0.12  # the most of a vibration's speed that one kick of that viscosity may take
 MAX_STRIDE = 8
 USUAL_TOLERANCE = 0.002
 CALM_TIME = 0.05  # s
@@ -63,6 +64,7 @@ class FabricSolver:
             model.columns,
             model.pitch,
             external=padded(3, model.slots),
+            trend=padded(3, model.slots),
             bending=padded(3, model.slots),
             pins=np.zeros((2, 0), np.int64),
             pull=np.zeros((3, 0)),
@@ -103,7 +105,7 @@ class FabricSolver:
             self._work = work._replace(near=near, impulse=np.zeros((3, colliders)))
         dashpots = self._dashpots()
         while True:
-            undo = (dashpots.copy(), work.external.copy()) if self._can_refine else None
+            undo = (dashpots.copy(), work.external.copy(), work.trend.copy()) if self._can_refine else None
             plan = self._plan(setting.substep.dt, setting.body["drag"])
             cycles.load_motion(self._work, p, setting.body, setting.substep, plan.cycles)
             cycles.run_cycles(
@@ -112,7 +114,7 @@ class FabricSolver:
             self.false_strain = self._strain_of(self._softened)
             if undo is None or not self.false_strain > setting.tolerance:
                 break
-            dashpots[:], work.external[:] = undo
+            dashpots[:], work.external[:], work.trend[:] = undo
             cloth._refinement, cloth._calm = cloth._refinement * 2, 0.0
             self.prepare(setting.body, setting.tolerance)
         if cloth._refinement > 1:  # a jolt should not make the rest of the run slow
@@ -185,9 +187,9 @@ class FabricSolver:
         dt, bending = duration / count, self._tuning.bending
         stride, retardation = 0, 0.0
         if bending:
-            stride = min(max(int(0.5 / (math.sqrt(bending) * dt)), 1), MAX_STRIDE, count)
+            stride = min(max(int(0.3 / (math.sqrt(bending) * dt)), 1), MAX_STRIDE, count)
             # Explicit viscosity has a stability limit of its own; it gets what the step leaves over.
-            retardation = min(self._damping * BENDING_TIME, min(0.15 * stride, 0.8) / (bending * dt * stride))
+            retardation = min(self._damping * BENDING_TIME, BENDING_LOSS / (bending * dt * stride))
         cycle = Cycle(dt, math.exp(-drag * dt), 2 * self._damping, -math.expm1(-dt / RELAXATION_TIME))
         return cycles.Plan(count, stride, retardation, cycle)
 

@@ -29,7 +29,7 @@ class ShellModel(Model):
         self.columns = len(mesh.points)
         self.pitch = self.slots = whole_lanes(self.columns)
         faces, edges = len(mesh.triangles), len(mesh.edges)
-        self.memory_shape = (5, max(faces, edges))
+        self.memory_shape = (2, max(faces, edges))
         self._ends = padded_copy(mesh.edges.T, np.int32)
         self._corners, self._sides = mesh.triangles.T, mesh.triangle_edges.T
 
@@ -50,7 +50,7 @@ class ShellModel(Model):
             padded_copy(self._wings, np.int32),
             padded_copy(rest),
             coupling=padded(6, faces),
-            least_area=padded(faces),
+            least_height=padded(faces),
             normal=padded_points(faces),
             spin=padded_points(faces),
             angle=padded(edges),
@@ -110,7 +110,7 @@ class ShellModel(Model):
             return sum_at(self._corners, np.einsum("kif,kf->if", turning, moments[sides]), self.columns)
 
         bound = frequency_bound(stiffness_times, mobility)
-        limit = max(_usual(bound) * SLIVER_HINGE, stretching / 300)  # which still allows a stride of 4
+        limit = max(_usual(bound) * SLIVER_HINGE, stretching / 600)  # which still allows a stride of 4
         if bound.max() > limit:
             softness = np.sqrt(np.divide(limit, bound, out=np.ones_like(bound), where=bound > limit))
             weights = softness[self._corners].min(axis=0)[self._wings].min(axis=0)[sides]
@@ -119,7 +119,7 @@ class ShellModel(Model):
         soft = softening(float(bound.max()), limits.hard)
         faces = len(rest.area)
         self._hinges.coupling[:, :faces] = coupling[_PAIRS] * soft
-        self._hinges.least_area[:faces] = 1.5 * rest.area
+        self._hinges.least_height[:faces] = 1.5 * rest.area / np.sqrt((rest.lengths**2).sum(axis=0))
         return float(bound.max()) * soft, soft
 
 

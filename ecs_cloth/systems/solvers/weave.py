@@ -54,6 +54,7 @@ class WeaveModel(Model):
         # Row sums of the stiffness matrix bound its eigenvalues, however the cloth is turned or folded.
         stretching, bending, bend = np.zeros_like(shear), np.zeros_like(shear), np.zeros_like(stretch)
         _add_at_corners(stretching, 4 * shear[:-1, :-1])
+        widths = widths * (rest == length)  # an edge that is drawn in has no direction to bend
         weft = (values.T for values in (widths[0], length[0], stretch[0], bend[0], stretching, bending))
         _tune_yarns(fabric.bend, *weft)
         _tune_yarns(fabric.bend, widths[1], length[1], stretch[1], bend[1], stretching, bending)

@@ -1,0 +1,20 @@
+"""Rotations, written as vectors: the axis, times the angle in radians."""
+
+import numpy as np
+
+from ..checks import Floats
+
+
+def matrix_of(vector: Floats) -> Floats:
+    """(3, 3), by Rodrigues' formula."""
+    angle, cross = np.linalg.norm(vector), np.cross(np.eye(3), vector)
+    matrix: Floats = np.eye(3) + np.sinc(angle / np.pi) * cross + np.sinc(angle / (2 * np.pi)) ** 2 / 2 * cross @ cross
+    return matrix
+
+
+def vector_of(matrix: Floats) -> Floats:
+    """For a turn of less than half a circle."""
+    sine = (matrix - matrix.T)[[2, 0, 1], [1, 2, 0]] / 2
+    angle = np.arctan2(np.linalg.norm(sine), (np.trace(matrix) - 1) / 2)
+    vector: Floats = sine / max(np.sinc(angle / np.pi), 1e-9)
+    return vector

@@ -1,0 +1,20 @@
+"""A flag shreds in a gale."""
+
+import ecs_cloth as ec
+from scenes.output import parser, save
+
+
+def simulate(seconds: float = 2.0) -> ec.World:
+    world, gale = ec.World(), ec.Wind((5, 0, 0), gust=0.25)
+    flag = ec.Cloth.grid(36, 24, size=(1.2, 0.8), origin=(0.03, 0, 2))
+    world.create_entity(ec.Name("flag"), flag, ec.Fabric.preset("silk"), ec.Pins("left"), ec.Tearing(0.06), gale)
+    world.create_entity(ec.CapsuleCollider((0, 0, 0.9), (0, 0, 2.05), 0.02))
+    while world.time < seconds:
+        gale.velocity[0] += 8 * world.dt
+        world.step()
+    return world
+
+
+if __name__ == "__main__":
+    out, world = parser(__doc__).parse_args().out, simulate()
+    save(out, flag=ec.plot.scene(world, elevation=12, azimuth=-75), flag_strain=ec.plot.strain_history(world))
