@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from .components.air import Pressure, Wind
 from .components.blade import Blade
+from .components.bodies import RigidBody, SelfCollision
 from .components.cloth import Cloth
-from .components.colliders import CapsuleCollider, PlaneCollider, SphereCollider
+from .components.colliders import CapsuleCollider, Collider, PlaneCollider, SphereCollider
 from .components.curvature import Curvature
 from .components.fabric import Fabric
 from .components.grip import Grip
@@ -16,6 +17,7 @@ from .components.links import Seam, Tie
 from .components.materials import Drag, Springs
 from .components.motion import Motion
 from .components.pins import Pins
+from .components.solids import BoxCollider, HeightfieldCollider, MeshCollider
 from .components.tearing import EdgeTorn, Tearing
 from .core.registry import component
 from .core.schedule import Priority, System
@@ -41,9 +43,11 @@ __all__ = [
     "ApplyCurvature",
     "Blade",
     "Blow",
+    "BoxCollider",
     "CapsuleCollider",
     "Cloth",
     "Collide",
+    "Collider",
     "Curvature",
     "Cut",
     "Diverged",
@@ -52,9 +56,11 @@ __all__ = [
     "Fabric",
     "FileError",
     "Grip",
+    "HeightfieldCollider",
     "Inflate",
     "Integrate",
     "Measure",
+    "MeshCollider",
     "Motion",
     "Move",
     "Name",
@@ -64,7 +70,9 @@ __all__ = [
     "Priority",
     "Relax",
     "RepairWarning",
+    "RigidBody",
     "Seam",
+    "SelfCollision",
     "Sew",
     "SphereCollider",
     "Springs",

@@ -11,8 +11,24 @@ import pytest
 
 import ecs_cloth as ec
 from components.fatigue import Fatigue
-from scenes import blade, classic, fatigue, fire, sphere, thresholds, throttle
+from scenes import (
+    banner,
+    blade,
+    classic,
+    cushion,
+    fatigue,
+    fire,
+    flag,
+    laundry,
+    sphere,
+    stack,
+    thresholds,
+    throttle,
+    towel,
+    tunic,
+)
 from systems.fatigue import plugin as fatigue_plugin
+from validation.crossings import crossings, merged
 
 from .helpers import chain, frozen
 
@@ -91,6 +107,35 @@ def test_the_strap_wears_out_below_its_threshold():
     world.run(seconds=3)
     assert world.history()["broken_total"][-1] > 0
     assert world.component_for_entity(world.entity("strap"), ec.Tearing).broken_total == 0
+
+
+def test_the_gale_shreds_the_flag():
+    history = flag.simulate().history("flag")
+    assert history["broken_total"][15] == 0 < history["broken_total"][-1]
+
+
+def test_the_ropes_hold_the_banner_up():
+    world = banner.simulate(seconds=0.5)
+    assert world.component_for_entity(1, ec.Cloth).positions[:, 2].min() > 1.1
+    assert all(np.linalg.norm(tie.force) > 0.1 for _, tie in world.get_component(ec.Tie))
+
+
+def test_the_cushion_swells_until_its_seam_bursts():
+    cushion.inflate(world := cushion.build(), until=10_000)
+    assert not world.component_for_entity(1, ec.Seam).intact.all()
+    assert np.ptp(world.particles.position[:, 2]) > 0.2
+
+
+def test_the_ball_goes_through_all_three_sheets():
+    world = stack.simulate()
+    assert all(history["broken_total"][-1] > 0 for history in world.history().cloths.values())
+    assert world.get_component(ec.SphereCollider)[0][1].center[2] < 0.15
+
+
+@pytest.mark.parametrize(("example", "seconds"), [(laundry, 0.5), (towel, 2.0), (tunic, 0.5)])
+def test_a_scene_of_layers_ends_with_no_crossing(example, seconds):
+    cloths = [cloth for _, cloth in example.simulate(seconds).get_component(ec.Cloth)]
+    assert crossings(*merged(*((cloth.positions, cloth.faces) for cloth in cloths))) == 0
 
 
 def demo(*arguments, cwd):

@@ -37,7 +37,9 @@ def pulled_strip(n, stretch=2000, threshold=0.1, width=0.25, traces=None):
 def notched_sheet(n=40, mesh=False, worlds=None):
     cloth = irregular_cloth(n, n, 0.5, 0.5) if mesh else ec.Cloth.grid(n, n, size=(0.5, 0.5))
     pins, torn = ec.Pins(np.arange(n), np.arange(n * n - n, n * n)), []
-    world, _ = scene(cloth, ec.Fabric.preset("cotton"), pins, ec.Tearing(0.1), ec.Drag(5), gravity=(0, 0, 0))
+    # Tabs, as on a test piece: a clamp's corners are as sharp a notch as any.
+    thresholds = np.where(np.abs(cloth.positions[cloth.all_edges, 2] + 0.25).max(axis=1) > 0.2, np.inf, 0.1)
+    world, _ = scene(cloth, ec.Fabric.preset("cotton"), pins, ec.Tearing(thresholds), ec.Drag(5), gravity=(0, 0, 0))
     tip, rest = np.array([0.1, 0, -0.25]), cloth.positions.copy()
     cloth.cut((-0.01, 0, -0.25), tip)
     world.step()

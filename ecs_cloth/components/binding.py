@@ -7,6 +7,7 @@ from ..core.registry import register
 from .air import Pressure, Wind
 from .base import Bound
 from .blade import Blade
+from .bodies import RigidBody, SelfCollision
 from .cloth import Cloth
 from .colliders import CapsuleCollider, PlaneCollider, SphereCollider
 from .curvature import Curvature
@@ -17,6 +18,7 @@ from .links import Link, Seam, Tie
 from .materials import Drag, Material, Springs
 from .motion import Motion
 from .pins import Pins
+from .solids import BoxCollider, HeightfieldCollider, MeshCollider
 from .tables import Tables
 from .tearing import Tearing
 
@@ -31,6 +33,11 @@ for _name, _kind in {
     "pins": Pins,
     "tearing": Tearing,
     "blade": Blade,
+    "rigid_body": RigidBody,
+    "self_collision": SelfCollision,
+    "box_collider": BoxCollider,
+    "mesh_collider": MeshCollider,
+    "heightfield_collider": HeightfieldCollider,
     "motion": Motion,
     "grip": Grip,
     "wind": Wind,

@@ -1,72 +1,136 @@
-"""Solid shapes that cloth cannot enter."""
+"""Shapes that cloth cannot enter: the base of them all, and those that have a formula."""
 
 import math
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from .. import checks
-from ..checks import Floats, read_only
+from ..checks import Floats, Ints, read_only
+from ..geometry.rotation import basis
 from .motion import Movable
 
 DEFAULT_FRICTION = 0.4
 NO_TURN = read_only(np.eye(3))
+PLANE_REACH = 1000.0  # m; how far from its point a plane holds rigid bodies
+
+
+class Skeleton(NamedTuple):
+    """How a collider's nodes are joined. It is all that lies within `radius` of those edges and triangles."""
+
+    edges: Ints  # (m, 2)
+    triangles: Ints = np.zeros((0, 3), np.int64)  # (f, 3)
+    radius: float = 0.0  # m
 
 
 class Collider(Movable):
-    """Moved between frames, a collider sweeps to its new place during the next."""
+    """Subclass it and define `distance` for a shape of your own.
 
-    friction: float
+    Give the subclass a `center` (3,) if it is to move: a change to that sweeps over the next frame, and
+    a `Motion` sets it and turns the shape about it.
+    """
+
+    friction: float = DEFAULT_FRICTION
     _force: Floats = read_only(np.zeros(3))
-    _last_pose: Floats | None = None
-    _turn: Floats = NO_TURN  # (3, 3): what a `Motion` gave it for this frame
+    _last_nodes: Floats | None = None  # where the last frame left them
+    _turn: Floats = NO_TURN  # (3, 3), in this frame
+    _orientation: Floats = NO_TURN  # of a user's shape, which knows nothing of it
 
     @property
     def force(self) -> Floats:
-        """(3,) N: the push that it received from cloth, averaged over the last frame."""
+        """(3,) N: the push that it received, averaged over the last frame."""
         return self._force
 
-    def _pose(self) -> list[float]:
-        """Seven numbers, as `kernels.contact.Shapes` lays them out."""
-        raise NotImplementedError
+    def distance(self, points: Floats) -> tuple[Floats, Floats]:
+        """For `points` (n, 3): signed distances (n,), negative inside, and unit normals (n, 3) that point out."""
+        raise NotImplementedError(f"{type(self).__name__} has no distance(points)")
+
+    def _skeleton(self) -> Skeleton | None:
+        """None for a user's shape."""
+        return None
+
+    def _nodes(self) -> Floats:
+        """(n, 3) m"""
+        return self._pivot()[None]
+
+    def _pivot(self) -> Floats:
+        return np.array(getattr(self, "center", (0, 0, 0)), float)
 
     def _move(self, pivot: Floats, turn: Floats) -> None:
+        self._place(pivot, turn)
         self._turn = read_only(turn @ self._turn)
 
+    def _place(self, pivot: Floats, turn: Floats) -> None:
+        if not hasattr(self, "center"):
+            raise ValueError(f"{type(self).__name__} needs a field `center` for a Motion to move it")
+        self.center: Any = pivot.copy()
+        self._orientation = read_only(turn @ self._orientation)
+
     def _start_here(self) -> None:
-        self._last_pose, self._turn = read_only(np.array(self._pose())), NO_TURN
+        self._last_nodes, self._turn = read_only(self._nodes().copy()), NO_TURN
+
+    def _check(self, cloth: object) -> None:
+        if self._skeleton() is None and type(self).distance is Collider.distance:
+            raise TypeError(f"{type(self).__name__} must define distance(self, points)")
 
     def _validate(self) -> None:
-        if not math.isfinite(sum(self._pose())):
+        checks.non_negative("friction", self.friction)
+        if not math.isfinite(self._nodes().sum()):
             for name, check in self._checks.items():
                 check(name, getattr(self, name))
+            checks.vector("center", self._pivot())
 
     def _detach(self) -> None:
         super()._detach()
-        self._last_pose = None
+        self._last_nodes = None
+
+
+class RoundCollider(Collider):
+    """A sphere or a capsule."""
+
+    radius: float
+    _last_radius: float | None = None
+
+    def distance(self, points: Floats) -> tuple[Floats, Floats]:
+        a, b = self._nodes()[[0, -1]]
+        relative = checks.array("points", points, (None, 3)) - a
+        outward = relative - np.clip(relative @ (b - a) / (((b - a) ** 2).sum() or 1.0), 0, 1)[:, None] * (b - a)
+        lengths = np.linalg.norm(outward, axis=1)
+        outward[lengths == 0] = (0, 0, 1)
+        return lengths - self.radius, outward / np.where(lengths > 0, lengths, 1.0)[:, None]
+
+    def _skeleton(self) -> Skeleton:
+        return Skeleton(np.array([[0, len(self._nodes()) - 1]]), radius=self.radius)
+
+    def _start_here(self) -> None:
+        super()._start_here()
+        self._last_radius = self.radius
+
+    def _inertia(self) -> Floats:
+        """(3, 3) m²: about its middle, for each kg."""
+        a, b = self._nodes()[[0, -1]]
+        length, r = float(np.linalg.norm(b - a)), self.radius
+        shaft = length / (length + 4 * r / 3)  # its share of the volume
+        along = r**2 * (shaft / 2 + (1 - shaft) * 2 / 5)
+        across = shaft * (r**2 / 4 + length**2 / 12) + (1 - shaft) * (2 * r**2 / 5 + length**2 / 4 + 3 * length * r / 8)
+        inertia: Floats = across * np.eye(3) + (along - across) * np.outer(b - a, b - a) / (length**2 or 1.0)
+        return inertia
 
 
 @dataclass(eq=False)
-class SphereCollider(Collider):
+class SphereCollider(RoundCollider):
     center: Any  # (3,) m
     radius: float
     friction: float = DEFAULT_FRICTION
     _checks: ClassVar = {"center": checks.vector, "radius": checks.positive, "friction": checks.non_negative}
 
-    def _pose(self) -> list[float]:
-        return [*self.center, *self.center, self.radius]
-
-    def _pivot(self) -> Floats:
-        return np.asarray(self.center)
-
-    def _move(self, pivot: Floats, turn: Floats) -> None:
-        super()._move(pivot, turn)
+    def _place(self, pivot: Floats, turn: Floats) -> None:
         self.center[:] = pivot
 
 
 @dataclass(eq=False)
-class CapsuleCollider(Collider):
+class CapsuleCollider(RoundCollider):
     """All that lies within `radius` of the segment from `a` to `b`."""
 
     a: Any  # (3,) m
@@ -74,20 +138,18 @@ class CapsuleCollider(Collider):
     radius: float
     friction: float = DEFAULT_FRICTION
     _checks: ClassVar = {
-        "a": checks.vector,
-        "b": checks.vector,
+        **dict.fromkeys("ab", checks.vector),
         "radius": checks.positive,
         "friction": checks.non_negative,
     }
 
-    def _pose(self) -> list[float]:
-        return [*self.a, *self.b, self.radius]
+    def _nodes(self) -> Floats:
+        return np.array([self.a, self.b])
 
     def _pivot(self) -> Floats:
         return np.asarray((self.a + self.b) / 2)
 
-    def _move(self, pivot: Floats, turn: Floats) -> None:
-        super()._move(pivot, turn)
+    def _place(self, pivot: Floats, turn: Floats) -> None:
         self.a[:], self.b[:] = self._carried(self.a, pivot, turn), self._carried(self.b, pivot, turn)
 
 
@@ -100,12 +162,33 @@ class PlaneCollider(Collider):
     friction: float = DEFAULT_FRICTION
     _checks: ClassVar = {"point": checks.vector, "normal": checks.direction, "friction": checks.non_negative}
 
-    def _pose(self) -> list[float]:
-        return [*self.point, *checks.direction("normal", self.normal), 0.0]
+    def __post_init__(self) -> None:
+        self._across = read_only(basis(self.normal)[0])
+
+    def distance(self, points: Floats) -> tuple[Floats, Floats]:
+        relative, normal = (
+            checks.array("points", points, (None, 3)) - self.point,
+            checks.direction("normal", self.normal),
+        )
+        return relative @ normal, np.tile(normal, (len(relative), 1))
+
+    def _skeleton(self) -> Skeleton:
+        return Skeleton(np.zeros((0, 2), np.int64), np.array([[2, 3, 4]]))
+
+    def _nodes(self) -> Floats:
+        """Its point, the tip of its normal, and a wide triangle."""
+        normal = checks.direction("normal", self.normal)
+        first = self._across - normal * (self._across @ normal)
+        first = first / length if (length := math.hypot(*first)) > 0.1 else basis(normal)[0]
+        frame = np.array([normal, first, normal[[1, 2, 0]] * first[[2, 0, 1]] - normal[[2, 0, 1]] * first[[1, 2, 0]]])
+        nodes: Floats = self.point + _PLANE_NODES @ frame
+        return nodes
 
     def _pivot(self) -> Floats:
         return np.asarray(self.point)
 
-    def _move(self, pivot: Floats, turn: Floats) -> None:
-        super()._move(pivot, turn)
-        self.point[:], self.normal[:] = pivot, turn @ self.normal
+    def _place(self, pivot: Floats, turn: Floats) -> None:
+        self.point[:], self.normal[:], self._across = pivot, turn @ self.normal, read_only(turn @ self._across)
+
+
+_PLANE_NODES = np.array([(0, 0, 0), (1, 0, 0), (0, 2, 0), (0, -1, 1.8), (0, -1, -1.8)]) * (1, PLANE_REACH, PLANE_REACH)

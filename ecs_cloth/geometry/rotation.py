@@ -18,3 +18,10 @@ def vector_of(matrix: Floats) -> Floats:
     angle = np.arctan2(np.linalg.norm(sine), (np.trace(matrix) - 1) / 2)
     vector: Floats = sine / max(np.sinc(angle / np.pi), 1e-9)
     return vector
+
+
+def basis(axis: Floats) -> tuple[Floats, Floats]:
+    """Two unit vectors at right angles to a unit `axis`, and to each other."""
+    first = np.cross(axis, np.eye(3)[np.abs(axis).argmin()])
+    first /= np.linalg.norm(first)
+    return first, np.cross(axis, first)

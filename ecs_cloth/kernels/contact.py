@@ -3,6 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from ..checks import Bools, Floats
@@ -23,6 +24,11 @@ class Shapes(NamedTuple):
     spin: Floats  # (3, k) rad, turned in this frame
     friction: Floats  # (k,)
     impulse: Floats  # (3, k) N s, received in this frame
+
+
+NO_SHAPES = Shapes(
+    np.zeros(0, bool), np.zeros((0, 7)), np.zeros((0, 7)), np.zeros((3, 0)), np.zeros(0), np.zeros((3, 0))
+)
 
 
 @inline

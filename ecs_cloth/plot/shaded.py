@@ -61,7 +61,7 @@ def scene(
             axes.add_collection(rope, autolim=False)
     colliders = [collider for _, collider in world.get_component(Collider)]
     for collider in colliders:
-        triangles.append(solid := solid_triangles(collider))
+        triangles.append(solid := solid_triangles(collider, np.concatenate(points)))
         colours.append(to_rgba_array(_SOLID).repeat(len(solid), axis=0))
         points.append(solid.reshape(-1, 3))
     # One collection, because matplotlib sorts by depth within a collection but not between them.

@@ -1,58 +1,175 @@
-"""Keeping cloth out of colliders."""
+"""Keeping cloth out of colliders and out of cloth, and moving rigid bodies."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import math
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..checks import read_only
-from ..components.colliders import NO_TURN, Collider, PlaneCollider
+from ..checks import Floats, read_only
+from ..components.colliders import NO_TURN, Collider, PlaneCollider, RoundCollider
+from ..components.materials import Springs
+from ..components.solids import BoxCollider, HeightfieldCollider
 from ..core.schedule import Priority
 from ..geometry.rotation import vector_of
-from ..kernels.contact import Shapes, push_out
+from ..kernels.contact import NO_SHAPES, Shapes, push_out
 from .base import BuiltIn
+from .contact.arena import Arena, Memory
+from .contact.cast import Cast, Solid, casts, half_thickness, reaches, solids_of
+from .contact.layout import Layout
+from .contact.sampled import SampledContact
+from .relax import Relax
 
 if TYPE_CHECKING:
     from ..world import World
 
-NO_SHAPES = Shapes(
-    np.zeros(0, bool), np.zeros((0, 7)), np.zeros((0, 7)), np.zeros((3, 0)), np.zeros(0), np.zeros((3, 0))
-)
+RIGID_STEP = 1 / 2000  # s
+FABRIC_SWEEPS, SPRINGS_SWEEPS = 2, 12  # `Springs` has one long step to get it right in
+
+
+class _Stage:
+    """One of the two casts, and what it keeps between frames."""
+
+    def __init__(self) -> None:
+        self.layout: Layout | None = None
+        self.memory = Memory()
+        self.cast: Cast | None = None
+        self.arena: Arena | None = None
+
+    def open(self, world: World, cast: Cast, steps: int) -> Arena:
+        if self.layout is None or not self.layout.fits(cast):
+            self.layout, self.memory = Layout(cast), Memory()
+        self.arena = Arena(world, cast, self.layout, self.memory, steps)
+        return self.arena
+
+    def close(self) -> dict[Collider, Floats]:
+        arena, self.arena, self.cast = self.arena, None, None
+        self.memory = Memory() if arena is None else arena.memory()
+        return {} if arena is None else arena.impulses()
 
 
 class Collide(BuiltIn):
-    """Move particles out of colliders, with Coulomb friction, and total the force on each collider.
+    """Resolve contact, with Coulomb friction, and total the force on each collider.
 
-    `Relax` borrows these shapes, so that `Fabric` meets them in every cycle.
+    Planes, and balls and bars that are large and slow, meet particles only; `Relax` borrows them, so that
+    `Fabric` meets them in every cycle. All else is resolved here, between points, edges and triangles.
     """
 
     priority = Priority.COLLIDE
 
     def __init__(self) -> None:
         self._shapes = NO_SHAPES
+        self._simple: list[Collider] = []
+        self._sampled: list[SampledContact] = []
+        self._fabric, self._springs = _Stage(), _Stage()
 
     def process(self, world: World, dt: float) -> None:
-        if self._shapes is not NO_SHAPES:
-            push_out(world._tables.p, world._tables.bodies, self._shapes, world._substep)
+        substep, first_pass, last_pass = world._substep, world.pass_index == 0, world.pass_index == world.passes - 1
+        last_substep = substep.number == substep.total - 1
+
+        def push_out_of_shapes() -> None:
+            if self._shapes is not NO_SHAPES:
+                push_out(world._tables.p, world._tables.bodies, self._shapes, substep)
+            for contact in self._sampled:
+                if not isinstance(contact.cloth._material, Springs):
+                    contact.step((substep.number + 1) / substep.total, 1 / substep.total, dt)
+                elif last_substep:
+                    contact.step(1.0, 1.0, substep.frame_dt)
+
+        if (cast := self._fabric.cast) is not None:
+            arena = self._fabric.arena or self._fabric.open(world, cast, substep.total)
+            arena.step(substep.number, FABRIC_SWEEPS, first_pass, last_pass, push_out_of_shapes)
+            if last_substep and last_pass:
+                arena.move_bodies()
+        if (cast := self._springs.cast) is not None and last_substep and last_pass:
+            # To `Springs` a rigid body is a collider that has just been moved.
+            solids = [solid._replace(end=solid.collider._nodes(), body=None) for solid in cast.solids]
+            self._springs.open(world, cast._replace(solids=solids), 1).step(
+                0, SPRINGS_SWEEPS, True, True, push_out_of_shapes
+            )
+        push_out_of_shapes()
+
+    def max_dt(self, world: World) -> float:
+        cast, relax = self._fabric.cast, world.get_system(Relax)
+        touches_fabric = any(not isinstance(contact.cloth._material, Springs) for contact in self._sampled)
+        if relax is not None and (touches_fabric or (cast is not None and cast.cloths)):
+            return relax._cycle(world)
+        return math.inf if cast is None else RIGID_STEP
+
+    def get_state(self) -> Any:
+        return [_Shared(stage.layout, stage.memory) for stage in (self._fabric, self._springs)]
+
+    def set_state(self, state: Any) -> None:
+        for stage, saved in zip((self._fabric, self._springs), state, strict=True):
+            stage.layout, stage.memory = saved.layout, saved.memory
 
     def _before_substeps(self, world: World) -> None:
-        colliders = [collider for _, collider in world._entities.with_one(Collider)]
-        self._shapes = NO_SHAPES
-        if colliders:
-            end = np.array([collider._pose() for collider in colliders])
-            start = [pose if c._last_pose is None else c._last_pose for c, pose in zip(colliders, end, strict=True)]
-            self._shapes = Shapes(
-                is_plane=np.array([isinstance(collider, PlaneCollider) for collider in colliders]),
-                start=np.array(start),
-                end=end,
-                spin=np.stack([np.zeros(3) if c._turn is NO_TURN else vector_of(c._turn) for c in colliders], axis=1),
-                friction=np.array([collider.friction for collider in colliders]),
-                impulse=np.zeros((3, len(colliders))),
-            )
+        solids = solids_of(world)
+        _lift_out(world, solids)
+        simple = [s for s in solids if s.body is None and isinstance(s.collider, RoundCollider | PlaneCollider)]
+        self._simple, self._shapes = [solid.collider for solid in simple], _shapes_of(simple)
+        self._fabric.arena = self._springs.arena = None
+        self._fabric.cast, self._springs.cast = casts(world, solids)
+        self._sampled = []
+        if own_shapes := [solid for solid in solids if solid.collider._skeleton() is None]:
+            for cloth, travel in zip(world._tables.cloths, reaches(world)[1], strict=True):
+                self._sampled += filter(None, (SampledContact(solid, cloth, travel) for solid in own_shapes))
+        if (relax := world.get_system(Relax)) is not None:
+            relax._shapes = self._shapes
 
     def _after_substeps(self, world: World) -> None:
-        if self._shapes is not NO_SHAPES:
-            forces, poses = (read_only(self._shapes.impulse.T / world._substep.frame_dt), read_only(self._shapes.end))
-            for index, (_, collider) in enumerate(world._entities.with_one(Collider)):
-                collider._force, collider._last_pose, collider._turn = forces[index], poses[index], NO_TURN
+        impulses = {collider: np.zeros(3) for _, collider in world._entities.with_one(Collider)}
+        for collider, impulse in (
+            *zip(self._simple, self._shapes.impulse.T, strict=True),
+            *self._fabric.close().items(),
+            *self._springs.close().items(),
+            *((contact.collider, contact.impulse[:, 0]) for contact in self._sampled),
+        ):
+            impulses[collider] += impulse
+        for collider, impulse in impulses.items():
+            collider._force = read_only(impulse / world._substep.frame_dt)
+            collider._start_here()
+
+
+class _Shared:
+    """Nothing in it changes, so snapshots need not copy it."""
+
+    def __init__(self, layout: Layout | None, memory: Memory) -> None:
+        self.layout, self.memory = layout, memory
+
+    def __deepcopy__(self, _: object) -> _Shared:
+        return self
+
+
+def _shapes_of(solids: list[Solid]) -> Shapes:
+    if not solids:
+        return NO_SHAPES
+    starts, ends = [], []
+    for collider, start, end, _ in solids:
+        if isinstance(collider, RoundCollider):
+            starts.append([*start[0], *start[-1], collider._last_radius or collider.radius])
+            ends.append([*end[0], *end[-1], collider.radius])
+        else:
+            starts.append([*start[0], *(start[1] - start[0]), 0.0])
+            ends.append([*end[0], *(end[1] - end[0]), 0.0])
+    colliders = [solid.collider for solid in solids]
+    return Shapes(
+        is_plane=np.array([isinstance(collider, PlaneCollider) for collider in colliders]),
+        start=np.array(starts),
+        end=np.array(ends),
+        spin=np.stack([np.zeros(3) if c._turn is NO_TURN else vector_of(c._turn) for c in colliders], axis=1),
+        friction=np.array([collider.friction for collider in colliders]),
+        impulse=np.zeros((3, len(colliders))),
+    )
+
+
+def _lift_out(world: World, solids: list[Solid]) -> None:
+    """Triangles have no inside, so cloth that was put in a box or under the ground is lifted out first."""
+    for collider, start, end, _ in solids:
+        if isinstance(collider, BoxCollider | HeightfieldCollider) and np.array_equal(start, end):
+            for cloth in world._tables.cloths:
+                if np.isfinite(positions := cloth.positions).all():
+                    distances, normals = collider.distance(positions)
+                    inside = (distances <= 0) & cloth._shape.keep & ~world._tables.p.pinned[cloth._rows]
+                    positions[inside] += normals[inside] * (half_thickness(cloth) - distances[inside, None])

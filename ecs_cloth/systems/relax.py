@@ -12,9 +12,9 @@ from ..components.materials import Springs
 from ..core.schedule import Priority, System
 from ..core.threads import run_tasks
 from ..errors import AccuracyWarning, warn
+from ..kernels.contact import NO_SHAPES
 from ..kernels.upkeep import add_flaws
 from .base import BuiltIn, is_built_in
-from .collide import NO_SHAPES, Collide
 from .solvers.fabric import MAX_CYCLE_RATE, FabricSolver, Setting
 from .solvers.springs import SpringsSolver, settled_sag
 
@@ -33,6 +33,7 @@ class Relax(BuiltIn):
         self._springs: dict[Cloth, SpringsSolver] = {}
         self._fabrics: dict[Cloth, FabricSolver] = {}
         self._warned: set[Cloth] = set()
+        self._shapes = NO_SHAPES  # lent by `Collide`, for one frame
 
     def process(self, world: World, dt: float) -> None:
         if world.pass_index == 0:  # neither material iterates with the passes
@@ -74,6 +75,7 @@ class Relax(BuiltIn):
         self._warned.intersection_update(tables.cloths)
 
     def _after_substeps(self, world: World) -> None:
+        self._shapes = NO_SHAPES
         if _has_plugin(world._schedule.bands.passes) and world.substeps is not None:
             for cloth, solver in self._fabrics.items():
                 if solver.cycles_in(world._substep.dt) > 1 and solver.moved_since_run() > world.tolerance:
@@ -88,12 +90,11 @@ class Relax(BuiltIn):
         ]
 
     def _relax_fabrics(self, world: World) -> None:
-        tables, collide = world._tables, world.get_system(Collide)
-        shapes = NO_SHAPES if collide is None else collide._shapes
+        tables = world._tables
         jobs, work = [], 0
         for index, cloth in enumerate(tables.cloths):
             if (solver := self._fabrics.get(cloth)) is not None:
-                setting = Setting(tables.bodies[index], shapes, world._substep, world.tolerance)
+                setting = Setting(tables.bodies[index], self._shapes, world._substep, world.tolerance)
                 solver.prepare(setting.body, world.tolerance)
                 jobs.append((cloth, solver, setting))
                 work += len(cloth.all_edges) * solver.cycles_in(setting.substep.dt)

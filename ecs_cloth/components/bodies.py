@@ -1,0 +1,40 @@
+"""What makes a collider fall, and a cloth meet itself."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from .. import checks
+from ..core.entities import Components
+from .base import Bound, Checked
+from .colliders import Collider, RoundCollider
+from .motion import Motion
+from .solids import BoxCollider
+
+
+@dataclass(eq=False)
+class RigidBody(Bound):
+    """Makes the sphere, box or capsule on its entity a solid of even density, which falls and is pushed."""
+
+    mass: float = 1.0  # kg
+    velocity: Any = (0.0, 0.0, 0.0)  # (3,) m/s
+    angular_velocity: Any = (0.0, 0.0, 0.0)  # (3,) rad/s
+    _checks: ClassVar = {"mass": checks.positive, "velocity": checks.vector, "angular_velocity": checks.vector}
+
+    def _meet(self, companions: Components) -> None:
+        self._companions = companions
+
+    def _validate(self) -> None:
+        shapes = [part for part in self._companions.values() if isinstance(part, Collider)]
+        if len(shapes) != 1 or not isinstance(shapes[0], RoundCollider | BoxCollider):
+            raise ValueError("a RigidBody needs one sphere, box or capsule collider on its entity")
+        if any(isinstance(part, Motion) for part in self._companions.values()):
+            raise ValueError("a RigidBody moves by itself, so it cannot also have a Motion")
+        checks.vector("velocity", self.velocity)
+        checks.vector("angular_velocity", self.angular_velocity)
+
+
+@dataclass
+class SelfCollision(Checked):
+    """Makes a cloth collide with itself."""
+
+    _checks: ClassVar = {}

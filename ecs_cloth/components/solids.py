@@ -1,0 +1,200 @@
+"""Colliders made of triangles."""
+
+import itertools
+import os
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from .. import checks
+from ..checks import Floats, Ints, read_only
+from ..geometry import polygons, topology
+from ..geometry.reading import read_mesh
+from ..geometry.rotation import matrix_of
+from .colliders import DEFAULT_FRICTION, Collider, Skeleton
+
+_CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
+_SIDES = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
+
+
+def _skeleton_of(triangles: Ints, count: int) -> Skeleton:
+    return Skeleton(read_only(topology.unique_edges(topology.sides(triangles), count)), read_only(triangles))
+
+
+_BOX = Skeleton(
+    topology.unique_edges(np.stack([_SIDES, np.roll(_SIDES, 1, axis=1)], axis=2), 8),
+    _SIDES[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3),
+)
+
+
+def _sizes(count: int) -> checks.Check:
+    def check(name: str, value: Any) -> Floats:
+        sizes = checks.array(name, value, (count,))
+        checks.positive(name, sizes.min())
+        return sizes
+
+    return check
+
+
+def _rotation(name: str, value: Any) -> Floats:
+    given = np.eye(3) if value is None else checks.array(name, value)
+    if given.shape == (3,):
+        return matrix_of(given)
+    if given.shape != (3, 3) or not np.allclose(given @ given.T, np.eye(3), atol=1e-4) or np.linalg.det(given) < 0:
+        raise ValueError(f"{name} must be a rotation matrix, or the axis times the angle in radians")
+    return given
+
+
+@dataclass(eq=False)
+class BoxCollider(Collider):
+    """Solid or, with `inside`, hollow: a room that cloth stays in."""
+
+    center: Any  # (3,) m
+    size: Any  # (3,) m, from side to side
+    rotation: Any = None  # a matrix, or the axis times the angle in radians; read back as a matrix
+    inside: bool = False
+    friction: float = DEFAULT_FRICTION
+    _checks: ClassVar = {
+        "center": checks.vector,
+        "size": _sizes(3),
+        "rotation": _rotation,
+        "inside": checks.flag,
+        "friction": checks.non_negative,
+    }
+
+    def distance(self, points: Floats) -> tuple[Floats, Floats]:
+        own = (checks.array("points", points, (None, 3)) - self.center) @ self.rotation
+        beyond = np.abs(own) - self.size / 2
+        outside = np.linalg.norm(np.maximum(beyond, 0), axis=1, keepdims=True)
+        normals = np.where(
+            outside > 0, np.maximum(beyond, 0) / np.maximum(outside, 1e-300), np.eye(3)[beyond.argmax(axis=1)]
+        )
+        sign = -1 if self.inside else 1
+        return sign * (outside[:, 0] + np.minimum(beyond.max(axis=1), 0)), sign * np.copysign(
+            normals, own
+        ) @ self.rotation.T
+
+    def _skeleton(self) -> Skeleton:
+        return _BOX
+
+    def _nodes(self) -> Floats:
+        nodes: Floats = self.center + (_CORNERS * self.size) @ self.rotation.T
+        return nodes
+
+    def _place(self, pivot: Floats, turn: Floats) -> None:
+        self.center[:], self.rotation[:] = pivot, turn @ self.rotation
+
+    def _inertia(self) -> Floats:
+        """(3, 3) m²: about its centre, for each kg."""
+        inertia: Floats = self.rotation @ np.diag((self.size**2).sum() - self.size**2) @ self.rotation.T / 12
+        return inertia
+
+
+class MeshCollider(Collider):
+    """Any mesh, concave or open. Cloth stays on whichever side of it it starts.
+
+    Write to `vertices` to move or deform it. A `Motion` moves the origin of its coordinates.
+    """
+
+    vertices: Floats  # (n, 3) m
+    _checks: ClassVar = {
+        "vertices": lambda name, value: checks.array(name, value, (None, 3)),
+        "friction": checks.non_negative,
+    }
+
+    def __init__(self, vertices: Any, faces: Any, friction: float = DEFAULT_FRICTION) -> None:
+        mesh = polygons.from_arrays(vertices, faces, None)
+        self.vertices, self.friction, self._origin = mesh.vertices, friction, read_only(np.zeros(3))
+        self._joined = _skeleton_of(mesh.corners[polygons.triangulate(mesh)], len(mesh.vertices))
+
+    @classmethod
+    def from_file(
+        cls, path: str | os.PathLike[str], scale: float = 1, up: str = "z", friction: float = DEFAULT_FRICTION
+    ) -> Self:
+        """Read and repaired as by `Cloth.from_file`."""
+        shape = read_mesh(path, scale, up, None)
+        return cls(shape.points, shape.triangles, friction)
+
+    @property
+    def faces(self) -> Ints:
+        """(f, 3)"""
+        return self._joined.triangles
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "vertices" and hasattr(self, name):
+            value = checks.array(name, value, self.vertices.shape)
+        super().__setattr__(name, value)
+
+    def _skeleton(self) -> Skeleton:
+        return self._joined
+
+    def _nodes(self) -> Floats:
+        return self.vertices
+
+    def _pivot(self) -> Floats:
+        return self._origin
+
+    def _place(self, pivot: Floats, turn: Floats) -> None:
+        self.vertices[:], self._origin = pivot + (self.vertices - self._origin) @ turn.T, read_only(pivot.copy())
+
+
+def _heights(name: str, value: Any) -> Floats:
+    heights = checks.array(name, value, (None, None))
+    if min(heights.shape) < 2:
+        raise ValueError(f"{name} needs at least 2 rows and 2 columns, but has shape {heights.shape}")
+    return heights
+
+
+@dataclass(eq=False)
+class HeightfieldCollider(Collider):
+    """Ground, solid below its surface. Rows run along y, and columns along x."""
+
+    heights: Any  # (rows, columns) m, above the origin
+    size: Any  # (2,) m, along x and y
+    origin: Any = (0.0, 0.0, 0.0)  # (3,) m, under row 0 and column 0
+    friction: float = DEFAULT_FRICTION
+    _checks: ClassVar = {
+        "heights": _heights,
+        "size": _sizes(2),
+        "origin": checks.vector,
+        "friction": checks.non_negative,
+    }
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if name == "heights":
+            ids = np.arange(self.heights.size).reshape(self.heights.shape)
+            a, b, c, d = ids[:-1, :-1], ids[:-1, 1:], ids[1:, 1:], ids[1:, :-1]
+            self._joined = _skeleton_of(np.stack([a, b, c, a, c, d], axis=2).reshape(-1, 3), ids.size)
+
+    def distance(self, points: Floats) -> tuple[Floats, Floats]:
+        """From the plane of the triangle under each point; infinite beyond the edges."""
+        own = checks.array("points", points, (None, 3)) - self.origin
+        cells = np.array(self.heights.shape[::-1]) - 1
+        at = own[:, :2] / self.size * cells
+        cell = np.clip(at, 0, cells - 1).astype(int)
+        (column, row), (s, t), h = cell.T, (at - cell).T, self.heights
+        a, b, c, d = h[row, column], h[row, column + 1], h[row + 1, column + 1], h[row + 1, column]
+        rise = np.where(s >= t, [b - a, c - b], [c - d, d - a])
+        normals = np.c_[-rise.T * cells / self.size, np.ones(len(own))]
+        normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+        above = (own[:, 2] - a - s * rise[0] - t * rise[1]) * normals[:, 2]
+        return np.where(((at >= 0) & (at <= cells)).all(axis=1), above, np.inf), normals
+
+    def _skeleton(self) -> Skeleton:
+        return self._joined
+
+    def _nodes(self) -> Floats:
+        rows, columns = self.heights.shape
+        x, y = np.meshgrid(np.linspace(0, self.size[0], columns), np.linspace(0, self.size[1], rows))
+        nodes: Floats = self.origin + np.stack([x, y, self.heights], axis=2).reshape(-1, 3)
+        return nodes
+
+    def _pivot(self) -> Floats:
+        return np.asarray(self.origin)
+
+    def _place(self, pivot: Floats, turn: Floats) -> None:
+        if not np.allclose(turn, np.eye(3)):
+            raise ValueError("a HeightfieldCollider cannot turn; use a MeshCollider")
+        self.origin[:] = pivot

@@ -1,0 +1,183 @@
+"""Keeping near pairs apart, with Coulomb friction, by projected Gauss-Seidel.
+
+Each contact starts from the force that it had in the last step, so a pile at rest has nothing left
+to solve, and neither sinks nor creeps.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..checks import Floats, Ints
+from .jit import inline, kernel
+from .lanes import TINY, Vector, cross, dot, norm
+from .memory import add, get, put
+from .pairs import Nodes, Pairs, closest, nodes_of
+from .rigid import Bodies, turned_by
+from .rows import Particles
+
+KEPT = 0.998  # of the last step's force; less than all, so that a pinch that cannot open stays finite
+RECOVERY = 0.05  # of an overlap, in a step
+# A near pair, as this step found it.
+CONTACT = np.dtype(
+    [
+        ("pair", np.int64),
+        ("weights", np.float64, 4),
+        ("bodies", np.int64, 2),  # the rigid body on each side, or -1
+        ("needed", np.float64),  # m along the normal; negative while there is room
+        ("normal_mobility", np.float64),  # 1/kg
+        ("sliding_mobility", np.float64),
+        ("friction", np.float64),
+    ]
+)
+
+
+class Contacts(NamedTuple):
+    records: NDArray[Any]
+    point: Floats  # (3, capacity) m
+    swirl: Floats  # (3, capacity) m, the relative motion that spin adds at the surface of a ball or a bar
+
+
+@inline
+def _motion(n: Nodes, b: Bodies, pairs: Pairs, c: Contacts, index: int) -> Vector:
+    """How far the first side has moved in this step, relative to the second."""
+    record, motion = c.records[index], get(c.swirl, index)
+    for k in range(4):
+        node = pairs.nodes[record.pair, k]
+        motion += (get(n.position, node) - get(n.previous, node)) * record.weights[k]
+    for side in range(2):
+        body = record.bodies[side]
+        if body >= 0:
+            moved = get(b.shift, body) + cross(get(b.twist, body), get(c.point, index) - get(b.center, body))
+            motion += moved * (1 - 2 * side)
+    return motion
+
+
+@inline
+def _push(n: Nodes, b: Bodies, pairs: Pairs, c: Contacts, index: int, push: Vector) -> None:
+    """`push` is a force times the step squared."""
+    record = c.records[index]
+    for k in range(4):
+        node = pairs.nodes[record.pair, k]
+        add(n.position, node, push * (record.weights[k] * n.inverse_mass[node]))
+    for side in range(2):
+        body = record.bodies[side]
+        if body >= 0:
+            given = push * (1 - 2 * side)
+            add(b.shift, body, given * b.inverse_mass[body])
+            moment = cross(get(c.point, index) - get(b.center, body), given)
+            add(b.moment, body, moment)
+            add(b.twist, body, turned_by(b, body, moment))
+
+
+@inline
+def _describe(n: Nodes, b: Bodies, pairs: Pairs, c: Contacts, index: int, pair: int) -> bool:
+    record, nodes, second = c.records[index], nodes_of(pairs, pair), pairs.second[pair]
+    weights, between = closest(n.previous, nodes, second)
+    distance, gap = norm(between), pairs.gap[pair]
+    if distance < 1e-6 * gap:  # neither side is outside
+        return False
+    normal = between * (1.0 / distance)
+    if distance < gap and dot(normal, get(pairs.normal, pair)) < -0.9:  # it slipped through: take it back
+        normal, distance = -normal, -distance
+    put(pairs.normal, pair, normal)
+
+    mobility, lightest, point = 0.0, 0.0, normal * -n.radius[nodes[0]]
+    for k in range(4):
+        record.weights[k] = weights[k]
+        mobility += weights[k] * weights[k] * n.inverse_mass[nodes[k]]
+        lightest = max(lightest, n.inverse_mass[nodes[k]])
+        point += get(n.previous, nodes[k]) * max(weights[k], 0.0)
+    mobility = max(mobility, 0.1 * lightest)  # next to a pin, the free end must not be levered away
+    record.normal_mobility = record.sliding_mobility = mobility
+    groups, swirl = (n.group[nodes[0]], n.group[nodes[3]]), normal * 0.0
+    for side in range(2):
+        body = groups[side]
+        swirl -= cross(get(b.spin, body), normal) * n.radius[nodes[3 * side]]
+        record.bodies[side] = body if b.inverse_mass[body] > 0.0 else -1
+        if b.inverse_mass[body] > 0.0:
+            arm = point - get(b.center, body)
+            lever = cross(arm, normal)
+            record.normal_mobility += b.inverse_mass[body] + dot(lever, turned_by(b, body, lever))
+            record.sliding_mobility += b.inverse_mass[body] + dot(arm, arm) * b.most_inverse_inertia[body]
+    put(c.point, index, point)
+    put(c.swirl, index, swirl)
+    first, other = b.friction[groups[0]], b.friction[groups[1]]
+    record.friction = math.sqrt(first * other) if min(first, other) >= 0.0 else max(first, other, 0.0)
+    skin = min(n.radius[nodes[0]], n.radius[nodes[3]]) or gap
+    record.pair, record.needed = pair, gap - distance if distance > gap else RECOVERY * min(gap - distance, skin)
+    return bool(record.normal_mobility > 0.0)
+
+
+@kernel
+def start_contacts(n: Nodes, b: Bodies, pairs: Pairs, near: Ints, c: Contacts, dt: float) -> int:
+    """Describe the near pairs, and apply their last forces. Returns how many records that made."""
+    count = 0
+    for pair in near:
+        if _describe(n, b, pairs, c, count, pair):
+            put(pairs.force, pair, get(pairs.force, pair) * KEPT)
+            _push(n, b, pairs, c, count, get(pairs.force, pair) * (dt * dt))
+            count += 1
+        else:
+            put(pairs.force, pair, 0.0)
+    return count
+
+
+@kernel
+def solve_contacts(n: Nodes, b: Bodies, pairs: Pairs, c: Contacts, count: int, sweeps: int, dt: float) -> None:
+    for _ in range(sweeps):
+        for index in range(count):
+            record = c.records[index]
+            normal, old = get(pairs.normal, record.pair), get(pairs.force, record.pair) * (dt * dt)
+            motion = _motion(n, b, pairs, c, index)
+            opening, pressed = dot(motion, normal), dot(old, normal)
+            pressing = max(pressed + (record.needed - opening) / record.normal_mobility, 0.0)
+            if pressing > 0.0 or dot(old, old) > 0.0:
+                grip = old - normal * pressed - (motion - normal * opening) * (1.0 / record.sliding_mobility)
+                new = normal * pressing + grip * min(1.0, record.friction * pressing / (norm(grip) + TINY))
+                _push(n, b, pairs, c, index, new - old)
+                put(pairs.force, record.pair, new * (1.0 / (dt * dt)))
+
+
+@kernel
+def report_contacts(
+    n: Nodes, b: Bodies, pairs: Pairs, c: Contacts, count: int, p: Particles, rows: Ints, dt: float
+) -> None:
+    """Pass the step's impulses on to colliders and pins."""
+    for index in range(count):
+        record = c.records[index]
+        impulse = get(pairs.force, record.pair) * dt
+        for k in range(4 if dot(impulse, impulse) > 0.0 else 0):
+            node = pairs.nodes[record.pair, k]
+            if node >= len(rows):
+                add(b.impulse, n.group[node], impulse * record.weights[k])
+            elif p.pinned[rows[node]]:
+                add(p.pull, rows[node], impulse * record.weights[k])
+
+
+@kernel
+def read_particles(n: Nodes, p: Particles, rows: Ints) -> None:
+    for node, row in enumerate(rows):
+        put(n.previous, node, get(p.previous, row))
+        put(n.position, node, get(p.position, row))
+        n.inverse_mass[node] = p.inverse_mass[row]
+
+
+@kernel
+def write_particles(n: Nodes, p: Particles, rows: Ints) -> None:
+    for node, row in enumerate(rows):
+        put(p.position, row, get(n.position, node))
+
+
+@kernel
+def bounds(p: Particles, bodies: NDArray[Any], out: Floats) -> None:
+    """Fill `out` (bodies, 7) with each cloth's lower and upper corners, and its highest speed."""
+    for index, body in enumerate(bodies):
+        out[index, :3], out[index, 3:6], out[index, 6] = math.inf, -math.inf, 0.0
+        for row in range(body.start, body.stop):
+            for axis in range(3 if p.simulated[row] else 0):
+                out[index, axis] = min(out[index, axis], p.position[axis, row])
+                out[index, 3 + axis] = max(out[index, 3 + axis], p.position[axis, row])
+                out[index, 6] = max(out[index, 6], abs(p.velocity[axis, row]))

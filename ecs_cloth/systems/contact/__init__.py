@@ -1,0 +1,1 @@
+"""How `Collide` works out who may touch whom, and keeps them apart."""

@@ -1,0 +1,122 @@
+"""Who may touch whom in the coming frame. Whatever is far from all else is left out, and costs nothing."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ...checks import Bools, Floats
+from ...components.bodies import RigidBody, SelfCollision
+from ...components.cloth import Cloth
+from ...components.colliders import Collider, PlaneCollider, RoundCollider
+from ...components.fabric import Fabric
+from ...components.materials import Springs
+from ...components.pins import Pins
+from ...kernels.touch import bounds
+
+if TYPE_CHECKING:
+    from ...world import World
+
+SKIN = 0.05  # of the spacing: the least half-thickness that a step cannot jump
+THIN = 1.5  # a ball or a bar of a radius under this many edge lengths could slip between particles
+
+
+class Solid(NamedTuple):
+    """A collider, and where its nodes are as the frame begins and ends."""
+
+    collider: Collider
+    start: Floats  # (n, 3) m
+    end: Floats
+    body: RigidBody | None
+
+
+class Cast(NamedTuple):
+    cloths: list[Cloth]
+    solids: list[Solid]
+    meets: Bools  # (cloths + solids, the same)
+
+
+def solids_of(world: World) -> list[Solid]:
+    found = []
+    for entity, collider in world._entities.with_one(Collider):
+        end, body, last = collider._nodes().copy(), world.try_component(entity, RigidBody), collider._last_nodes
+        found.append(Solid(collider, end if last is None or body or last.shape != end.shape else last, end, body))
+    return found
+
+
+def half_thickness(cloth: Cloth) -> float:
+    """In m, where it meets cloth or a collider's edges and faces."""
+    material = cloth._material
+    return max(material.thickness / 2 if isinstance(material, Fabric) else 0.0, SKIN * cloth._shape.spacing)
+
+
+def reaches(world: World) -> tuple[Floats, Floats]:
+    """For each cloth in row order: the box (2, 3) that it can reach in this frame, and how far it can go."""
+    tables = world._tables
+    found = np.empty((len(tables.cloths), 7))
+    bounds(tables.p, tables.bodies, found)
+    travel = 2 * world.dt * (found[:, 6] + np.abs(world.gravity).max() * world.dt)
+    for index, cloth in enumerate(tables.cloths):
+        pins, held = cloth._companion(Pins), [h for grip in cloth._grips for h in grip._held if h.cloth is cloth]
+        for holder in held if pins is None else (pins, *held):
+            to_go = np.abs(holder.targets - cloth.positions[holder.indices]).max(initial=0.0)
+            travel[index] = max(travel[index], 2 * to_go)
+    pad = (travel + [half_thickness(cloth) + cloth._shape.spacing / 2 for cloth in tables.cloths])[:, None]
+    return np.stack([found[:, :3] - pad, found[:, 3:6] + pad], axis=1), travel
+
+
+def casts(world: World, solids: list[Solid]) -> tuple[Cast | None, Cast | None]:
+    """The cast of `Fabric` and rigid bodies, which meet in every substep, and that of `Springs`."""
+    cloths = world._tables.cloths
+    solids = [solid for solid in solids if solid.collider._skeleton() is not None]
+    lonely = len(cloths) < 2 and not world._entities.with_one(SelfCollision)
+    if lonely and all(isinstance(solid.collider, PlaneCollider) for solid in solids):
+        return None, None
+    boxes, travel = reaches(world)
+    boxes = np.concatenate([boxes, np.reshape([_reach(solid, world) for solid in solids], (-1, 2, 3))])
+    meets = (boxes[:, None, 0] <= boxes[:, 1]).all(axis=2)
+    meets &= meets.T
+    count, is_fabric = len(cloths), np.array([isinstance(cloth._material, Fabric) for cloth in cloths], bool)
+    rigid = np.array([solid.body is not None for solid in solids], bool)
+    meets[:count, :count] &= is_fabric & is_fabric[:, None]
+    meets[count:, count:] &= rigid | rigid[:, None]
+    np.fill_diagonal(meets, [cloth._companion(SelfCollision) is not None for cloth in cloths] + [False] * len(solids))
+    for index, other in zip(*np.nonzero(meets[:count, count:]), strict=True):
+        needed = _needs_faces(cloths[index], solids[other], travel[index])
+        meets[index, count + other] = meets[count + other, index] = needed
+
+    def cast(among: Bools, always: Bools, rigid_pairs: bool) -> Cast | None:
+        pairs = meets & among & among[:, None]
+        pairs[count:, count:] &= rigid_pairs
+        if not len(chosen := np.flatnonzero(pairs.any(axis=1) | always)):
+            return None
+        members = [cloths[k] for k in chosen if k < count], [solids[k - count] for k in chosen if k >= count]
+        return Cast(*members, pairs[np.ix_(chosen, chosen)])
+
+    is_springs, everyone = np.array([isinstance(c._material, Springs) for c in cloths], bool), np.ones_like(rigid)
+    return (
+        cast(np.r_[is_fabric, everyone], np.r_[np.zeros(count, bool), rigid], True),
+        cast(np.r_[is_springs, everyone], np.zeros(len(meets), bool), False),
+    )
+
+
+def _reach(solid: Solid, world: World) -> Floats:
+    nodes = np.concatenate([solid.start, solid.end])
+    pad = solid.collider.radius if isinstance(solid.collider, RoundCollider) else 0.0
+    if solid.body is not None:
+        speed = np.linalg.norm(solid.body.velocity) + np.linalg.norm(world.gravity) * world.dt
+        pad += 2 * world.dt * speed + np.ptp(nodes, axis=0).max() / 2 + 0.01
+    return np.array([nodes.min(axis=0) - pad, nodes.max(axis=0) + pad])
+
+
+def _needs_faces(cloth: Cloth, solid: Solid, travel: float) -> bool:
+    """Particles alone are enough against a plane, or a ball or a bar that is large and slow."""
+    collider = solid.collider
+    if solid.body is not None or not isinstance(collider, RoundCollider):
+        return not isinstance(collider, PlaneCollider)
+    tables = cloth._stores
+    tables.update_lengths(cloth._edge_rows)
+    longest = tables.e.length[cloth._edge_rows].max(where=cloth.live, initial=0.0)
+    swept = np.abs(solid.end - solid.start).max() + (travel if isinstance(cloth._material, Springs) else 0.0)
+    return bool(collider.radius < THIN * longest or swept > collider.radius / 2)
