@@ -42,4 +42,4 @@ def pairs(events):
 
 def check(results):
     assert results
-    assert [result for result in results if not result.passed] == []
+    assert all(result.passed for result in results), results

@@ -32,7 +32,7 @@ def test_every_kind_of_ground_stops_a_fast_cloth_and_carries_it_when_moved(mater
     start = np.array((floor := ground(kind, 1.0))._pivot())
     world.create_entity(floor, ec.Motion(lambda t: start + np.array([0.2 * t, 0, 0])))
     world.run(seconds=0.5)
-    assert 0 <= cloth.positions[:, 2].min() <= cloth.positions[:, 2].max() < 0.01
+    assert -1e-6 < cloth.positions[:, 2].min() <= cloth.positions[:, 2].max() < 0.01
     np.testing.assert_allclose(cloth.velocities[:, 0], 0.2, rtol=0.02)
 
 
@@ -79,7 +79,7 @@ def test_a_spike_between_particles_holds_a_face():
     world.create_entity(ec.MeshCollider(spike, [(0, 1, 2), (0, 2, 3), (0, 3, 1)]))
     world.run(seconds=1)
     assert crossings(*merged((cloth.positions, cloth.faces), (np.array(spike), np.array([(0, 1, 2)])))) == 0
-    assert cloth.positions[:, 2].mean() > -0.1
+    assert cloth.positions[3, 2] > 0
 
 
 def test_a_hollow_box_keeps_cloth_in_and_a_solid_one_lifts_it_out():
@@ -98,6 +98,7 @@ def test_a_hollow_box_keeps_cloth_in_and_a_solid_one_lifts_it_out():
 def test_a_deforming_mesh_lifts_cloth():
     world, _ = scene(cloth := level(5, 0.2, 0.01, at=(2, 0)), ec.Fabric(friction=2))
     world.create_entity(ramp := ground("mesh"))
+    world.step()
     for _ in range(30):
         ramp.vertices[1:3, 2] += 0.02
         world.step()

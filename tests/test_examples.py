@@ -111,7 +111,7 @@ def test_the_strap_wears_out_below_its_threshold():
 
 def test_the_gale_shreds_the_flag():
     history = flag.simulate().history("flag")
-    assert history["broken_total"][15] == 0 < history["broken_total"][-1]
+    assert history["broken_total"][-1] > 50 + history["broken_total"][15]
 
 
 def test_the_ropes_hold_the_banner_up():
@@ -134,8 +134,9 @@ def test_the_ball_goes_through_all_three_sheets():
 
 @pytest.mark.parametrize(("example", "seconds"), [(laundry, 0.5), (towel, 2.0), (tunic, 0.5)])
 def test_a_scene_of_layers_ends_with_no_crossing(example, seconds):
-    cloths = [cloth for _, cloth in example.simulate(seconds).get_component(ec.Cloth)]
-    assert crossings(*merged(*((cloth.positions, cloth.faces) for cloth in cloths))) == 0
+    points, faces = merged(*((c.positions, c.faces) for _, c in example.simulate(seconds).get_component(ec.Cloth)))
+    _, first, same = np.unique(points.round(4), axis=0, return_index=True, return_inverse=True)  # a stitch is one point
+    assert crossings(points[first], same[faces]) == 0
 
 
 def demo(*arguments, cwd):

@@ -118,7 +118,7 @@ def test_a_coarse_mesh_does_not_lock_over_a_bar():
     world, _ = scene(cloth, ec.Drag(4))
     world.create_entity(ec.CapsuleCollider((-1, 0.5, -0.1), (2, 0.5, -0.1), 0.1, friction=2))
     world.run(seconds=2.5)
-    exact = -0.1 - (0.5 - 0.1 * np.pi / 2)
+    exact = -0.1 - (0.5 - (0.1 + 0.05 * np.median(cloth.initial_lengths)) * np.pi / 2)  # with its skin
     assert cloth.positions[[*range(12), *range(132, 144)], 2].mean() == pytest.approx(exact, rel=0.06)
 
 

@@ -151,9 +151,9 @@ def wrapped(n=24):
 
 def hammock(n=16, mass=0.5):
     world, _ = scene(cloth := level(n), pins := ec.Pins("left", "right"), ec.Drag(20))
-    world.create_entity(ball := ec.SphereCollider((0, 0, 0.11), 0.1), ec.RigidBody(mass))
-    come_to_rest(world, cloth, seconds=8)
+    world.create_entity(ball := ec.SphereCollider((0, 0, 0.11), 0.1), ec.RigidBody(mass), ec.Drag(10))
     return [
+        Result("time to rest (s)", come_to_rest(world, cloth), None, 20),
         Result("force on the pins (N)", -pins.force[2], WEIGHT + mass * G, 0.02),
         Result("force on the ball (N)", ball.force[2], mass * G, 0.02),
     ]

@@ -7,6 +7,8 @@ import ecs_cloth as ec
 
 from .statics import CATENARY, ELASTICA
 
+plt.switch_backend("agg")
+
 
 def _panels(count, **options):
     figure, axes = plt.subplots(1, count, figsize=(4.2 * count, 3.6), layout="constrained", squeeze=False, **options)
@@ -81,10 +83,10 @@ def tearing(pulls, notched):
     return figure
 
 
-def garments(worlds):
-    figure, axes = plt.subplots(2, 4, figsize=(16, 8), subplot_kw={"projection": "3d"}, layout="constrained")
-    for ax, world in zip(axes.flat, worlds, strict=False):
-        ec.plot.scene(world, ax=ax).set_title(next(iter(world.history().cloths.values())).name)
-    for ax in axes.flat[len(worlds) :]:
-        ax.remove()
+def scenes(worlds, **options):
+    columns = min(len(worlds), 4)
+    rows = -(-len(worlds) // columns)
+    figure = plt.figure(figsize=(5 * columns, 4.2 * rows), layout="constrained")
+    for place, world in enumerate(worlds, start=1):
+        ec.plot.scene(world, ax=figure.add_subplot(rows, columns, place, projection="3d"), **options)
     return figure

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from .. import checks
-from ..core.entities import Components
+from ..core.entities import Components, find
 from .base import Bound, Checked
 from .colliders import Collider, RoundCollider
+from .materials import Drag
 from .motion import Motion
 from .solids import BoxCollider
 
@@ -19,6 +20,11 @@ class RigidBody(Bound):
     velocity: Any = (0.0, 0.0, 0.0)  # (3,) m/s
     angular_velocity: Any = (0.0, 0.0, 0.0)  # (3,) rad/s
     _checks: ClassVar = {"mass": checks.positive, "velocity": checks.vector, "angular_velocity": checks.vector}
+
+    @property
+    def _drag(self) -> float:
+        drag = find(self._companions, Drag)
+        return 0.0 if drag is None else drag.rate
 
     def _meet(self, companions: Components) -> None:
         self._companions = companions

@@ -53,7 +53,7 @@ class Springs(Material):
 
 @dataclass
 class Drag(Checked):
-    """Makes a cloth's velocity decay as `exp(-rate * t)`."""
+    """Makes a cloth's or a rigid body's velocity decay as `exp(-rate * t)`."""
 
     rate: float  # 1/s
     _checks: ClassVar = {"rate": checks.non_negative}

@@ -17,6 +17,7 @@ class Bodies(NamedTuple):
     inverse_mass: Floats  # (groups,) 1/kg
     inverse_inertia: Floats  # (3, 3, groups) 1/(kg m²), as the frame began
     most_inverse_inertia: Floats  # (groups,) about any axis
+    drag: Floats  # (groups,) 1/s
     center: Floats  # (3, groups) m
     velocity: Floats  # (3, groups) m/s
     momentum: Floats  # (3, groups) kg m²/s, angular
@@ -61,7 +62,9 @@ def start_bodies(n: Nodes, b: Bodies, paths: Paths, gravity: Floats, before: flo
     """Place the colliders' nodes for a step between two fractions of the frame."""
     for body in range(len(b.inverse_mass)):
         if b.inverse_mass[body] > 0.0:
-            add(b.velocity, body, get(gravity, 0) * dt)
+            retained = math.exp(-b.drag[body] * dt)
+            put(b.velocity, body, get(b.velocity, body) * retained + get(gravity, 0) * dt)
+            put(b.momentum, body, get(b.momentum, body) * retained)
             put(b.spin, body, turned_by(b, body, get(b.momentum, body)) * dt)
     for index in range(paths.start.shape[1]):
         node, start = paths.first + index, get(paths.start, index)

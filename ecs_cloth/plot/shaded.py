@@ -50,7 +50,7 @@ def scene(
             continue
         own = to_rgba_array([style_of(world, entity).color or f"C{index}"])
         paint = scale.to_rgba(values[index]) if values else own.repeat(len(cloth.positions), axis=0)
-        points.append(cloth.positions[cloth._shape.keep])
+        points.append(_without_scraps(cloth))
         surface = cloth.surface()
         triangles.append(surface.vertices[surface.faces])
         colours.append(paint[surface.particles[surface.faces]].mean(axis=1))
@@ -64,10 +64,12 @@ def scene(
         triangles.append(solid := solid_triangles(collider, np.concatenate(points)))
         colours.append(to_rgba_array(_SOLID).repeat(len(solid), axis=0))
         points.append(solid.reshape(-1, 3))
+    extent, faces = np.concatenate(points), np.concatenate(triangles)
+    margin = 0.1 * np.ptp(extent, axis=0).max() if len(extent) else 0.0
+    lower, upper = extent.min(axis=0, initial=np.inf) - margin, extent.max(axis=0, initial=-np.inf) + margin
+    in_view = ((faces >= lower) & (faces <= upper)).all(axis=2).any(axis=1)
     # One collection, because matplotlib sorts by depth within a collection but not between them.
-    _add_shaded(axes, np.concatenate(triangles), np.concatenate(colours))
-
-    extent = np.concatenate(points)
+    _add_shaded(axes, faces[in_view], np.concatenate(colours)[in_view])
     planes = [plane_corners(plane, extent) for plane in colliders if isinstance(plane, PlaneCollider) and len(extent)]
     if planes:
         axes.add_collection(Poly3DCollection(planes, facecolors=_FLOOR, zorder=1), autolim=False)
@@ -79,6 +81,13 @@ def scene(
         bar.ax.tick_params(colors=axes.xaxis.label.get_color())
     result: Axes = axes
     return result
+
+
+def _without_scraps(cloth: Cloth) -> Floats:
+    """The positions to frame. A few flung particles would otherwise shrink all else to a dot."""
+    pieces = cloth.pieces()
+    sizes = np.bincount(pieces[pieces >= 0])
+    return cloth.positions[(pieces >= 0) & (sizes[pieces] >= 0.02 * sizes.max())]
 
 
 def _particle_values(world: World, cloth: Cloth, column: str) -> Floats:

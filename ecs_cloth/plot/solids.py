@@ -93,7 +93,7 @@ def frame_3d(axes: Any, points: Floats) -> None:
             if size < 0.18:  # seen end on, it has no room for numbers
                 axis.set_ticks([])
             else:
-                axis.set_major_locator(MaxNLocator(max(round(6 * size), 3)))
+                axis.set_major_locator(MaxNLocator(max(round(5 * size), 2), steps=[1, 2, 2.5, 5, 10]))
                 axis.set_label_text(f"{name} (m)")
                 axis.labelpad = 4 + 14 * size**2
     axes.grid(False)

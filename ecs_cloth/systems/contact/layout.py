@@ -116,6 +116,7 @@ def bodies_of(cast: Cast, first_node: int, steps: int) -> tuple[Bodies, Paths]:
     b = Bodies(**vectors)._replace(
         friction=np.array(friction, float),
         inverse_mass=np.zeros(count),
+        drag=np.zeros(count),
         inverse_inertia=np.zeros((3, 3, count)),
         most_inverse_inertia=np.zeros(count),
         axes=np.eye(3)[:, :, None].repeat(count, axis=2),
@@ -131,6 +132,7 @@ def bodies_of(cast: Cast, first_node: int, steps: int) -> tuple[Bodies, Paths]:
         b.inverse_mass[group], b.inverse_inertia[:, :, group] = 1 / body.mass, np.linalg.inv(inertia)
         b.most_inverse_inertia[group] = 1 / np.linalg.eigvalsh(inertia)[0]
         b.center[:, group], b.velocity[:, group] = collider._pivot(), body.velocity
+        b.drag[group] = body._drag
         b.momentum[:, group] = inertia @ body.angular_velocity
         starts.append(start - collider._pivot())
     return b, Paths(first_node, np.concatenate(starts).T.copy(), np.concatenate(ends).T.copy())

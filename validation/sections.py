@@ -1,0 +1,109 @@
+"""The cases at full size. Each section yields a title and the results that it sums up, and then draws them."""
+
+from itertools import product
+from pathlib import Path
+
+import ecs_cloth as ec
+
+from . import air, contact, dynamics, figures, garments, layers, statics, tearing
+
+IMAGES = Path(__file__).parents[1] / "docs" / "images"
+OUT = Path(__file__).parents[1] / "out"  # for pictures of other people's meshes, which stay out of the repository
+KINDS = (False, True)  # a grid, and a mesh
+
+
+def each(title, results):
+    return [(title, [result]) for result in results]
+
+
+def by_quantity(title, runs):
+    return [(title, list(results)) for results in zip(*runs, strict=True)]
+
+
+def save(figure, folder, name):
+    folder.mkdir(exist_ok=True)
+    figure.savefig(folder / f"validation-{name}.png", dpi=90)
+
+
+def statics_section():
+    strips = product((16, 64, 128), (30, 60, 240), (100, 1000, 10_000))
+    cotton = ec.Fabric.preset("cotton")
+    rows = [
+        *by_quantity("Hanging strip", [statics.hanging_strip(*case) for case in strips]),
+        *by_quantity("Over a frictionless bar", [statics.over_a_bar(radius) for radius in (0.05, 0.15)]),
+        *each("Over a frictionless sphere", statics.over_a_bar(0.15, "sphere")),
+        *each("Plug-in constraint", statics.on_a_rail()),
+        *each("Irregular strip", statics.irregular_strip(ec.Fabric(0.2, 100), "100 N/m")),
+        *each("Irregular strip", statics.irregular_strip(cotton, "cotton, tolerance 5e-5", tolerance=5e-5)),
+        *each("Irregular strip", statics.irregular_against_explicit()),
+        *(("Cantilever", [statics.cantilever(gamma, mesh)[0] for gamma in (1, 8, 100)]) for mesh in KINDS),
+        *by_quantity("Catenary", map(statics.catenary, statics.CATENARY)),
+    ]
+    yield from rows
+    save(figures.statics([result for _, results in rows for result in results]), IMAGES, "statics")
+
+
+def dynamics_section():
+    swing, energies = {}, {}
+    yield from each("Swing by two corners", dynamics.swing(traces=swing))
+    yield from by_quantity("Free fall", [dynamics.free_fall(*case) for case in product((0, 0.1, 10), (0, 1000), KINDS)])
+    yield from each("At rest", dynamics.weightless(dynamics.sleeve(), "a sleeve"))
+    yield from by_quantity("Thrown", map(dynamics.thrown, KINDS))
+    yield from by_quantity("Energy", [dynamics.energy(*case, traces=energies) for case in product(KINDS, (0, 0.1))])
+    yield from each("Flag", air.flag_drag())
+    yield from each("Inflated sphere", air.inflated_sphere())
+    save(figures.dynamics(swing, energies), IMAGES, "dynamics")
+
+
+def tearing_section():
+    pulls, notched = {}, []
+    yield from by_quantity("Pulled strip", [tearing.pulled_strip(n, traces=pulls) for n in (16, 32, 64)])
+    yield from by_quantity("Notched sheet", [tearing.notched_sheet(40, mesh, notched) for mesh in KINDS])
+    save(figures.tearing(pulls, notched), IMAGES, "tearing")
+
+
+def contact_section():
+    yield from by_quantity("Incline", map(contact.incline, contact.GROUNDS))
+    yield from each("Capstan", contact.capstan())
+    yield from by_quantity("Projectiles", map(contact.projectile, contact.PROJECTILES))
+    yield from each("Coarse cloth", contact.thin_bar())
+    yield from each("Pinched", contact.pinched())
+    yield from each("Dragged", contact.dragged())
+    yield from each("Wrapped", contact.wrapped())
+    yield from each("Hammock", contact.hammock())
+    yield from by_quantity("Collision", map(contact.collision, contact.MISSILES))
+
+
+def layers_section():
+    worlds = []
+    yield from each("Pile", layers.pile(worlds=worlds))
+    yield from each("Crumple", layers.crumple(worlds=worlds))
+    yield from each("Tangled sleeve", layers.tangled())
+    save(figures.scenes(worlds, color="style"), IMAGES, "layers")
+
+
+def garments_section():
+    worlds, light = [], [name for name in garments.SCALES if name != garments.DRESS]
+    yield from each("At rest", dynamics.weightless(garments.load("diffcloth_tshirt.obj"), "diffcloth_tshirt.obj"))
+    yield from by_quantity("Hung", [garments.hung_garment(name, worlds) for name in light])
+    yield from each("Draped", layers.shirt_on_spot(worlds=worlds))
+    save(figures.scenes(worlds), OUT, "garments")
+
+
+def dress_section():
+    worlds = []
+    yield from each("Hung", garments.hung_garment(garments.DRESS, worlds))
+    save(figures.scenes(worlds), OUT, "dress")
+
+
+# The slowest first, so that the others run beside it.
+SECTIONS = {
+    "dress": dress_section,
+    "layers": layers_section,
+    "statics": statics_section,
+    "dynamics": dynamics_section,
+    "garments": garments_section,
+    "contact": contact_section,
+    "tearing": tearing_section,
+}
+NEED_MESHES = {"dress", "garments"}
