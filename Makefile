@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint install-test validate bench
+.PHONY: demo test lint install-test validate bench gallery
 
 demo: $(VENV)/.installed
 	$(BIN)/ecs-cloth demo --out out
@@ -24,6 +24,10 @@ validate: $(VENV)/.installed-dev
 
 bench: $(VENV)/.installed-dev
 	$(BIN)/python -m benchmarks.springs
+	$(BIN)/python -m benchmarks.fabric
+
+gallery: $(VENV)/.installed
+	$(BIN)/python -m scenes.gallery
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -223,3 +223,13 @@ def test_bad_input_gets_a_clear_error(components, cause):
     with pytest.raises((ValueError, TypeError), match=cause):
         world.create_entity(*components())
         world.step()
+
+
+def test_a_sheet_that_is_struck_meets_the_next_in_the_same_frame():
+    world, sheets = ec.World(gravity=(0, 0, 0)), [level(8, 0.4, height) for height in (0, -0.1)]
+    for cloth in sheets:
+        world.create_entity(cloth)
+    world.create_entity(ec.BoxCollider((0, 0, 0.1), (0.2, 0.2, 0.02)), ec.RigidBody(5, (0, 0, -20)))
+    world.step()
+    assert sheets[1].positions[27, 2] < sheets[0].positions[27, 2] < -0.15
+    assert crossings(*merged(*((cloth.positions, cloth.faces) for cloth in sheets))) == 0

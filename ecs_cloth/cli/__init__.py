@@ -13,8 +13,10 @@ def main() -> None:
     """Cloth that tears."""
 
 
-@app.command()
-def demo(out: Annotated[Path, typer.Option(help="The folder for the plots and the table.")] = Path("out")) -> None:
+@app.command("demo")
+def demo_command(
+    out: Annotated[Path, typer.Option(help="The folder for the plots and the table.")] = Path("out"),
+) -> None:
     """Drop a shirt and two sheets on colliders, tear them, and plot their strain."""
     from .demo import run_demo
 

@@ -178,8 +178,7 @@ class Cloth(Bound):
     @property
     def faces(self) -> Ints:
         """(f, 3) the triangles with no retired edge. A grid has two in each cell."""
-        intact = np.append(self.live, True)[self._shape.triangle_edges].all(axis=1)
-        return read_only(self._shape.triangles[intact])
+        return read_only(self._shape.triangles[self._whole_faces()])
 
     @property
     def tensions(self) -> Floats:
@@ -285,6 +284,9 @@ class Cloth(Bound):
             masses, nominal = self._stores.p.mass[self._rows], material._masses(self._shape)
             np.copyto(masses, nominal, where=masses == self._nominal_masses)
             self._weighed_as, self._nominal_masses = setting, read_only(nominal)
+
+    def _whole_faces(self) -> Bools:
+        return np.array(np.append(self.live, True)[self._shape.triangle_edges].all(axis=1))
 
     def _faces(self) -> Faces:
         return Faces(self._shape.triangles, self._shape.triangle_edges, self._rows.start, self._edge_rows.start)

@@ -63,7 +63,7 @@ def _whole_stl(data: bytes) -> bytes:
         return data
     if b"endsolid" not in data.lower().rpartition(b"endfacet")[2]:
         raise ValueError("it is neither a whole text STL nor a whole binary one; it may be truncated")
-    return data.decode("ascii", errors="ignore").encode()
+    return b"\n".join(data.splitlines()).decode("ascii", errors="ignore").encode()
 
 
 def _read_with_trimesh(path: Path, data: bytes) -> Polygons:

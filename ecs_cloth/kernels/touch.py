@@ -20,6 +20,8 @@ from .rows import Particles
 
 KEPT = 0.998  # of the last step's force; less than all, so that a pinch that cannot open stays finite
 RECOVERY = 0.05  # of an overlap, in a step
+SETTLED = 0.02
+MOST_SWEEPS = 60
 # A near pair, as this step found it.
 CONTACT = np.dtype(
     [
@@ -127,18 +129,23 @@ def start_contacts(n: Nodes, b: Bodies, pairs: Pairs, near: Ints, c: Contacts, d
 
 @kernel
 def solve_contacts(n: Nodes, b: Bodies, pairs: Pairs, c: Contacts, count: int, sweeps: int, dt: float) -> None:
-    for _ in range(sweeps):
+    """Sweep at least `sweeps` times, and on while any contact still moves by a fair part of its gap."""
+    for sweep in range(MOST_SWEEPS):
+        settled = True
         for index in range(count):
             record = c.records[index]
             normal, old = get(pairs.normal, record.pair), get(pairs.force, record.pair) * (dt * dt)
             motion = _motion(n, b, pairs, c, index)
             opening, pressed = dot(motion, normal), dot(old, normal)
             pressing = max(pressed + (record.needed - opening) / record.normal_mobility, 0.0)
+            settled &= abs(pressing - pressed) * record.normal_mobility < SETTLED * pairs.gap[record.pair]
             if pressing > 0.0 or dot(old, old) > 0.0:
                 grip = old - normal * pressed - (motion - normal * opening) * (1.0 / record.sliding_mobility)
                 new = normal * pressing + grip * min(1.0, record.friction * pressing / (norm(grip) + TINY))
                 _push(n, b, pairs, c, index, new - old)
                 put(pairs.force, record.pair, new * (1.0 / (dt * dt)))
+        if settled and sweep + 1 >= sweeps:
+            break
 
 
 @kernel

@@ -87,7 +87,8 @@ def _without_scraps(cloth: Cloth) -> Floats:
     """The positions to frame. A few flung particles would otherwise shrink all else to a dot."""
     pieces = cloth.pieces()
     sizes = np.bincount(pieces[pieces >= 0])
-    return cloth.positions[(pieces >= 0) & (sizes[pieces] >= 0.02 * sizes.max())]
+    framed: Floats = cloth.positions[(pieces >= 0) & (sizes[pieces] >= 0.02 * sizes.max())]
+    return framed
 
 
 def _particle_values(world: World, cloth: Cloth, column: str) -> Floats:

@@ -65,7 +65,7 @@ def _traced(collider: Collider, around: Floats, cells: int = 64) -> Floats:
     if len(points):
         distances, normals = distance(points)
         points -= (distances[:, None] + step / 4) * normals
-    return points.reshape(-1, 3, 3)
+    return np.array(points).reshape(-1, 3, 3)
 
 
 def plane_corners(plane: PlaneCollider, points: Floats) -> Floats:

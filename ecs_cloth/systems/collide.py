@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from ..world import World
 
 RIGID_STEP = 1 / 2000  # s
+MOST_STEPS = 5000  # that speed alone can ask of a frame
 FABRIC_SWEEPS, SPRINGS_SWEEPS = 2, 12  # `Springs` has one long step to get it right in
 
 
@@ -93,9 +94,10 @@ class Collide(BuiltIn):
     def max_dt(self, world: World) -> float:
         cast, relax = self._fabric.cast, world.get_system(Relax)
         touches_fabric = any(not isinstance(contact.cloth._material, Springs) for contact in self._sampled)
+        longest = math.inf if cast is None else min(RIGID_STEP, world.dt / min(max(cast.steps, 1), MOST_STEPS))
         if relax is not None and (touches_fabric or (cast is not None and cast.cloths)):
-            return relax._cycle(world)
-        return math.inf if cast is None else RIGID_STEP
+            return min(longest, relax._cycle(world))
+        return longest
 
     def get_state(self) -> Any:
         return [_Shared(stage.layout, stage.memory) for stage in (self._fabric, self._springs)]

@@ -35,6 +35,7 @@ class Cast(NamedTuple):
     cloths: list[Cloth]
     solids: list[Solid]
     meets: Bools  # (cloths + solids, the same)
+    steps: float  # that a frame needs, for nothing to move further in one than cloth keeps clear
 
 
 def solids_of(world: World) -> list[Solid]:
@@ -52,18 +53,32 @@ def half_thickness(cloth: Cloth) -> float:
 
 
 def reaches(world: World) -> tuple[Floats, Floats]:
-    """For each cloth in row order: the box (2, 3) that it can reach in this frame, and how far it can go."""
+    """For each cloth in row order: the box (2, 3) that it fills, and how far it can go by itself in this frame."""
     tables = world._tables
     found = np.empty((len(tables.cloths), 7))
     bounds(tables.p, tables.bodies, found)
     travel = 2 * world.dt * (found[:, 6] + np.abs(world.gravity).max() * world.dt)
     for index, cloth in enumerate(tables.cloths):
-        pins, held = cloth._companion(Pins), [h for grip in cloth._grips for h in grip._held if h.cloth is cloth]
-        for holder in held if pins is None else (pins, *held):
-            to_go = np.abs(holder.targets - cloth.positions[holder.indices]).max(initial=0.0)
-            travel[index] = max(travel[index], 2 * to_go)
-    pad = (travel + [half_thickness(cloth) + cloth._shape.spacing / 2 for cloth in tables.cloths])[:, None]
+        held = [(h.indices, h.targets) for grip in cloth._grips for h in grip._held if h.cloth is cloth]
+        if (pins := cloth._companion(Pins)) is not None:
+            held.append((pins.indices, pins.targets))
+        for indices, targets in held:
+            travel[index] = max(travel[index], 2 * np.abs(targets - cloth.positions[indices]).max(initial=0.0))
+    pad = np.array([half_thickness(cloth) + cloth._shape.spacing / 2 for cloth in tables.cloths])[:, None]
     return np.stack([found[:, :3] - pad, found[:, 3:6] + pad], axis=1), travel
+
+
+def _within_reach(boxes: Floats, travel: Floats, struck: Floats, can_be_pushed: Bools) -> Bools:
+    """(k, k). Whatever is struck may fly on as far as what struck it, and so reach something else."""
+    for _ in range(3):
+        lower, upper = boxes[:, 0] - travel[:, None], boxes[:, 1] + travel[:, None]
+        meets: Bools = np.array((lower[:, None] <= upper).all(axis=2))
+        meets &= meets.T
+        further = np.where(can_be_pushed, (meets * np.maximum(travel, struck)).max(axis=1, initial=0.0), travel)
+        if not (further > 2 * travel).any():
+            break
+        travel = np.maximum(travel, further)
+    return meets
 
 
 def casts(world: World, solids: list[Solid]) -> tuple[Cast | None, Cast | None]:
@@ -74,11 +89,16 @@ def casts(world: World, solids: list[Solid]) -> tuple[Cast | None, Cast | None]:
     if lonely and all(isinstance(solid.collider, PlaneCollider) for solid in solids):
         return None, None
     boxes, travel = reaches(world)
-    boxes = np.concatenate([boxes, np.reshape([_reach(solid, world) for solid in solids], (-1, 2, 3))])
-    meets = (boxes[:, None, 0] <= boxes[:, 1]).all(axis=2)
-    meets &= meets.T
     count, is_fabric = len(cloths), np.array([isinstance(cloth._material, Fabric) for cloth in cloths], bool)
     rigid = np.array([solid.body is not None for solid in solids], bool)
+    travels = np.r_[travel, [_flight(solid, world) for solid in solids]]
+    struck = np.r_[np.zeros(count), [2 * np.abs(_shift(solid)).max() for solid in solids]]
+    meets = _within_reach(
+        np.concatenate([boxes, np.reshape([_box(solid) for solid in solids], (-1, 2, 3))]),
+        travels,
+        struck,
+        np.r_[np.ones(count, bool), rigid],
+    )
     meets[:count, :count] &= is_fabric & is_fabric[:, None]
     meets[count:, count:] &= rigid | rigid[:, None]
     np.fill_diagonal(meets, [cloth._companion(SelfCollision) is not None for cloth in cloths] + [False] * len(solids))
@@ -92,7 +112,8 @@ def casts(world: World, solids: list[Solid]) -> tuple[Cast | None, Cast | None]:
         if not len(chosen := np.flatnonzero(pairs.any(axis=1) | always)):
             return None
         members = [cloths[k] for k in chosen if k < count], [solids[k - count] for k in chosen if k >= count]
-        return Cast(*members, pairs[np.ix_(chosen, chosen)])
+        steps = (travels + struck)[chosen].max() / 2 / min(map(half_thickness, members[0]), default=np.inf)
+        return Cast(*members, pairs[np.ix_(chosen, chosen)], float(np.nan_to_num(steps)))
 
     is_springs, everyone = np.array([isinstance(c._material, Springs) for c in cloths], bool), np.ones_like(rigid)
     return (
@@ -101,13 +122,24 @@ def casts(world: World, solids: list[Solid]) -> tuple[Cast | None, Cast | None]:
     )
 
 
-def _reach(solid: Solid, world: World) -> Floats:
+def _box(solid: Solid) -> Floats:
+    """(2, 3): all that it sweeps or, as a rigid body, could turn through."""
     nodes = np.concatenate([solid.start, solid.end])
     pad = solid.collider.radius if isinstance(solid.collider, RoundCollider) else 0.0
     if solid.body is not None:
-        speed = np.linalg.norm(solid.body.velocity) + np.linalg.norm(world.gravity) * world.dt
-        pad += 2 * world.dt * speed + np.ptp(nodes, axis=0).max() / 2 + 0.01
+        pad += np.ptp(nodes, axis=0).max() / 2 + 0.01
     return np.array([nodes.min(axis=0) - pad, nodes.max(axis=0) + pad])
+
+
+def _shift(solid: Solid) -> Floats:
+    """A plane's far corners do not count."""
+    return (solid.end - solid.start)[: 1 if isinstance(solid.collider, PlaneCollider) else None]
+
+
+def _flight(solid: Solid, world: World) -> float:
+    if solid.body is None:
+        return 0.0
+    return float(2 * world.dt * (np.abs(solid.body.velocity).max() + np.abs(world.gravity).max() * world.dt))
 
 
 def _needs_faces(cloth: Cloth, solid: Solid, travel: float) -> bool:
@@ -118,5 +150,5 @@ def _needs_faces(cloth: Cloth, solid: Solid, travel: float) -> bool:
     tables = cloth._stores
     tables.update_lengths(cloth._edge_rows)
     longest = tables.e.length[cloth._edge_rows].max(where=cloth.live, initial=0.0)
-    swept = np.abs(solid.end - solid.start).max() + (travel if isinstance(cloth._material, Springs) else 0.0)
+    swept = np.abs(_shift(solid)).max() + (travel if isinstance(cloth._material, Springs) else 0.0)
     return bool(collider.radius < THIN * longest or swept > collider.radius / 2)

@@ -43,10 +43,11 @@ class Layout:
         return self.shapes == shapes_of(cast)
 
     def follow_tears(self, cast: Cast) -> None:
-        edges, faces = [], []
+        edges: list[Bools] = []
+        faces: list[Bools] = []
         for cloth, (_, wings) in zip(cast.cloths, self._diagonals, strict=True):
-            faces.append(np.append(cloth.live, True)[cloth._shape.triangle_edges].all(axis=1))
-            edges += [cloth.live, faces[-1][wings].any(axis=1)]
+            faces.append(cloth._whole_faces())
+            edges += [cloth.live, faces[-1][wings[:, 0]] | faces[-1][wings[:, 1]]]
         for tree, order, parts in ((self.edges, self._edge_order, edges), (self.faces, self._face_order, faces)):
             live = np.concatenate([*parts, np.ones(len(order) - sum(map(len, parts)), bool)])
             tree.live[:] = live[order]
