@@ -44,7 +44,7 @@ def test_every_kind_of_ground_stops_a_fast_cloth_and_carries_it_when_moved(mater
         contact.dragged,
         contact.wrapped,
         lambda: contact.pinched(seconds=1),
-        lambda: contact.hammock(n=10),
+        contact.hammock,
         lambda: layers.pile(n=10, drag=4),
         lambda: layers.crumple(n=14, drag=4),
         lambda: layers.tangled(n=14),
@@ -233,3 +233,34 @@ def test_a_sheet_that_is_struck_meets_the_next_in_the_same_frame():
     world.step()
     assert sheets[1].positions[27, 2] < sheets[0].positions[27, 2] < -0.15
     assert crossings(*merged(*((cloth.positions, cloth.faces) for cloth in sheets))) == 0
+
+
+@pytest.mark.parametrize(("kind", "mass"), [("plane", 1), ("plane", 20), ("box", 1)])
+def test_a_heavy_ball_comes_to_rest_on_a_cloth_on_the_floor(kind, mass):
+    world, _ = scene(level(10, height=0.01))
+    world.create_entity(floor := ground(kind))
+    world.create_entity(ball := ec.SphereCollider((0.01, 0.02, 0.12), 0.1), ec.RigidBody(mass))
+    assert max(world.step() or ball.center[2] for _ in range(60)) < 0.12
+    assert floor.force[2] == pytest.approx(-(mass + 0.15) * G, rel=0.02)
+
+
+@pytest.mark.parametrize("kind", ["plane", "box", "heightfield", "mesh"])
+@pytest.mark.parametrize("sunk", [0, 0.01])
+def test_what_is_put_exactly_on_the_ground_stays_on_it(kind, sunk):
+    sunk *= kind != "mesh"  # which has no inside
+    world, _ = scene(cloth := level(5, 0.3, -sunk, at=(1, 0.1)))
+    world.create_entity(floor := ground(kind), ec.Motion(lambda t: start + np.array([0, 0, 0.1 * t])))
+    start, boxes = floor._pivot().copy(), [ec.BoxCollider((0.3, 0.1, z - sunk), (0.2, 0.2, 0.2)) for z in (0.1, 0.3)]
+    for box in boxes:
+        world.create_entity(box, ec.RigidBody())
+    assert max(world.step() or cloth.positions[:, 2].max() for _ in range(30)) < 0.06
+    assert cloth.positions[:, 2].min() >= 0.05
+    np.testing.assert_allclose([box.center for box in boxes], [(0.3, 0.1, 0.15), (0.3, 0.1, 0.35)], atol=0.003)
+
+
+def test_a_grip_on_a_pad_within_the_skin_reports_the_weight():
+    world, _ = scene(cloth := level(8), ec.Drag(8))
+    world.create_entity(pad := ec.SphereCollider((0.5, 0.5, 0.051), 0.05), grip := ec.Grip((0.5, 0.5, 0), 0.06))
+    world.run(seconds=3)
+    assert grip.force[2] + pad.force[2] == pytest.approx(-cloth.masses.sum() * G, rel=0.05)
+    assert np.linalg.norm(pad.force) < 2 * cloth.masses.sum() * G

@@ -122,3 +122,11 @@ def test_wind_grips_and_seams_replay_to_the_bit_on_one_thread_and_two():
         return paths
 
     assert len({*replay(1), *replay(2)}) == 1
+
+
+def test_a_sewn_cloth_that_is_put_elsewhere_is_drawn_back_gently():
+    world, _, lower, _, _ = sewn()
+    world.run(10)
+    lower.place(lower.positions + np.array([0, 1, 0]))
+    world.step()
+    assert np.abs(world.particles.velocity).max() < 1

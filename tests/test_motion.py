@@ -142,3 +142,14 @@ def test_pins_take_a_particle_from_a_grip_and_keep_it():
 def test_bad_arguments_are_refused(make, cause):
     with pytest.raises((ValueError, TypeError), match=cause):
         make()
+
+
+def test_a_new_motion_takes_held_cloth_along_and_turns_from_the_first_pose():
+    world, _ = scene(cloth := sheet(), gravity=(0, 0, 0))
+    hand = world.create_entity(ec.Grip((0, 0, 0)))
+    crate = world.create_entity(box := ec.BoxCollider((50, 0, 0), (1, 1, 1)), ec.Motion(rotation=[(0, (0, 0, 0.5))]))
+    world.step()
+    world.add_component(hand, ec.Motion([(0, (0, 0.1, 0))]))
+    world.add_component(crate, ec.Motion(rotation=[(0, (0, 0, 0.5))]))
+    world.step()
+    np.testing.assert_allclose([cloth.positions[0], box.rotation[:, 0]], [(0, 0.1, 0), (np.cos(0.5), np.sin(0.5), 0)])

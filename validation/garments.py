@@ -29,12 +29,12 @@ def load(name):
 
 
 def hung_garment(name, worlds=None):
-    """Cotton, hung by the highest vertex of each quarter, under a drag of 5/s."""
+    """Cotton, hung by the highest vertex of each quarter, under a drag of 10/s."""
     cloth = load(name)
     x, y, z = (cloth.positions - np.median(cloth.positions, axis=0)).T
     quarter = (x > 0) + 2 * (y > 0)
     pins = ec.Pins([np.where(quarter == k, z, -np.inf).argmax() for k in np.unique(quarter)])
-    world, _ = scene(cloth, pins, ec.Drag(5), ec.Name(name))
+    world, _ = scene(cloth, pins, ec.Drag(10), ec.Name(name))
     took = come_to_rest(world, cloth)
     if worlds is not None:
         worlds.append(world)

@@ -7,6 +7,7 @@ from .. import checks
 from ..core.entities import Components, find
 from .base import Bound, Checked
 from .colliders import Collider, RoundCollider
+from .grip import Grip
 from .materials import Drag
 from .motion import Motion
 from .solids import BoxCollider
@@ -33,8 +34,9 @@ class RigidBody(Bound):
         shapes = [part for part in self._companions.values() if isinstance(part, Collider)]
         if len(shapes) != 1 or not isinstance(shapes[0], RoundCollider | BoxCollider):
             raise ValueError("a RigidBody needs one sphere, box or capsule collider on its entity")
-        if any(isinstance(part, Motion) for part in self._companions.values()):
-            raise ValueError("a RigidBody moves by itself, so it cannot also have a Motion")
+        for part in self._companions.values():
+            if isinstance(part, Motion | Grip):
+                raise ValueError(f"a RigidBody moves by itself, so it cannot also have a {type(part).__name__}")
         checks.vector("velocity", self.velocity)
         checks.vector("angular_velocity", self.angular_velocity)
 

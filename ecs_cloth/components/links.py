@@ -90,7 +90,7 @@ class Link(Bound):
 class Seam(Link):
     """Sews two rows of particles together, first to first. They may be of one cloth or two.
 
-    Sides that start apart are drawn together at `speed`, and never part again.
+    Sides that start apart are drawn together at `speed`.
     """
 
     first: int  # an entity with a Cloth

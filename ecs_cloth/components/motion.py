@@ -14,6 +14,8 @@ from .base import Bound
 class Movable(Bound):
     """A collider, a grip or a blade."""
 
+    _turned: Floats = read_only(np.eye(3))  # by any `Motion`, since it was made
+
     def _pivot(self) -> Floats:
         """(3,) m: the point that a `Motion`'s position sets, and its rotation turns about."""
         raise NotImplementedError
@@ -60,7 +62,7 @@ class Motion(Bound):
     def __post_init__(self) -> None:
         if self.position is None and self.rotation is None:
             raise ValueError("a Motion needs a position, a rotation or both")
-        self._turned: Floats | None = None  # (3, 3), so far; None until it has begun
+        self._begun = False
 
     def _at(self, name: str, time: float) -> Floats | None:
         path = getattr(self, name)
@@ -71,4 +73,4 @@ class Motion(Bound):
 
     def _detach(self) -> None:
         super()._detach()
-        self._turned = None
+        self._begun = False

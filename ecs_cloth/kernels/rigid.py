@@ -14,6 +14,7 @@ class Bodies(NamedTuple):
     """An entry for each group of `Nodes`. Only a rigid body has an inverse mass."""
 
     friction: Floats  # (groups,); negative: take the other side's
+    is_set: Floats  # (groups,) 1 for a collider whose path is given, and otherwise 0
     inverse_mass: Floats  # (groups,) 1/kg
     inverse_inertia: Floats  # (3, 3, groups) 1/(kg m²), as the frame began
     most_inverse_inertia: Floats  # (groups,) about any axis

@@ -12,14 +12,19 @@ from numpy.typing import NDArray
 
 from ..checks import Floats, Ints
 from .jit import inline, kernel
-from .lanes import TINY, Vector, cross, dot, norm
+from .lanes import TINY, Vector, cross, dot, norm, vector
 from .memory import add, get, put
 from .pairs import Nodes, Pairs, closest, nodes_of
 from .rigid import Bodies, turned_by
 from .rows import Particles
 
-KEPT = 0.998  # of the last step's force; less than all, so that a pinch that cannot open stays finite
-RECOVERY = 0.05  # of an overlap, in a step
+# The share of the last step's force that a contact starts from, and of an overlap that it removes in a step.
+# The first is under 1, so that a pinch that cannot open stays finite.
+FIRM = (0.998, 0.05)
+# Where the sweeps cannot converge, as with light cloth under a heavy body or beside a pin, the force
+# oscillates unless it fades faster than the overlap feeds it.
+YIELDING = (0.97, 0.01)
+FASTEST_RECOVERY = 40.0  # skins a second; cloth that is laid within its skin must not leap off
 SETTLED = 0.02
 MOST_SWEEPS = 60
 # A near pair, as this step found it.
@@ -32,6 +37,7 @@ CONTACT = np.dtype(
         ("normal_mobility", np.float64),  # 1/kg
         ("sliding_mobility", np.float64),
         ("friction", np.float64),
+        ("kept", np.float64),
     ]
 )
 
@@ -75,13 +81,23 @@ def _push(n: Nodes, b: Bodies, pairs: Pairs, c: Contacts, index: int, push: Vect
 
 
 @inline
-def _describe(n: Nodes, b: Bodies, pairs: Pairs, c: Contacts, index: int, pair: int) -> bool:
+def _lying_normal(n: Nodes, b: Bodies, nodes: tuple[int, ...], second: int) -> Vector:
+    """For a pair that touches exactly: what can move lies on top of what cannot. Zero if there is no telling."""
+    points = get(n.previous, nodes[0]), get(n.previous, nodes[1]), get(n.previous, nodes[2]), get(n.previous, nodes[3])
+    across = cross(points[1] - points[2 if second == 1 else 0], points[3] - points[2])
+    first, other = n.group[nodes[0]], n.group[nodes[3]]
+    side = (b.is_set[other] - b.is_set[first]) * np.sign(dot(across, vector(1e-3, 2e-3, 1.0)))
+    return across * (side / (norm(across) + TINY))
+
+
+@inline
+def _describe(n: Nodes, b: Bodies, pairs: Pairs, c: Contacts, index: int, pair: int, heavy: bool, dt: float) -> bool:
     record, nodes, second = c.records[index], nodes_of(pairs, pair), pairs.second[pair]
     weights, between = closest(n.previous, nodes, second)
     distance, gap = norm(between), pairs.gap[pair]
-    if distance < 1e-6 * gap:  # neither side is outside
+    normal = between * (1.0 / distance) if distance > 1e-6 * gap else _lying_normal(n, b, nodes, second)
+    if dot(normal, normal) < 0.5:
         return False
-    normal = between * (1.0 / distance)
     if distance < gap and dot(normal, get(pairs.normal, pair)) < -0.9:  # it slipped through: take it back
         normal, distance = -normal, -distance
     put(pairs.normal, pair, normal)
@@ -92,6 +108,7 @@ def _describe(n: Nodes, b: Bodies, pairs: Pairs, c: Contacts, index: int, pair: 
         mobility += weights[k] * weights[k] * n.inverse_mass[nodes[k]]
         lightest = max(lightest, n.inverse_mass[nodes[k]])
         point += get(n.previous, nodes[k]) * max(weights[k], 0.0)
+    beside_pin = mobility < 0.1 * lightest
     mobility = max(mobility, 0.1 * lightest)  # next to a pin, the free end must not be levered away
     record.normal_mobility = record.sliding_mobility = mobility
     groups, swirl = (n.group[nodes[0]], n.group[nodes[3]]), normal * 0.0
@@ -109,17 +126,19 @@ def _describe(n: Nodes, b: Bodies, pairs: Pairs, c: Contacts, index: int, pair: 
     first, other = b.friction[groups[0]], b.friction[groups[1]]
     record.friction = math.sqrt(first * other) if min(first, other) >= 0.0 else max(first, other, 0.0)
     skin = min(n.radius[nodes[0]], n.radius[nodes[3]]) or gap
-    record.pair, record.needed = pair, gap - distance if distance > gap else RECOVERY * min(gap - distance, skin)
+    record.kept, recovery = YIELDING if beside_pin or heavy else FIRM
+    recovery = min(recovery * (gap - distance), FASTEST_RECOVERY * dt * (skin - 10.0 * min(distance, 0.0)))
+    record.pair, record.needed = pair, gap - distance if distance > gap else 0.0 if beside_pin else recovery
     return bool(record.normal_mobility > 0.0)
 
 
 @kernel
 def start_contacts(n: Nodes, b: Bodies, pairs: Pairs, near: Ints, c: Contacts, dt: float) -> int:
     """Describe the near pairs, and apply their last forces. Returns how many records that made."""
-    count = 0
+    count, heavy = 0, b.inverse_mass.sum() > 0.0
     for pair in near:
-        if _describe(n, b, pairs, c, count, pair):
-            put(pairs.force, pair, get(pairs.force, pair) * KEPT)
+        if _describe(n, b, pairs, c, count, pair, heavy, dt):
+            put(pairs.force, pair, get(pairs.force, pair) * c.records[count].kept)
             _push(n, b, pairs, c, count, get(pairs.force, pair) * (dt * dt))
             count += 1
         else:

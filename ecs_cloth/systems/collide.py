@@ -10,14 +10,14 @@ import numpy as np
 from ..checks import Floats, read_only
 from ..components.colliders import NO_TURN, Collider, PlaneCollider, RoundCollider
 from ..components.materials import Springs
-from ..components.solids import BoxCollider, HeightfieldCollider
 from ..core.schedule import Priority
 from ..geometry.rotation import vector_of
 from ..kernels.contact import NO_SHAPES, Shapes, push_out
 from .base import BuiltIn
 from .contact.arena import Arena, Memory
-from .contact.cast import Cast, Solid, casts, half_thickness, reaches, solids_of
+from .contact.cast import Cast, Solid, casts, reaches, solids_of
 from .contact.layout import Layout
+from .contact.lifting import lift_out
 from .contact.sampled import SampledContact
 from .relax import Relax
 
@@ -107,8 +107,7 @@ class Collide(BuiltIn):
             stage.layout, stage.memory = saved.layout, saved.memory
 
     def _before_substeps(self, world: World) -> None:
-        solids = solids_of(world)
-        _lift_out(world, solids)
+        solids = lift_out(world, solids_of(world))
         simple = [s for s in solids if s.body is None and isinstance(s.collider, RoundCollider | PlaneCollider)]
         self._simple, self._shapes = [solid.collider for solid in simple], _shapes_of(simple)
         self._fabric.arena = self._springs.arena = None
@@ -164,14 +163,3 @@ def _shapes_of(solids: list[Solid]) -> Shapes:
         friction=np.array([collider.friction for collider in colliders]),
         impulse=np.zeros((3, len(colliders))),
     )
-
-
-def _lift_out(world: World, solids: list[Solid]) -> None:
-    """Triangles have no inside, so cloth that was put in a box or under the ground is lifted out first."""
-    for collider, start, end, _ in solids:
-        if isinstance(collider, BoxCollider | HeightfieldCollider) and np.array_equal(start, end):
-            for cloth in world._tables.cloths:
-                if np.isfinite(positions := cloth.positions).all():
-                    distances, normals = collider.distance(positions)
-                    inside = (distances <= 0) & cloth._shape.keep & ~world._tables.p.pinned[cloth._rows]
-                    positions[inside] += normals[inside] * (half_thickness(cloth) - distances[inside, None])

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..checks import Floats, read_only
+from ..checks import read_only
 from ..components.grip import Grip
 from ..components.motion import Motion, Movable
 from ..core.schedule import Priority
@@ -29,19 +29,21 @@ class Move(BuiltIn):
             parts.sort(key=lambda part: isinstance(part, Grip))
             if not parts:
                 raise ValueError(f"{world._label(entity)} has a Motion, but no collider, grip or blade for it to move")
-            if motion._turned is None:
+            if not motion._begun:  # it jumps to the path's start, but a grip takes what it holds along
+                motion._begun = True
                 _pose(motion, parts, world.time)
                 for part in parts:
-                    part._start_here()
+                    if not (isinstance(part, Grip) and part.holding):
+                        part._start_here()
             _pose(motion, parts, world.time + dt)
 
 
 def _pose(motion: Motion, parts: list[Movable], time: float) -> None:
     position, rotation, pivot = motion._at("position", time), motion._at("rotation", time), parts[0]._pivot().copy()
-    before: Floats = np.eye(3) if motion._turned is None else motion._turned
+    before = parts[0]._turned
     after = before if rotation is None else matrix_of(rotation)
     turn = np.eye(3) if rotation is None else after @ before.T
     for part in parts:
         if not (isinstance(part, Grip) and part._carrier is not None):
             part._move((pivot if position is None else position) + turn @ (part._pivot() - pivot), turn)
-    motion._turned = read_only(after)
+    parts[0]._turned = read_only(after)

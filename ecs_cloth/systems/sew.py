@@ -49,6 +49,9 @@ class Sew(BuiltIn):
                 if once_a_frame != isinstance(second._material, Springs):
                     raise ValueError(f"{world._label(entity)} joins Springs to Fabric, which step at different rates")
                 rows = link._first + first._rows.start, link._second + second._rows.start
+                gaps = first.positions[link._first] - second.positions[link._second].mean(axis=1)
+                apart = np.linalg.norm(gaps, axis=1)  # a cloth that was put elsewhere is drawn back gently
+                np.copyto(link._slack, apart, where=apart > link._slack + first._shape.spacing / 4)
                 self._active.append((link, Stitches(*rows, link._intact, link._slack, link._forces), once_a_frame))
 
     def _after_substeps(self, world: World) -> None:

@@ -116,6 +116,7 @@ def bodies_of(cast: Cast, first_node: int, steps: int) -> tuple[Bodies, Paths]:
     ]
     b = Bodies(**vectors)._replace(
         friction=np.array(friction, float),
+        is_set=np.array([0.0] * len(cast.cloths) + [float(solid.body is None) for solid in cast.solids]),
         inverse_mass=np.zeros(count),
         drag=np.zeros(count),
         inverse_inertia=np.zeros((3, 3, count)),

@@ -30,7 +30,6 @@ STABLE = 3.4  # (frequency * dt)² of the fastest vibration; past 4, less the vi
 RELAXATION_TIME = 0.01  # s, of the dashpots
 LEAST_DAMPING = 0.005  # soaks up the noise that explicit steps feed into the fastest vibrations
 BENDING_TIME = 0.1  # s; bending's viscosity over its stiffness, at a damping of 1
-BENDING_LOSS = 0.12  # the most of a vibration's speed that one kick of that viscosity may take
 MAX_STRIDE = 8
 USUAL_TOLERANCE = 0.002
 CALM_TIME = 0.05  # s
@@ -189,7 +188,8 @@ class FabricSolver:
         if bending:
             stride = min(max(int(0.3 / (math.sqrt(bending) * dt)), 1), MAX_STRIDE, count)
             # Explicit viscosity has a stability limit of its own; it gets what the step leaves over.
-            retardation = min(self._damping * BENDING_TIME, BENDING_LOSS / (bending * dt * stride))
+            loss = min(0.15 * stride, self._model.bending_loss)
+            retardation = min(self._damping * BENDING_TIME, loss / (bending * dt * stride))
         cycle = Cycle(dt, math.exp(-drag * dt), 2 * self._damping, -math.expm1(-dt / RELAXATION_TIME))
         return cycles.Plan(count, stride, retardation, cycle)
 

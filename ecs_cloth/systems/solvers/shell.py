@@ -24,6 +24,8 @@ _PAIRS = ([0, 1, 2, 1, 2, 0], [0, 1, 2, 2, 0, 1])
 
 
 class ShellModel(Model):
+    bending_loss = 0.6  # with less, slivers resonate with the stride
+
     def __init__(self, mesh: MeshShape) -> None:
         self._mesh = mesh
         self.columns = len(mesh.points)
