@@ -20,7 +20,7 @@ from .rows import Particles
 
 # The share of the last step's force that a contact starts from, and of an overlap that it removes in a step.
 # The first is under 1, so that a pinch that cannot open stays finite.
-FIRM = (0.998, 0.05)
+FIRM = (0.99, 0.01)
 # Where the sweeps cannot converge, as with light cloth under a heavy body or beside a pin, the force
 # oscillates unless it fades faster than the overlap feeds it.
 YIELDING = (0.97, 0.01)

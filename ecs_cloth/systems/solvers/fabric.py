@@ -30,7 +30,6 @@ STABLE = 3.4  # (frequency * dt)² of the fastest vibration; past 4, less the vi
 RELAXATION_TIME = 0.01  # s, of the dashpots
 LEAST_DAMPING = 0.005  # soaks up the noise that explicit steps feed into the fastest vibrations
 BENDING_TIME = 0.1  # s; bending's viscosity over its stiffness, at a damping of 1
-MAX_STRIDE = 8
 USUAL_TOLERANCE = 0.002
 CALM_TIME = 0.05  # s
 
@@ -186,7 +185,7 @@ class FabricSolver:
         dt, bending = duration / count, self._tuning.bending
         stride, retardation = 0, 0.0
         if bending:
-            stride = min(max(int(0.3 / (math.sqrt(bending) * dt)), 1), MAX_STRIDE, count)
+            stride = min(max(int(0.3 / (math.sqrt(bending) * dt)), 1), self._model.longest_stride, count)
             # Explicit viscosity has a stability limit of its own; it gets what the step leaves over.
             loss = min(0.15 * stride, self._model.bending_loss)
             retardation = min(self._damping * BENDING_TIME, loss / (bending * dt * stride))

@@ -37,6 +37,7 @@ class Model:
     # The most of a vibration's speed that one kick of bending's viscosity may take. Yarns bend in the
     # cloth's plane too, where a harder kick would drive the stretch of the yarns that cross them.
     bending_loss = 0.12
+    longest_stride = 8  # cycles
 
     def tune(self, fabric: Fabric, inputs: Inputs, mobility: Floats, limits: Limits) -> Tuning:
         """`mobility` (n,) is the inverse mass, and 0 for a particle that is pinned or left out."""

@@ -24,7 +24,7 @@ _PAIRS = ([0, 1, 2, 1, 2, 0], [0, 1, 2, 2, 0, 1])
 
 
 class ShellModel(Model):
-    bending_loss = 0.6  # with less, slivers resonate with the stride
+    bending_loss, longest_stride = 0.6, 4  # with less loss or a longer stride, slivers resonate with it
 
     def __init__(self, mesh: MeshShape) -> None:
         self._mesh = mesh
