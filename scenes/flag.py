@@ -6,7 +6,7 @@ import ecs_cloth as ec
 from scenes.output import parser, save
 
 
-def simulate(seconds: float = 1.5) -> ec.World:
+def simulate(seconds: float = 0.5) -> ec.World:
     world, gale = ec.World(), ec.Wind((5, 0, 0), gust=0.25)
     flag = ec.Cloth.grid(36, 24, size=(1.2, 0.8), origin=(0.03, 0, 2))
     # Weather wears a flag most toward its free end.

@@ -77,7 +77,8 @@ def contact_section():
 def layers_section():
     worlds = []
     yield from each("Pile", layers.pile(worlds=worlds))
-    yield from each("Crumple", layers.crumple(worlds=worlds))
+    yield from each("Crumple", layers.crumple(drag=2))
+    yield from each("Crumple with no drag", layers.crumple(worlds=worlds)[:1])  # it does not rest: see the page
     yield from each("Tangled sleeve", layers.tangled())
     save(figures.scenes(worlds, color="style"), IMAGES, "layers")
 
