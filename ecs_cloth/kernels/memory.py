@@ -15,7 +15,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from .jit import inline
 from .lane_types import DOUBLES, INT32, WIDTH, Flags, join, pack, split
-from .lanes import Mask, Real, lane, where
+from .lanes import Mask, Real, bits, lane, where
 
 _LINE = 64  # bytes in a cache line
 _QUAD = ir.VectorType(DOUBLES.element, 4)
@@ -202,7 +202,10 @@ def add(array: NDArray[Any], index: int, value: Real) -> None:
 @inline
 def store_where(mask: Mask, array: NDArray[Any], start: int, value: Real) -> None:
     """Store some lanes. The others are written back as they were, so one thread must own all eight."""
-    store(array, start, where(mask, value, load(array, start)))
+    if bits(~mask):
+        store(array, start, where(mask, value, load(array, start)))
+    else:
+        store(array, start, value)
 
 
 @inline

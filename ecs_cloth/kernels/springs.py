@@ -50,8 +50,8 @@ def _load_edge(e: Edges, start: int, edge: int, weight: float) -> tuple[float, f
 
 
 @kernel
-def load_band(b: Band, p: Particles, e: Edges, start: int, edge_start: int, links: Ints, weight: float) -> None:
-    """Copy a band in from the stores. `links` (2, n) has each particle's right and down edge, or -1."""
+def load_band(b: Band, p: Particles, start: int) -> None:
+    """Copy a band's particles in from the store."""
     for row in range(b.first, b.last):
         source, target = row * b.columns, (row - b.first) * b.pitch
         for column in range(0, b.columns, WIDTH):
@@ -59,6 +59,13 @@ def load_band(b: Band, p: Particles, e: Edges, start: int, edge_start: int, link
             own = first_lanes(b.columns - column) & load(p.simulated, here)
             store(b.position, target + column, where(own, load(p.position, here), 0.0))
             store(b.free, target + column, where(own & load(p.pinned, here), 0.0, 1.0))
+
+
+@kernel
+def load_band_edges(b: Band, e: Edges, edge_start: int, links: Ints, weight: float) -> None:
+    """`links` (2, n) has each particle's right and down edge, or -1."""
+    for row in range(b.first, b.last):
+        source, target = row * b.columns, (row - b.first) * b.pitch
         for column in range(b.columns):
             at = target + column
             down = links[1, source + column] if row + 1 < b.last else -1

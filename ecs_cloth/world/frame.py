@@ -53,7 +53,7 @@ def run_frame(world: World) -> None:
         if number:
             force[...] = held
         _run_substep(world)
-    force[...] = 0.0
+    force.fill(0.0)
     for system in built_in:
         system._after_substeps(world)
 

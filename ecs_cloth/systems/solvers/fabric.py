@@ -19,7 +19,7 @@ from ...kernels.lane_types import WIDTH
 from ...kernels.memory import padded
 from ...kernels.rows import Substep
 from ...kernels.upkeep import Inputs, inputs_changed
-from .model import Limits, Model
+from .model import Limits, Model, inputs_of
 from .rope import RopeModel
 from .shell import ShellModel
 from .weave import WeaveModel
@@ -81,17 +81,9 @@ class FabricSolver:
         settings = (fabric.stretch, fabric.shear, fabric.bend, fabric.damping, tolerance, cloth._refinement)
         if settings == self._tuned_for and not inputs_changed(self._inputs, p, e, body):
             return
-        rows, edge_rows = cloth._rows, cloth._edge_rows
-        columns: tuple[Any, ...] = (
-            p.mass[rows],
-            p.pinned[rows],
-            e.rest_length[edge_rows],
-            e.stiffness_scale[edge_rows],
-            e.live[edge_rows],
-        )
         self._tuned_for = ()
         cloth._check_columns()
-        self._inputs = Inputs(*(column.copy() for column in columns))
+        self._inputs = inputs_of(cloth)
         self._tune(fabric, cloth._refinement * max(USUAL_TOLERANCE / tolerance, 1.0))
         self._tuned_for = settings
 

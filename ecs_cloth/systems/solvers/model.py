@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...checks import Floats, Ints
+from ...components.cloth import Cloth
 from ...components.fabric import Fabric
 from ...kernels.lane_types import WIDTH
 from ...kernels.memory import padded_copy
@@ -46,6 +47,17 @@ class Model:
     def slot_of(self, particles: Ints) -> Ints:
         slots: Ints = particles // self.columns * self.pitch + particles % self.columns
         return slots
+
+
+def inputs_of(cloth: Cloth) -> Inputs:
+    p, e, rows, edges = cloth._stores.p, cloth._stores.e, cloth._rows, cloth._edge_rows
+    return Inputs(
+        p.mass[rows].copy(),
+        p.pinned[rows].copy(),
+        e.rest_length[edges].copy(),
+        e.stiffness_scale[edges].copy(),
+        e.live[edges].copy(),
+    )
 
 
 def softening(frequency: float, limit: float) -> float:

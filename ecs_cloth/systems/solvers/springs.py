@@ -15,7 +15,9 @@ from ...components.pins import Pins
 from ...geometry.grid import GridShape
 from ...geometry.shape import Shape
 from ...kernels.memory import padded, padded_copy, whole_lanes
-from ...kernels.springs import Band, Network, load_band, sweep_band, sweep_network, unload_band
+from ...kernels.springs import Band, Network, load_band, load_band_edges, sweep_band, sweep_network, unload_band
+from ...kernels.upkeep import Inputs, inputs_changed
+from .model import inputs_of
 
 BAND_PARTICLES = 16_384  # about 1 MB of buffers, which a core's own cache holds
 USUAL_DEGREE = 8  # a rare hub above this gets softer edges, rather than making every sweep cost more
@@ -29,7 +31,8 @@ class SpringsSolver:
     def __init__(self, shape: Shape) -> None:
         self._shape = shape
         self._bands: list[Band] = []
-        self._margin = -1
+        self._margin, self._weight = -1, 0.0
+        self._loaded: Inputs | None = None  # the edges that the bands hold
         self._network = None if isinstance(shape, GridShape) else _network(shape)
         self._degree = 4 if self._network is None else min(int(shape.degrees.max()), USUAL_DEGREE)
 
@@ -43,12 +46,22 @@ class SpringsSolver:
             assert self._network is not None
             return [partial(sweep_network, self._network, tables.p, tables.e, start, edge_start, weight, sweeps, dt)]
 
+        if sweeps != self._margin:
+            self._bands, self._margin, self._loaded = _bands(shape, sweeps), sweeps, None
+        body = tables.bodies[tables.cloths.index(cloth)]
+        if (
+            stale := self._loaded is None
+            or weight != self._weight
+            or inputs_changed(self._loaded, tables.p, tables.e, body)
+        ):
+            self._loaded, self._weight = inputs_of(cloth), weight
+
         def relax(band: Band) -> None:
-            load_band(band, tables.p, tables.e, start, edge_start, shape.links, weight)
+            if stale:
+                load_band_edges(band, tables.e, edge_start, shape.links, weight)
+            load_band(band, tables.p, start)
             sweep_band(band, sweeps)
 
-        if sweeps != self._margin:
-            self._bands, self._margin = _bands(shape, sweeps), sweeps
         return [partial(relax, band) for band in self._bands]
 
     def finish(self, cloth: Cloth, dt: float) -> None:
