@@ -107,7 +107,8 @@ class Collide(BuiltIn):
             stage.layout, stage.memory = saved.layout, saved.memory
 
     def _before_substeps(self, world: World) -> None:
-        solids = lift_out(world, solids_of(world))
+        solids = solids_of(world)
+        lift_out(world, solids)
         simple = [s for s in solids if s.body is None and isinstance(s.collider, RoundCollider | PlaneCollider)]
         self._simple, self._shapes = [solid.collider for solid in simple], _shapes_of(simple)
         self._fabric.arena = self._springs.arena = None

@@ -112,9 +112,10 @@ class Relax(BuiltIn):
 
     def _relax_springs(self, world: World, dt: float) -> None:
         tasks, work = [], 0
-        for _, (cloth, springs) in world._entities.with_all((Cloth, Springs)):
-            tasks += self._springs[cloth].tasks(cloth, springs, dt)
-            work += len(cloth.all_edges) * springs.iterations
+        for cloth, body in zip(world._tables.cloths, world._tables.bodies, strict=True):
+            if isinstance(springs := cloth._material, Springs):
+                tasks += self._springs[cloth].tasks(cloth, body, springs, dt)
+                work += len(cloth.all_edges) * springs.iterations
         run_tasks(tasks, world._thread_count, work)
         for cloth, solver in self._springs.items():
             solver.finish(cloth, dt)

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from ...world import World
 
 
-def lift_out(world: World, solids: list[Solid]) -> list[Solid]:
-    """Returns the solids, with the rigid bodies where they now are."""
+def lift_out(world: World, solids: list[Solid]) -> None:
+    """Moves cloth and rigid bodies, and updates those bodies' `solids` in place."""
     below = [solid for solid in solids if solid.body is None]
     bodies = sorted((s for s in solids if s.body is not None), key=lambda s: -s.collider._pivot() @ world.gravity)
     for solid in bodies:
@@ -32,7 +32,6 @@ def lift_out(world: World, solids: list[Solid]) -> list[Solid]:
                     distances, normals = _distance_at_start(solid, positions)
                     inside = (distances <= 0) & cloth._shape.keep & ~world._tables.p.pinned[cloth._rows]
                     positions[inside] += normals[inside] * (half_thickness(cloth) - distances[inside, None])
-    return solids
 
 
 def _lift_body(solid: Solid, other: Solid) -> None:

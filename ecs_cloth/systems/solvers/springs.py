@@ -6,6 +6,7 @@ import itertools
 import math
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -36,7 +37,7 @@ class SpringsSolver:
         self._network = None if isinstance(shape, GridShape) else _network(shape)
         self._degree = 4 if self._network is None else min(int(shape.degrees.max()), USUAL_DEGREE)
 
-    def tasks(self, cloth: Cloth, springs: Springs, dt: float) -> list[Task]:
+    def tasks(self, cloth: Cloth, body: Any, springs: Springs, dt: float) -> list[Task]:
         tables, start, edge_start = cloth._stores, cloth._rows.start, cloth._edge_rows.start
         # A stiff sweep would overshoot, so it is taken as several softer ones.
         stiffest = min(springs.stiffness * tables.e.stiffness_scale[cloth._edge_rows].max(), 1.0)
@@ -48,7 +49,6 @@ class SpringsSolver:
 
         if sweeps != self._margin:
             self._bands, self._margin, self._loaded = _bands(shape, sweeps), sweeps, None
-        body = tables.bodies[tables.cloths.index(cloth)]
         if (
             stale := self._loaded is None
             or weight != self._weight
