@@ -1,7 +1,6 @@
 """An entity-component-system framework for cloth that tears."""
 
 import importlib
-from types import ModuleType
 from typing import TYPE_CHECKING
 
 from .components.air import Pressure, Wind
@@ -19,9 +18,9 @@ from .components.motion import Motion
 from .components.pins import Pins
 from .components.solids import BoxCollider, HeightfieldCollider, MeshCollider
 from .components.tearing import EdgeTorn, Tearing
-from .core.registry import component
+from .core.registry import Entity, component
 from .core.schedule import Priority, System
-from .errors import AccuracyWarning, Diverged, FileError, RepairWarning
+from .errors import AccuracyWarning, CheckpointWarning, Diverged, FileError, RepairWarning
 from .systems.collide import Collide
 from .systems.curvature import ApplyCurvature, SuppressCurvature
 from .systems.cut import Cut
@@ -45,6 +44,7 @@ __all__ = [
     "Blow",
     "BoxCollider",
     "CapsuleCollider",
+    "CheckpointWarning",
     "Cloth",
     "Collide",
     "Collider",
@@ -53,6 +53,7 @@ __all__ = [
     "Diverged",
     "Drag",
     "EdgeTorn",
+    "Entity",
     "Fabric",
     "FileError",
     "Grip",
@@ -85,15 +86,41 @@ __all__ = [
     "Wind",
     "World",
     "component",
+    "load_checkpoint",
+    "load_scene",
+    "open_run",
     "plot",
+    "record_run",
+    "save_checkpoint",
     "suggest_threshold",
+    "sweep",
 ]
+
+# These take long to import, so each waits until it is wanted.
+_LATER = {
+    "load_checkpoint": ".io.checkpoint",
+    "load_scene": ".io.scene",
+    "open_run": ".io.run",
+    "record_run": ".io.recorder",
+    "save_checkpoint": ".io.checkpoint",
+    "sweep": ".sweeps",
+}
 
 if TYPE_CHECKING:
     from . import plot
+    from .io.checkpoint import load_checkpoint, save_checkpoint
+    from .io.recorder import record_run
+    from .io.run import open_run
+    from .io.scene import load_scene
+    from .sweeps import sweep
 else:
 
-    def __getattr__(name: str) -> ModuleType:
-        if name == "plot":  # matplotlib takes long to import, so it waits until it is wanted
+    def __getattr__(name: str) -> object:
+        if name == "plot":
             return importlib.import_module(".plot", __name__)
+        if name in _LATER:
+            return getattr(importlib.import_module(_LATER[name], __name__), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -1,8 +1,9 @@
 """Argument checks. Each takes the field's name and a value, and returns the value in its working form."""
 
+import difflib
 import math
 import numbers
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -86,8 +87,8 @@ def as_array(name: str, value: object) -> NDArray[Any]:
         raise ValueError(f"{name} must have rows of equal length") from None
 
 
-def array(name: str, value: object, shape: tuple[int | None, ...] | None = None) -> Floats:
-    """A finite float64 copy. `None` in `shape` stands for any length."""
+def array(name: str, value: object, shape: tuple[int | None, ...] | None = None, finite: bool = True) -> Floats:
+    """A float64 copy. `None` in `shape` stands for any length."""
     given = as_array(name, value)
     if given.dtype.kind not in "iuf":
         raise TypeError(f"{name} must hold numbers, not {_brief(value)}")
@@ -96,7 +97,7 @@ def array(name: str, value: object, shape: tuple[int | None, ...] | None = None)
     ):
         wanted = " x ".join("n" if n is None else str(n) for n in shape)
         raise ValueError(f"{name} must be {wanted} numbers, but has shape {given.shape}")
-    if not np.isfinite(given).all():
+    if finite and not np.isfinite(given).all():
         where = ", ".join(map(str, np.argwhere(~np.isfinite(given))[0]))
         raise ValueError(f"{name} must be finite, but has NaN or infinity at [{where}]")
     return np.array(given, dtype=np.float64, order="C")
@@ -151,6 +152,13 @@ def read_only(values: _Array) -> _Array:
     view = values.view()
     view.flags.writeable = False
     return view
+
+
+def nearest(word: str, known: Iterable[str]) -> str:
+    """The end of a message about a word that is not among those `known`."""
+    names = {name.lower(): name for name in known}
+    close = difflib.get_close_matches(word.lower(), names, n=1)
+    return f"did you mean {names[close[0]]!r}?" if close else f"the choices are: {', '.join(names.values()) or 'none'}"
 
 
 def _brief(value: object) -> str:

@@ -20,3 +20,7 @@ class HoldOnRail(ec.System):
     def min_passes(self, world: ec.World) -> int:
         """A collider may push a runner off again, so the two take turns."""
         return 2 if world.get_component(ec.SphereCollider) else 1
+
+
+def plugin(world: ec.World) -> None:
+    world.add_system(HoldOnRail())

@@ -1,3 +1,8 @@
+import csv
+import subprocess
+import sys
+import time
+
 import numpy as np
 import pytest
 
@@ -43,3 +48,33 @@ def pairs(events):
 def check(results):
     assert results
     assert all(result.passed for result in results), results
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "ecs_cloth", *map(str, arguments)]
+
+
+def cli(*arguments, status=0, **options):
+    """Run the command as a user would, and return all that it printed."""
+    done = subprocess.run(command(*arguments), capture_output=True, text=True, encoding="utf-8", **options)
+    printed = done.stdout + done.stderr
+    assert done.returncode == status, printed
+    assert "Traceback" not in printed
+    return printed
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.02)
+    return result
+
+
+def table(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def same_columns(one, other):
+    return list(one) == list(other) and all(np.array_equal(one[name], other[name], equal_nan=True) for name in one)

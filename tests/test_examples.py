@@ -2,6 +2,7 @@
 
 import csv
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -30,7 +31,7 @@ from scenes import (
 from systems.fatigue import plugin as fatigue_plugin
 from validation.crossings import crossings, merged
 
-from .helpers import chain, frozen
+from .helpers import chain, cli, frozen
 
 ROOT = Path(__file__).parents[1]
 PAGES = [
@@ -44,9 +45,18 @@ PAGES = [
 def test_the_code_in_the_docs_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     namespace = {"__name__": "__main__"}
+    for block in re.findall(r"```toml\n(.*?)```", page.read_text("utf-8"), re.S):
+        (tmp_path / "scene.toml").write_text(block)
     for block in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S):
         exec(compile(block, page.name, "exec"), namespace)
     assert namespace["world"].frame > 0
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/command.md"])
+def test_the_commands_in_the_docs_run(page, tmp_path):
+    (block,) = re.findall(r"```sh tested\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)
+    for line in block.splitlines():
+        assert "Wrote" in cli(*shlex.split(line, comments=True)[1:], cwd=tmp_path)
 
 
 def test_the_sphere_tears_the_sheet():
@@ -139,8 +149,40 @@ def test_a_scene_of_layers_ends_with_no_crossing(example, seconds):
     assert crossings(points[first], same[faces]) == 0
 
 
+@pytest.mark.parametrize(
+    ("name", "plugins", "twin"),
+    [
+        ("sphere", (), sphere.simulate),
+        ("thresholds", (), thresholds.simulate),
+        ("classic", (), classic.simulate),
+        ("stack", (), lambda: stack.simulate(0.08)),
+        ("blade", ["systems.rail"], blade.simulate),
+        ("fire", ["systems.fire"], lambda: ran(fire.build(), 80)),
+    ],
+)
+def test_a_scene_file_does_what_its_python_twin_does(name, plugins, twin):
+    expected = twin()
+    world = ran(ec.load_scene(ROOT / "scenes" / f"{name}.toml", plugins), expected.frame)
+    torn = world.history()["broken_total"]
+    if name in ("sphere", "blade"):  # a Motion rounds otherwise than a sum of steps
+        assert torn[-1] == pytest.approx(expected.history()["broken_total"][-1], rel=0.3)
+        assert np.argmax(torn > 0) == np.argmax(expected.history()["broken_total"] > 0)
+    else:
+        assert np.array_equal(world.particles.position, expected.particles.position)
+
+
+def test_the_laundry_scene_file_lands_on_its_ring():
+    world = ran(ec.load_scene(ROOT / "scenes" / "laundry.toml", ["components.torus"]), 18)
+    assert world.get_component(ec.Collider)[1][1].force[2] < 0
+
+
+def ran(world, frames):
+    world.run(frames)
+    return world
+
+
 def demo(*arguments, cwd):
-    command = [sys.executable, "-c", "from ecs_cloth.cli import app; app()", "demo", *arguments]
+    command = [sys.executable, "-m", "ecs_cloth", "demo", *arguments]
     return subprocess.run(command, cwd=cwd, capture_output=True, text=True, encoding="utf-8")
 
 

@@ -20,6 +20,10 @@ class Checked:
     _checks: ClassVar[dict[str, Check]] = {}
     # Counts writes to any such field, so that what is derived from them knows when to look again.
     _revision: ClassVar[int] = 0
+    # A checkpoint keeps every attribute but those that a class or its bases list here.
+    _derived: ClassVar[tuple[str, ...]] = ()
+    # The ways to make it in a scene file: a key, and the method whose first arguments that key gives.
+    _forms: ClassVar[dict[str, tuple[str, int]]] = {}
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in self._checks:
@@ -38,6 +42,7 @@ class Bound(Checked):
 
     _tables: Tables | None = None
     _entity: int = 0
+    _derived: ClassVar[tuple[str, ...]] = ("_tables", "_entity", "_companions")
 
     def _check(self, cloth: Cloth | None) -> None:
         """Raise if this component does not fit the cloth on its entity."""
@@ -50,6 +55,9 @@ class Bound(Checked):
 
     def _validate(self) -> None:
         """Raise if an array was given bad values in place. Asked before each frame."""
+
+    def _check_loaded(self) -> None:
+        """Raise if state that came from a file would send a kernel outside its arrays."""
 
     def _attach(self, tables: Tables, entity: int, cloth: Cloth | None) -> None:
         self._tables, self._entity = tables, entity

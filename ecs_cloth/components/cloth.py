@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +21,7 @@ from ..geometry.surface import Surface, surface
 from ..kernels.air import Faces
 from . import selectors
 from .base import Bound
+from .curvature import Curvature
 from .fabric import Fabric
 from .grip import Grip
 from .materials import Drag, Material, Springs
@@ -73,6 +74,13 @@ class Cloth(Bound):
     masses = _Rows("particles", "mass", "(n,) kg", checks.positive)
     rest_lengths = _Rows("edges", "rest_length", "(m,) m, by edge id", checks.non_negative)
     stiffness_scale = _Rows("edges", "stiffness_scale", "(m,) by edge id", checks.non_negative)
+    _derived: ClassVar = ("_shape", "_home", "_rows", "_edge_rows")
+    _forms: ClassVar = {
+        "grid": ("grid", 2),
+        "file": ("from_file", 1),
+        "vertices": ("from_mesh", 1),
+        "points": ("from_edges", 1),
+    }
 
     def __init__(self, shape: Shape | None = None, /) -> None:
         if not isinstance(shape, Shape):
@@ -115,14 +123,19 @@ class Cloth(Bound):
 
     @classmethod
     def from_file(
-        cls, path: str | os.PathLike[str], scale: float = 1, up: str = "z", weld: bool | float | None = None
+        cls,
+        path: str | os.PathLike[str],
+        scale: float = 1,
+        up: str = "z",
+        weld: bool | float | None = None,
+        origin: ArrayLike = (0, 0, 0),
     ) -> Self:
         """An OBJ, PLY, STL or glTF file. `scale` turns its unit into metres, and `up` names its up axis.
 
-        By default only open seams are welded. `weld=True` merges all vertices that coincide, a number
-        those within that many metres, and `False` none.
+        The file's own origin goes to `origin`. By default only open seams are welded. `weld=True` merges all
+        vertices that coincide, a number those within that many metres, and `False` none.
         """
-        return cls._repaired(str(path), read_mesh(path, scale, up, weld))
+        return cls._repaired(str(path), read_mesh(path, scale, up, weld, origin))
 
     @classmethod
     def from_edges(cls, points: ArrayLike, edges: ArrayLike) -> Self:
@@ -295,6 +308,11 @@ class Cloth(Bound):
         p, rows = self._stores.p, self._rows.start + indices
         p.pinned[rows], p.pull[:, rows] = False, 0.0
 
+    def _check_held(self, indices: Any, targets: Any, forces: Any) -> None:
+        count = len(checks.indices("held particles", indices, len(self._shape.points)))
+        for values in (targets, forces):
+            checks.array("held particles", values, (count, 3), finite=False)
+
     def _slip_from_grips(self, indices: Ints | None = None) -> None:
         for grip in self._grips:
             grip._let_go(self, np.arange(len(self._shape.points)) if indices is None else indices)
@@ -308,6 +326,10 @@ class Cloth(Bound):
             raise ValueError(
                 "a Cloth with no faces needs a material: add Fabric(density=..., stretch=...) or Springs()"
             )
+
+    def _check_loaded(self) -> None:
+        if (curvature := self._companion(Curvature)) is not None:
+            checks.array("active", curvature.active * 1, self._shape.keep.shape)
 
     def _check_columns(self) -> None:
         """Name the first value written in place that makes no sense."""

@@ -36,6 +36,7 @@ class Collider(Movable):
     _last_nodes: Floats | None = None  # where the last frame left them
     _turn: Floats = NO_TURN  # (3, 3), in this frame
     _orientation: Floats = NO_TURN  # of a user's shape, which knows nothing of it
+    _derived: ClassVar[tuple[str, ...]] = ("_turn",)
 
     @property
     def force(self) -> Floats:

@@ -55,6 +55,7 @@ class Fabric(Material):
     thickness: float  # m
     friction: float
     _checks: ClassVar = {**dict.fromkeys(_FIELDS, checks.non_negative), "density": checks.positive, "stretch": _stretch}
+    _forms: ClassVar = {"preset": ("preset", 1)}
 
     def __init__(
         self,

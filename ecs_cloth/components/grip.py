@@ -114,6 +114,10 @@ class Grip(Movable):
             self._carrier = carrier
             self._carrier_was = None if carrier is None else read_only(carrier._pivot().copy())
 
+    def _check_loaded(self) -> None:
+        for cloth, *held in self._held:
+            cloth._check_held(*held)
+
     def _validate(self) -> None:
         checks.vector("target", self.target)
 

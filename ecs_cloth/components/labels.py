@@ -1,9 +1,11 @@
 """How an entity is named and drawn."""
 
+import os
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeAlias
 
 from .. import checks
+from ..geometry.images import read_texture
 from .base import Checked
 
 Color: TypeAlias = str | tuple[float, float, float]
@@ -37,13 +39,22 @@ class Name(Checked):
 
 @dataclass
 class Style(Checked):
-    """`color` is for a cloth's line in a history plot and for a plain surface; the rest, for wireframes."""
+    """`color` is for a cloth's line in a history plot and for a plain surface; the next three, for wireframes.
+
+    `texture` is an image file, read at once. It follows the cloth's UVs in the viewer, GLB and USD.
+    """
 
     color: Color | None = None
     link_color: Color | None = None
     node_color: Color | None = None
     line_alpha: float = 1.0
+    texture: str | os.PathLike[str] | None = None
     _checks: ClassVar = {
         **dict.fromkeys(("color", "link_color", "node_color"), checks.optional(check_color)),
         "line_alpha": checks.fraction,
     }
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "texture":
+            self._image = None if value is None else read_texture(value)
+        super().__setattr__(name, value)

@@ -11,6 +11,7 @@ import numpy as np
 
 from .. import checks
 from ..checks import Bools, Floats, Ints, read_only
+from ..core.registry import Entity
 from . import selectors
 from .base import Bound
 from .selectors import Selector
@@ -32,6 +33,7 @@ class Link(Bound):
     """Stitches, each of which draws one particle to the mean of some others, and then holds it there."""
 
     speed: float
+    _derived: ClassVar = ("_found",)
     _fixed: ClassVar[tuple[str, ...]] = ()  # the entities and selectors
     _ends: tuple[Cloth, ...] = ()  # the two cloths; empty once released
     _intact: Bools = read_only(np.zeros(0, bool))
@@ -75,6 +77,13 @@ class Link(Bound):
             if self._found[0] is self._found[1] and (self._second == self._first[:, None]).any():
                 raise ValueError(f"{type(self).__name__}: a particle is joined to itself")
 
+    def _check_loaded(self) -> None:
+        for cloth, indices in zip(self._ends, (self._first, self._second), strict=False):
+            checks.indices("stitches", indices, len(cloth._shape.points))
+        checks.array("stitches", self._forces, (3, len(self._first)), finite=False)
+        for values in (self._second[:, 0], self._intact * 1, self._slack):
+            checks.array("stitches", values, (len(self._first),), finite=False)
+
     def _attach(self, tables: Tables, entity: int, cloth: Cloth | None) -> None:
         super()._attach(tables, entity, cloth)
         self._ends, count = self._found, len(self._first)
@@ -93,9 +102,9 @@ class Seam(Link):
     Sides that start apart are drawn together at `speed`.
     """
 
-    first: int  # an entity with a Cloth
+    first: Entity  # with a Cloth
     first_side: Selector
-    second: int
+    second: Entity
     second_side: Selector
     strength: float = math.inf  # N for each metre of seam; a stitch that carries more rips
     speed: float = 0.5  # m/s
@@ -134,9 +143,9 @@ class Seam(Link):
 class Tie(Link):
     """Knots one particle of a rope to the mean of one or many particles of a cloth. Each pulls the other."""
 
-    rope: int  # an entity with a Cloth
+    rope: Entity  # with a Cloth
     end: Selector
-    cloth: int
+    cloth: Entity
     particles: Selector
     speed: float = 0.5  # m/s, at which they are drawn together if they start apart
     _fixed: ClassVar = ("rope", "end", "cloth", "particles")

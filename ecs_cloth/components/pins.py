@@ -93,6 +93,10 @@ class Pins(Bound):
         if cloth is not None and cloth is not self._cloth:
             _resolve(cloth, self._selectors)
 
+    def _check_loaded(self) -> None:
+        if self._cloth is not None:
+            self._cloth._check_held(self._indices, self._targets, self._forces)
+
     def _validate(self) -> None:
         if not np.isfinite(self._targets).all():
             checks.array("targets", self._targets)

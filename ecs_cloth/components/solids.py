@@ -102,6 +102,8 @@ class MeshCollider(Collider):
         "vertices": lambda name, value: checks.array(name, value, (None, 3)),
         "friction": checks.non_negative,
     }
+    _derived: ClassVar = ("_joined",)
+    _forms: ClassVar = {"file": ("from_file", 1)}
 
     def __init__(self, vertices: Any, faces: Any, friction: float = DEFAULT_FRICTION) -> None:
         mesh = polygons.from_arrays(vertices, faces, None)
@@ -110,11 +112,18 @@ class MeshCollider(Collider):
 
     @classmethod
     def from_file(
-        cls, path: str | os.PathLike[str], scale: float = 1, up: str = "z", friction: float = DEFAULT_FRICTION
+        cls,
+        path: str | os.PathLike[str],
+        scale: float = 1,
+        up: str = "z",
+        friction: float = DEFAULT_FRICTION,
+        origin: Any = (0, 0, 0),
     ) -> Self:
         """Read and repaired as by `Cloth.from_file`."""
-        shape = read_mesh(path, scale, up, None)
-        return cls(shape.points, shape.triangles, friction)
+        shape = read_mesh(path, scale, up, None, origin)
+        collider = cls(shape.points, shape.triangles, friction)
+        collider._origin = read_only(checks.vector("origin", origin))
+        return collider
 
     @property
     def faces(self) -> Ints:
@@ -160,6 +169,7 @@ class HeightfieldCollider(Collider):
         "origin": checks.vector,
         "friction": checks.non_negative,
     }
+    _derived: ClassVar = ("_joined",)
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)

@@ -1,6 +1,7 @@
 """Events. esper's own are not used: it holds handlers weakly, and calls them in no fixed order."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from .. import checks
@@ -10,6 +11,7 @@ from .entities import check_type
 class Events:
     def __init__(self) -> None:
         self._handlers: dict[type, dict[object, Callable[[Any], object]]] = {}
+        self._renewed: set[object] = set()
 
     def subscribe(self, kind: type, handler: Callable[[Any], object]) -> Callable[[], None]:
         check_type(kind)
@@ -22,6 +24,16 @@ class Events:
 
         return unsubscribe
 
+    @contextmanager
+    def renewable(self) -> Iterator[None]:
+        """Handlers subscribed in this block come back by themselves when a checkpoint is loaded."""
+        before = self._tokens()
+        yield
+        self._renewed |= self._tokens() - before
+
+    def not_renewable(self) -> list[type]:
+        return [kind for kind, handlers in self._handlers.items() if handlers.keys() - self._renewed]
+
     def wanted(self, kind: type) -> bool:
         return bool(self._handlers.get(kind))
 
@@ -31,3 +43,6 @@ class Events:
 
     def clear(self) -> None:
         self._handlers.clear()
+
+    def _tokens(self) -> set[object]:
+        return {token for handlers in self._handlers.values() for token in handlers}

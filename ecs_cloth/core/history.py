@@ -1,15 +1,14 @@
 """What was measured, frame by frame."""
 
 import csv
-import math
 import os
 from collections.abc import Iterator, Mapping
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..checks import Floats
+from .files import atomic, number_cell, text_cell
 
 Key = tuple[int | None, str]  # an entity, or None for the whole world, and a column
 _BLOCK_FRAMES = 128
@@ -51,6 +50,34 @@ class Series:
                 part[:] = rows[: len(part), keys[key]]
         return values
 
+    def at(self, frame: int) -> dict[Key, float]:
+        """The latest row, if it is this frame's."""
+        for first, keys, rows in self._blocks[-1:]:
+            if first <= frame < first + len(rows):
+                return dict(zip(keys, rows[frame - first].tolist(), strict=True))
+        return {}
+
+    def forget_before(self, frame: int) -> None:
+        while len(self._blocks) > 1 and self._blocks[1].first_frame <= frame:
+            del self._blocks[0]
+
+    def export(self, frames: int) -> list[tuple[int, list[Key], Floats]]:
+        """Each stretch of frames that has the same columns: its first frame, their keys, and its rows."""
+        stretches: list[tuple[int, list[Key], list[Floats]]] = []
+        end = -1
+        for first, keys, rows in self._blocks:
+            if first != end or list(keys) != stretches[-1][1]:
+                stretches.append((first, list(keys), []))
+            stretches[-1][2].append(rows[: max(frames - first, 0)])
+            end = first + len(rows)
+        return [(first, keys, np.concatenate(parts)) for first, keys, parts in stretches]
+
+    def take(self, stretches: list[tuple[int, list[Key], Floats]]) -> None:
+        for first, keys, rows in stretches:
+            places, table = {key: index for index, key in enumerate(keys)}, rows.reshape(len(rows), len(keys))
+            for start in range(0, len(table), _BLOCK_FRAMES):
+                self._blocks.append(_Block(first + start, places, table[start : start + _BLOCK_FRAMES].copy()))
+
     def copy(self) -> "Series":
         twin = Series()
         twin._blocks = self._blocks[:-1] + [block._replace(rows=block.rows.copy()) for block in self._blocks[-1:]]
@@ -60,7 +87,7 @@ class Series:
 class History(Mapping[str, Floats]):
     """Columns by name, each with a row for every frame stepped. It is a copy: it does not grow."""
 
-    def __init__(self, name: str, columns: dict[str, Floats], cloths: Mapping[int, "History"] | None = None) -> None:
+    def __init__(self, name: str, columns: dict[str, Floats], cloths: Mapping[Any, "History"] | None = None) -> None:
         self.name = name
         self.cloths = cloths or {}  # in the whole world's history: each cloth's own, by entity
         self._columns = columns
@@ -83,21 +110,13 @@ class History(Mapping[str, Floats]):
         """Write a row for each frame or, with `per_cloth`, for each frame and cloth."""
         parts = list(self.cloths.values()) if per_cloth and self.cloths else [self]
         columns = list(dict.fromkeys(column for part in parts for column in part if column != "time"))
-        target = Path(path)
-        draft = target.with_name(f".{target.name}.{os.getpid()}")
-        if not target.parent.is_dir():
-            raise FileNotFoundError(f"cannot write {target}: there is no folder {target.parent}")
-        try:
-            with draft.open("w", newline="", encoding="utf-8") as file:
-                writer = csv.writer(file)
-                writer.writerow(["frame", "time", "entity", *map(_text_cell, columns)])
-                for frame, time in enumerate(self["time"]):
-                    for part in parts:
-                        cells = (_number_cell(part[column][frame]) if column in part else "" for column in columns)
-                        writer.writerow([frame, _number_cell(time), _text_cell(part.name), *cells])
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        with atomic(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
+            writer = csv.writer(file)
+            writer.writerow(["frame", "time", "entity", *map(text_cell, columns)])
+            for frame, time in enumerate(self["time"]):
+                for part in parts:
+                    cells = (number_cell(part[column][frame]) if column in part else "" for column in columns)
+                    writer.writerow([frame, number_cell(time), text_cell(part.name), *cells])
 
 
 class Log:
@@ -129,17 +148,22 @@ class Log:
     def knows(self, entity: int) -> bool:
         return entity in self.measured.entities() | self.recorded.entities()
 
+    def forget_before(self, frame: int) -> None:
+        for series in (self.measured, self.recorded, self._times):
+            series.forget_before(frame)
+
+    def export(self, frames: int) -> dict[str, Any]:
+        series = {"measured": self.measured, "recorded": self.recorded, "times": self._times}
+        stretches = {name: rows.export(frames) for name, rows in series.items()}
+        return {**stretches, "channels": list(self._channels), "waiting": self._waiting}
+
+    def take(self, saved: dict[str, Any]) -> None:
+        for name, series in (("measured", self.measured), ("recorded", self.recorded), ("times", self._times)):
+            series.take(saved[name])
+        self._channels, self._waiting = {key: index for index, key in enumerate(saved["channels"])}, saved["waiting"]
+
     def copy(self) -> "Log":
         twin = Log()
         twin.measured, twin.recorded, twin._times = (self.measured.copy(), self.recorded.copy(), self._times.copy())
         twin._channels, twin._waiting = self._channels, dict(self._waiting)
         return twin
-
-
-def _number_cell(value: float) -> str:
-    return "nan" if math.isnan(value) else repr(float(value)).removesuffix(".0")
-
-
-def _text_cell(text: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{text}" if text.lstrip()[:1] in ("=", "+", "-", "@") else text

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 
-def _attributes(owner: Any) -> dict[str, Any]:
+def attributes_of(owner: Any) -> dict[str, Any]:
     slots = (name for kind in type(owner).__mro__ for name in vars(kind).get("__slots__", ()))
     named = {name: getattr(owner, name) for name in slots if not name.startswith("__") and hasattr(owner, name)}
     return {**named, **getattr(owner, "__dict__", {})}
@@ -29,7 +29,7 @@ class Memento:
 
     def restore(self) -> None:
         for owner, attributes in self._owners:
-            for name in _attributes(owner).keys() - attributes.keys():
+            for name in attributes_of(owner).keys() - attributes.keys():
                 object.__delattr__(owner, name)
             for name, value in attributes.items():
                 object.__setattr__(owner, name, value)
@@ -43,7 +43,7 @@ class Memento:
                 (holder.extend if isinstance(holder, list | deque) else holder.update)(content)
 
     def _remember_owner(self, owner: object, seen: set[int]) -> None:
-        attributes = _attributes(owner)
+        attributes = attributes_of(owner)
         self._owners.append((owner, attributes))
         for value in attributes.values():
             self._remember(value, seen)

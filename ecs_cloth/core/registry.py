@@ -2,11 +2,14 @@
 
 import dataclasses
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar, dataclass_transform
+from typing import Annotated, NamedTuple, TypeAlias, TypeVar, dataclass_transform
 
 from .. import checks
 
 _C = TypeVar("_C")
+
+# The type of a field that refers to an entity. A scene file gives it by name.
+Entity: TypeAlias = Annotated[int, "entity"]
 
 
 class Registration(NamedTuple):
@@ -25,11 +28,18 @@ def register(name: str, kind: type, version: int = 1) -> None:
     REGISTRY[name] = Registration(kind, version)
 
 
+def name_of(kind: type) -> str | None:
+    """By module and name, so that an instance made before its class was defined again still counts."""
+    wanted = (kind.__module__, kind.__qualname__)
+    return next((name for name, (k, _) in REGISTRY.items() if (k.__module__, k.__qualname__) == wanted), None)
+
+
 @dataclass_transform()
 def component(name: str, version: int = 1) -> Callable[[type[_C]], type[_C]]:
     """Register a dataclass of scalars, arrays and entity ids as a component.
 
-    A class that is not yet a dataclass is made one.
+    A class that is not yet a dataclass is made one. When its fields change, raise `version`, and give it a
+    static method `migrate(fields, version)` that returns an older checkpoint's fields in their new form.
     """
     if isinstance(name, type):
         raise TypeError('a component needs a name: write @ec.component("name")')

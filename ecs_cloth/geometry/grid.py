@@ -22,6 +22,8 @@ class GridShape(Shape):
         along, down = checks.direction("u", u), checks.direction("v", v)
         if np.linalg.norm(np.cross(along, down)) < 1e-6:
             raise ValueError("u and v must not be parallel")
+        self.settings = {"size": (width, height), "origin": checks.vector("origin", origin)}
+        self.settings |= {"u": checks.vector("u", u), "v": checks.vector("v", v)}  # as given, to make it again
         self.step = (width / (self.columns - 1), height / (self.rows - 1))  # m, along u and v
         self.cosine = float(along @ down)
         self.cell_area = self.step[0] * self.step[1] * float(np.linalg.norm(np.cross(along, down)))

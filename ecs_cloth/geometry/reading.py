@@ -21,15 +21,18 @@ FORMATS = (".obj", ".ply", ".stl", ".gltf", ".glb")
 _UPRIGHT = {"x": [[0, 0, -1], [0, 1, 0], [1, 0, 0]], "y": [[1, 0, 0], [0, 0, -1], [0, 1, 0]], "z": np.eye(3)}
 
 
-def read_mesh(path: str | os.PathLike[str], scale: float, up: str, weld: object) -> MeshShape:
+def read_mesh(
+    path: str | os.PathLike[str], scale: float, up: str, weld: object, origin: object = (0, 0, 0)
+) -> MeshShape:
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"path must be a file's path, not {path!r}")
     if checks.text("up", up).lower() not in _UPRIGHT:
         raise ValueError(f"up must be 'x', 'y' or 'z', not {up!r}")
     transform, policy = checks.positive("scale", scale) * np.array(_UPRIGHT[up.lower()]), check_weld(weld)
+    shift = checks.vector("origin", origin)
     try:
         mesh = _parse(Path(path).expanduser())
-        return repair(mesh._replace(vertices=mesh.vertices @ transform.T), policy)
+        return repair(mesh._replace(vertices=mesh.vertices @ transform.T + shift), policy)
     except OSError as error:
         raise FileError(f"{path}: {error.strerror or error}") from None
     except ValueError as error:

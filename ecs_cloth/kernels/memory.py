@@ -4,6 +4,7 @@ An array of shape (n,) holds numbers, and one of shape (3, n) vectors. Nothing h
 `load` reads eight entries, so the arrays that it is used on come from `padded`.
 """
 
+import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -28,12 +29,19 @@ def whole_lanes(count: int) -> int:
 
 def padded(*shape: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
     """Zeros, with at least eight spare entries on the last axis, starting on a cache line."""
+    return aligned(*shape[:-1], padded_length(shape[-1]), dtype=dtype)
+
+
+def padded_length(count: int) -> int:
     # An odd number of lines keeps x, y and z from competing for the same cache sets.
-    length = (whole_lanes(shape[-1]) + WIDTH) | WIDTH
-    size = int(np.prod(shape[:-1], dtype=np.int64)) * length * np.dtype(dtype).itemsize
+    return (whole_lanes(count) + WIDTH) | WIDTH
+
+
+def aligned(*shape: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+    size = math.prod(shape) * np.dtype(dtype).itemsize
     buffer = np.zeros(size + _LINE, np.uint8)
     start = -buffer.ctypes.data % _LINE
-    return buffer[start : start + size].view(dtype).reshape(*shape[:-1], length)
+    return buffer[start : start + size].view(dtype).reshape(shape)
 
 
 def padded_points(count: int) -> NDArray[Any]:

@@ -1,7 +1,8 @@
-"""Plots, with matplotlib. Each function takes `ax=` and returns the axes."""
+"""Plots, with matplotlib. Each takes a world or a run; all but `animate` take `ax=` and return the axes."""
 
+from .film import animate
 from .history import strain_history
 from .shaded import scene
 from .wires import wireframe
 
-__all__ = ["scene", "strain_history", "wireframe"]
+__all__ = ["animate", "scene", "strain_history", "wireframe"]

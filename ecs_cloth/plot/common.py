@@ -1,18 +1,34 @@
 """What the plots share."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
-from ..components.labels import Color, Style, check_color
+from ..components.labels import Color, check_color
+from ..io.run import Run
+from ..io.still import Camera, Still
 from ..world import World
 
+Source: TypeAlias = World | Run
 
-def prepare_axes(world: object, ax: Axes | None, background: Color | None, three_d: bool = False) -> Any:
-    if not isinstance(world, World):
-        raise TypeError(f"expected a World, not {world!r}")
+
+def check_source(source: object) -> None:
+    if not isinstance(source, World | Run):
+        raise TypeError(f"expected a World, or a run from ec.open_run, not {source!r}")
+
+
+def still_of(source: Source, frame: int | None) -> Still:
+    check_source(source)
+    if isinstance(source, Run):
+        return source._still(frame)
+    if frame not in (None, source.frame):
+        raise ValueError(f"frame: a world has only its present frame, {source.frame}; record a run to keep others")
+    return Camera(all_columns=True).take(source)
+
+
+def prepare_axes(ax: Axes | None, background: Color | None, three_d: bool = False) -> Any:
     if ax is not None and not isinstance(ax, Axes):
         raise TypeError(f"ax must be matplotlib axes, not {ax!r}")
     if ax is not None and three_d and ax.name != "3d":
@@ -37,13 +53,6 @@ def _lighten(ax: Axes) -> None:
                 getattr(ax, name).label.set_color("0.85")
 
 
-def style_of(world: World, entity: int) -> Style:
-    return world.try_component(entity, Style) or _PLAIN
-
-
 def literal(text: str) -> str:
     """Text that matplotlib will not read as mathematics, or hide for starting with an underscore."""
     return ("\N{ZERO WIDTH SPACE}" if text.startswith("_") else "") + text.replace("$", r"\$")
-
-
-_PLAIN = Style()

@@ -1,26 +1,28 @@
 """Histories against time."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
-from ..components.labels import Color
+from ..components.labels import Color, Style
 from ..core.history import History
-from ..world import World
-from .common import literal, prepare_axes, style_of
+from ..io.run import Run
+from .common import Source, check_source, literal, prepare_axes
 
 _PEAKS = ("peak_strain", "peak_strain_before_tear")
 _STRAINS = (*_PEAKS, "mean_strain", "threshold")
 _UNITS = {"kinetic_energy": " (J)", "elastic_energy": " (J)", "pin_force": " (N)"}
 _DASHES = ("-", "-.", ":")
 _MOST_IN_LEGEND = 12
+_Line = tuple[History, Color | None]
 
 
 def strain_history(
-    world: World,
+    world: Source,
     entities: int | str | Sequence[int | str] | None = None,
     *,
     column: str = "peak_strain",
@@ -30,41 +32,50 @@ def strain_history(
 ) -> Axes:
     """A line for each cloth, with its threshold dashed and a mark in each frame in which it tore.
 
-    `column` is any column of `world.history`. To compare worlds, pass the same `ax` and a `label` for each.
+    `column` is any column of `world.history`. To compare worlds or runs, pass the same `ax` and a `label` for each.
     """
-    lines = _lines(world, entities, column) if isinstance(world, World) else []
-    axes: Axes = prepare_axes(world, ax, background)
-    for entity, history in lines:
+    lines = _lines(world, entities, column)
+    axes: Axes = prepare_axes(ax, background)
+    for history, color in lines:
         name = history.name if label is None else label if len(lines) == 1 else f"{label}: {history.name}"
-        _draw(axes, history, column, literal(name), None if entity is None else style_of(world, entity).color)
+        draw_history(axes, history, column, literal(name), color)
+    label_history(axes, column)
+    return axes
+
+
+def label_history(axes: Axes, column: str) -> None:
     axes.set_xlabel("time (s)")
     axes.set_ylabel(literal(column.replace("_", " ").strip()) + _UNITS.get(column, ""))
     if column in _STRAINS:
         axes.yaxis.set_major_formatter(PercentFormatter(xmax=1))
     axes.grid(alpha=0.25)
     _legend(axes)
-    return axes
 
 
-def _lines(
-    world: World, entities: int | str | Sequence[int | str] | None, column: str
-) -> list[tuple[int | None, History]]:
+def _lines(source: Source, entities: Any, column: str) -> list[_Line]:
+    check_source(source)
+    whole = source.history()
+    colors: dict[Any, Color | None]
+    if isinstance(source, Run):
+        owners: list[Any] = list(source._histories)
+        colors = {part.name: part.style.color for part in source._still().parts} if len(source.frames) else {}
+    else:
+        owners = sorted({*whole.cloths, *source._log.recorded.entities()})
+        colors = {source._label(entity): style.color for entity, style in source.get_component(Style)}
     if entities is not None:
-        wanted = [entities] if isinstance(entities, int | np.integer | str) else entities
-        chosen = [(world._remembered(entity), world.history(entity)) for entity in wanted]
-        for _, history in chosen:
+        wanted: Any = [entities] if isinstance(entities, int | np.integer | str) else entities
+        chosen = [source.history(entity) for entity in wanted]
+        for history in chosen:
             history[column]  # raises if it has none
-        return list(chosen)
-    whole = world.history()
-    owners = sorted({*whole.cloths, *world._log.recorded.entities()})
-    found: list[tuple[int | None, History]] = [(e, whole.cloths.get(e) or world.history(e)) for e in owners]
-    if lines := [line for line in found if column in line[1]] or [(None, whole)] * (column in whole):
-        return lines
-    known = dict.fromkeys(name for _, history in [(None, whole), *found] for name in history)
-    raise ValueError(f"column: no history has {column!r}; there are {', '.join(known)}")
+    else:
+        found = [whole.cloths.get(owner) or source.history(owner) for owner in owners]
+        if not (chosen := [history for history in found if column in history] or [whole] * (column in whole)):
+            known = dict.fromkeys(name for history in [whole, *found] for name in history)
+            raise ValueError(f"column: no history has {column!r}; there are {', '.join(known)}")
+    return [(history, colors.get(history.name)) for history in chosen]
 
 
-def _draw(axes: Axes, history: History, column: str, name: str, color: Color | None) -> None:
+def draw_history(axes: Axes, history: History, column: str, name: str, color: Color | None) -> None:
     time, values = history["time"], history[column]
     if column in _PEAKS:
         values = np.where(history["live_edges"] > 0, values, np.nan)  # not the -1 of a cloth with no edge left

@@ -11,100 +11,52 @@ from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
 
 from .. import checks
 from ..checks import Floats
-from ..components.cloth import Cloth
-from ..components.colliders import Collider, PlaneCollider
 from ..components.labels import Color
-from ..world import World
-from .common import literal, prepare_axes, style_of
-from .solids import frame_3d, plane_corners, solid_triangles
+from ..io.export.pieces import FLOOR_COLOR, SOLID_COLOR
+from ..io.still import SolidPart, Still
+from .box import frame_3d
+from .common import Source, literal, prepare_axes, still_of
 
 _LIGHT = np.array([0.3, -0.55, 0.78])
-_SOLID, _FLOOR = "#b4b8c0", "#e6e6e6"
+_SHRUNK = 0.96  # matplotlib sorts whole triangles by depth, so a ball would show through cloth that lies on it
 
 
 def scene(
-    world: World,
+    world: Source,
     *,
     color: str = "strain",
     limits: tuple[float, float] | None = None,
     elevation: float = 22,
     azimuth: float = -65,
+    frame: int | None = None,
     ax: Axes | None = None,
     background: Color | None = None,
 ) -> Axes:
-    """Shaded cloths and colliders, on 3D axes.
+    """Shaded cloths and colliders, on 3D axes: of a world as it is, or of a run after `frame` or at its end.
 
     `color` is "strain", "style" for each cloth's own colour, or a column of `world.particles` or
     `world.edges`. `limits` are the ends of the colour bar; by default the top 1% of values saturate it.
     """
-    cloths = world.get_component(Cloth) if isinstance(world, World) else []
-    values = [] if color == "style" else [_particle_values(world, cloth, color) for _, cloth in cloths]
-    scale = _colour_scale(values, limits, color)
-    axes: Any = prepare_axes(world, ax, background, three_d=True)
-    axes.computed_zorder = False
-    axes.view_init(checks.number("elevation", elevation), checks.number("azimuth", azimuth))
-
-    triangles, colours, points = [np.zeros((0, 3, 3))], [np.zeros((0, 4))], [np.zeros((0, 3))]
-    for index, (entity, cloth) in enumerate(cloths):
-        if not np.isfinite(cloth.positions).all():  # diverged
-            continue
-        own = to_rgba_array([style_of(world, entity).color or f"C{index}"])
-        paint = scale.to_rgba(values[index]) if values else own.repeat(len(cloth.positions), axis=0)
-        points.append(_without_scraps(cloth))
-        surface = cloth.surface()
-        triangles.append(surface.vertices[surface.faces])
-        colours.append(paint[surface.particles[surface.faces]].mean(axis=1))
-        if not len(surface.faces) and len(cloth.edges):
-            rope = Line3DCollection(
-                cloth.positions[cloth.edges], colors=paint[cloth.edges].mean(axis=1), lw=2, zorder=3
-            )
-            axes.add_collection(rope, autolim=False)
-    colliders = [collider for _, collider in world.get_component(Collider)]
-    for collider in colliders:
-        triangles.append(solid := solid_triangles(collider, np.concatenate(points)))
-        colours.append(to_rgba_array(_SOLID).repeat(len(solid), axis=0))
-        points.append(solid.reshape(-1, 3))
-    extent, faces = np.concatenate(points), np.concatenate(triangles)
-    margin = 0.1 * np.ptp(extent, axis=0).max() if len(extent) else 0.0
-    lower, upper = extent.min(axis=0, initial=np.inf) - margin, extent.max(axis=0, initial=-np.inf) + margin
-    in_view = ((faces >= lower) & (faces <= upper)).all(axis=2).any(axis=1)
-    # One collection, because matplotlib sorts by depth within a collection but not between them.
-    _add_shaded(axes, faces[in_view], np.concatenate(colours)[in_view])
-    planes = [plane_corners(plane, extent) for plane in colliders if isinstance(plane, PlaneCollider) and len(extent)]
-    if planes:
-        axes.add_collection(Poly3DCollection(planes, facecolors=_FLOOR, zorder=1), autolim=False)
-    frame_3d(axes, np.concatenate([extent, *planes]))
-    if values:
-        percent = PercentFormatter(xmax=1) if color == "strain" else None
-        bar = axes.figure.colorbar(scale, ax=axes, shrink=0.55, pad=0.08, format=percent, extend="max")
-        bar.set_label(literal(color), color=axes.xaxis.label.get_color())
-        bar.ax.tick_params(colors=axes.xaxis.label.get_color())
+    still = still_of(world, frame)
+    scale = colour_scale([still], color, limits)
+    axes = prepare_axes(ax, background, three_d=True)
+    set_stage(axes, (extent := extent_of([still])), still, color, scale, elevation, azimuth)
+    draw_still(axes, still, extent, color, scale)
     result: Axes = axes
     return result
 
 
-def _without_scraps(cloth: Cloth) -> Floats:
-    """The positions to frame. A few flung particles would otherwise shrink all else to a dot."""
-    pieces = cloth.pieces()
-    sizes = np.bincount(pieces[pieces >= 0])
-    framed: Floats = cloth.positions[(pieces >= 0) & (sizes[pieces] >= 0.02 * sizes.max())]
-    return framed
+def extent_of(stills: list[Still]) -> Floats:
+    """Points that a picture of all these stills must hold."""
+    points = [still.framed() for still in stills]
+    points += [
+        solid.mesh(points[0])[0] for still in stills for solid in still.solids if solid.kind in ("round", "mesh")
+    ]
+    return np.concatenate(points)
 
 
-def _particle_values(world: World, cloth: Cloth, column: str) -> Floats:
-    """(n,): a particle column, or the highest value among each particle's live edges."""
-    if column in world.particles:
-        own = world.particles[column][cloth.rows]
-        return np.array(own if own.ndim == 1 else np.linalg.norm(own, axis=1), dtype=np.float64)
-    if column != "strain" and (column not in world.edges or world.edges[column].ndim > 1):
-        raise ValueError(f'color must be "strain", "style" or a column of the stores, not {column!r}')
-    on_edges = cloth.strains if column == "strain" else world.edges[column][cloth.edge_rows][cloth.live]
-    values = np.full(len(cloth.positions), np.nan)
-    np.fmax.at(values, cloth.edges.ravel(), on_edges.astype(float).repeat(2))
-    return np.where(np.isfinite(values), values, 0.0)
-
-
-def _colour_scale(values: list[Floats], limits: tuple[float, float] | None, column: str) -> ScalarMappable:
+def colour_scale(stills: list[Still], column: str, limits: tuple[float, float] | None) -> ScalarMappable | None:
+    values = [] if column == "style" else [cloth.by_particle(column) for still in stills for cloth in still.cloths]
     if limits is None:
         everything = np.nan_to_num(np.concatenate(values)) if values else np.zeros(1)
         low, high = 0.0 if column == "strain" else everything.min(), float(np.percentile(everything, 99))
@@ -113,7 +65,59 @@ def _colour_scale(values: list[Floats], limits: tuple[float, float] | None, colu
         low, high = checks.array("limits", limits, (2,))
         if not low < high:
             raise ValueError(f"limits must be (low, high), not {limits}")
-    return ScalarMappable(Normalize(low, high), "viridis")
+    return ScalarMappable(Normalize(low, high), "viridis") if values else None
+
+
+def set_stage(
+    axes: Any, extent: Floats, still: Still, column: str, scale: ScalarMappable | None, elevation: float, azimuth: float
+) -> None:
+    axes.computed_zorder = False
+    axes.view_init(checks.number("elevation", elevation), checks.number("azimuth", azimuth))
+    frame_3d(axes, np.concatenate([extent, *_planes(still, extent)]))
+    if scale is not None:
+        percent = PercentFormatter(xmax=1) if column == "strain" else None
+        bar = axes.figure.colorbar(scale, ax=axes, shrink=0.55, pad=0.08, format=percent, extend="max")
+        bar.set_label(literal(column), color=axes.xaxis.label.get_color())
+        bar.ax.tick_params(colors=axes.xaxis.label.get_color())
+
+
+def draw_still(axes: Any, still: Still, extent: Floats, column: str, scale: ScalarMappable | None) -> None:
+    triangles, colours = [np.zeros((0, 3, 3))], [np.zeros((0, 4))]
+    for index, cloth in enumerate(still.cloths):
+        own = to_rgba_array([cloth.style.color or f"C{index}"])
+        paint = own.repeat(len(cloth.positions), axis=0) if scale is None else scale.to_rgba(cloth.by_particle(column))
+        surface = cloth.surface
+        triangles.append(surface.vertices[surface.faces])
+        colours.append(paint[surface.particles[surface.faces]].mean(axis=1))
+        if not len(surface.faces) and len(edges := cloth.edges):
+            rope = Line3DCollection(cloth.positions[edges], colors=paint[edges].mean(axis=1), lw=2, zorder=3)
+            axes.add_collection(rope, autolim=False)
+    for solid in still.solids:
+        if solid.kind in ("round", "mesh"):
+            triangles.append(_small_triangles(solid))
+            colours.append(to_rgba_array([solid.style.color or SOLID_COLOR]).repeat(len(triangles[-1]), axis=0))
+    faces, margin = np.concatenate(triangles), 0.1 * np.ptp(extent, axis=0).max() if len(extent) else 0.0
+    lower, upper = extent.min(axis=0, initial=np.inf) - margin, extent.max(axis=0, initial=-np.inf) + margin
+    in_view = ((faces >= lower) & (faces <= upper)).all(axis=2).any(axis=1)
+    # One collection, because matplotlib sorts by depth within a collection but not between them.
+    _add_shaded(axes, faces[in_view], np.concatenate(colours)[in_view])
+    if planes := _planes(still, extent):
+        axes.add_collection(Poly3DCollection(planes, facecolors=FLOOR_COLOR, zorder=1), autolim=False)
+
+
+def _planes(still: Still, extent: Floats) -> list[Floats]:
+    return [solid.mesh(extent)[0] for solid in still.solids if solid.kind == "plane" and len(extent)]
+
+
+def _small_triangles(solid: SolidPart) -> Floats:
+    """(t, 3, 3): small ones, so that sorting by depth works."""
+    vertices, faces = solid.mesh(np.zeros((0, 3)), _SHRUNK)
+    triangles: Floats = vertices[faces]
+    while solid.kind == "mesh" and 0 < len(triangles) < 3000:
+        a, b, c = triangles.transpose(1, 0, 2)
+        ab, bc, ca = (a + b) / 2, (b + c) / 2, (c + a) / 2
+        triangles = np.concatenate([np.stack(t, axis=1) for t in ((a, ab, ca), (b, bc, ab), (c, ca, bc), (ab, bc, ca))])
+    return triangles
 
 
 def _add_shaded(axes: Any, triangles: Floats, colours: Floats) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..core.schedule import System
 
@@ -16,6 +16,13 @@ class BuiltIn(System):
 
     def _after_substeps(self, world: World) -> None:
         """Once a frame, before `TEAR`."""
+
+    def _to_checkpoint(self, world: World) -> Any:
+        """`get_state`, in a form that a file can hold."""
+        return self.get_state()
+
+    def _from_checkpoint(self, state: Any) -> None:
+        self.set_state(state)
 
 
 def is_built_in(system: System) -> bool:

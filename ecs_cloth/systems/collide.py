@@ -106,6 +106,14 @@ class Collide(BuiltIn):
         for stage, saved in zip((self._fabric, self._springs), state, strict=True):
             stage.layout, stage.memory = saved.layout, saved.memory
 
+    def _to_checkpoint(self, world: World) -> Any:
+        stages = (self._fabric, self._springs)
+        return [(s.layout.recipe(world), tuple(s.memory)) if s.layout else (None, ()) for s in stages]
+
+    def _from_checkpoint(self, state: Any) -> None:
+        for stage, (recipe, memory) in zip((self._fabric, self._springs), state, strict=True):
+            stage.layout, stage.memory = (Layout.from_recipe(*recipe), Memory(*memory)) if recipe else (None, Memory())
+
     def _before_substeps(self, world: World) -> None:
         solids = solids_of(world)
         lift_out(world, solids)

@@ -136,8 +136,7 @@ class World(Measures):
     @property
     def time(self) -> float:
         """In s. Within a frame it is the substep's start and, from `TEAR` down, the frame's end."""
-        frame, time = self._epoch
-        return time + (self.frame - frame + self._progress) * self._dt
+        return self._time_after(self.frame + self._progress)
 
     @property
     def passes(self) -> int:
@@ -150,7 +149,8 @@ class World(Measures):
 
     def add_plugin(self, function: Callable[[Self], object]) -> None:
         """Call `function(world)`, which adds its columns and systems."""
-        checks.function("a plug-in", function)(self)
+        with self._events.renewable():
+            checks.function("a plug-in", function)(self)
 
     def step(self) -> None:
         """Advance one frame::
@@ -181,11 +181,7 @@ class World(Measures):
 
     def run(self, frames: int | None = None, seconds: float | None = None, progress: bool = False) -> None:
         """Step for a number of `frames`, or until `seconds` more have passed. `progress` shows a bar."""
-        if (frames is None) == (seconds is None):
-            raise TypeError("run takes either frames or seconds")
-        if frames is None:
-            frames = math.ceil(checks.non_negative("seconds", seconds) / self._dt - 1e-9)
-        steps: Iterable[int] = range(checks.integer("frames", frames, least=0))
+        steps: Iterable[int] = range(self._frames_in(frames, seconds))
         if checks.flag("progress", progress):
             from rich.console import Console
             from rich.progress import track
@@ -231,6 +227,17 @@ class World(Measures):
 
     def __repr__(self) -> str:
         return f"<World at frame {self.frame}: {len(self._tables.cloths)} cloths, {len(self.particles)} particles>"
+
+    def _time_after(self, frames: float) -> float:
+        frame, time = self._epoch
+        return time + (frames - frame) * self._dt
+
+    def _frames_in(self, frames: int | None, seconds: float | None) -> int:
+        if (frames is None) == (seconds is None):
+            raise TypeError("a run takes either frames or seconds")
+        if frames is None:
+            return math.ceil(checks.non_negative("seconds", seconds) / self._dt - 1e-9)
+        return checks.integer("frames", frames, least=0)
 
     def _between_frames(self, action: str) -> None:
         if self._closed:

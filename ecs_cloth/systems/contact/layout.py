@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING, Any, Self
+
 import numpy as np
 
+from ... import checks
 from ...checks import Bools, Floats, Ints
 from ...components.cloth import Cloth
-from ...components.colliders import RoundCollider
+from ...components.colliders import Collider, RoundCollider
 from ...components.fabric import Fabric
 from ...components.links import Link
 from ...components.solids import BoxCollider
@@ -14,7 +17,10 @@ from ...geometry import topology
 from ...geometry.rotation import vector_of
 from ...kernels.pairs import Nodes, Tree
 from ...kernels.rigid import Bodies, Paths
-from .cast import Cast, half_thickness
+from .cast import Cast, Solid, half_thickness
+
+if TYPE_CHECKING:
+    from ...world import World
 
 BOX_SKIN = 0.002  # of a rigid box's size; two bare surfaces would have no side to tell apart
 
@@ -24,6 +30,7 @@ class Layout:
 
     def __init__(self, cast: Cast) -> None:
         self.shapes = shapes_of(cast)
+        self._members = cast.cloths, [(solid.collider, solid.end.copy()) for solid in cast.solids]
         rests = [cloth._shape.points for cloth in cast.cloths] + [solid.end for solid in cast.solids]
         self.starts = np.cumsum([0, *map(len, rests)])
         self.rest = np.concatenate(rests)
@@ -39,8 +46,17 @@ class Layout:
         (self.edges, self._edge_order), (self.faces, self._face_order) = self._tree(edges), self._tree(faces)
 
     def fits(self, cast: Cast) -> bool:
-        """A collider's skeleton is not compared: only a heightfield's can change, and its node count with it."""
         return self.shapes == shapes_of(cast)
+
+    def recipe(self, world: World) -> tuple[Any, ...] | None:
+        """What it was made from, which sets the order of its pairs. None if it can never fit again."""
+        cloths, solids = self._members
+        present = all(part._tables is world._tables for part in (*cloths, *(collider for collider, _ in solids)))
+        return self._members if present and self.fits(_cast_of(cloths, solids)) else None
+
+    @classmethod
+    def from_recipe(cls, cloths: list[Cloth], solids: list[tuple[Collider, Floats]]) -> Self:
+        return cls(_cast_of(cloths, [(c, checks.array("nodes", nodes, c._nodes().shape)) for c, nodes in solids]))
 
     def follow_tears(self, cast: Cast) -> None:
         edges: list[Bools] = []
@@ -89,7 +105,12 @@ class Layout:
 
 
 def shapes_of(cast: Cast) -> tuple[object, ...]:
-    return (*cast.cloths, *((solid.collider, len(solid.end)) for solid in cast.solids))
+    """Only a heightfield's skeleton can change, and that goes by the shape of its heights."""
+    return (*cast.cloths, *((s.collider, len(s.end), np.shape(getattr(s.collider, "heights", 0))) for s in cast.solids))
+
+
+def _cast_of(cloths: list[Cloth], solids: list[tuple[Collider, Floats]]) -> Cast:
+    return Cast(cloths, [Solid(collider, nodes, nodes, None) for collider, nodes in solids], np.zeros(0, bool), 0.0)
 
 
 def _diagonals(cloth: Cloth) -> tuple[Ints, Ints]:

@@ -16,7 +16,7 @@ from ...kernels import cycles
 from ...kernels.contact import Shapes
 from ...kernels.elastic import Cycle, Motion
 from ...kernels.lane_types import WIDTH
-from ...kernels.memory import padded
+from ...kernels.memory import padded, padded_length
 from ...kernels.rows import Substep
 from ...kernels.upkeep import Inputs, inputs_changed
 from .model import Limits, Model, inputs_of
@@ -70,6 +70,7 @@ class FabricSolver:
             impulse=np.zeros((3, 0)),
             margin=cloth._shape.spacing / 2,
         )
+        self._own_dashpots = np.zeros((0, 0))
         self._tuned_for: tuple[Any, ...] = ()
         self.false_strain = 0.0  # in the last substep
 
@@ -133,10 +134,13 @@ class FabricSolver:
         return math.ceil(dt * self._rate * (1 - 1e-9))
 
     def _dashpots(self) -> Floats:
-        if self._cloth._dashpots is None:
-            self._cloth._dashpots = padded(*self._model.memory_shape)
-            self._cloth._dashpots[:] = math.nan
-        return self._cloth._dashpots
+        """Those from a file are used if they are laid out as here; otherwise they start at rest."""
+        known, (rows, count) = self._cloth._dashpots, self._model.memory_shape
+        if known is None or known is not self._own_dashpots:
+            fits = known is not None and known.shape == (rows, padded_length(count))
+            self._own_dashpots = self._cloth._dashpots = padded(rows, count)
+            self._own_dashpots[:] = known if fits else math.nan
+        return self._own_dashpots
 
     def _unpadded(self, values: Any) -> Any:
         model = self._model

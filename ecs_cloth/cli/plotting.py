@@ -1,0 +1,26 @@
+"""The `plot` command."""
+
+import os
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from ..core.files import atomic, identifier
+from ..io.run import open_run
+from ..plot import strain_history
+
+
+def plot_runs(folders: list[Path], out: Path | None, column: str, entities: list[str] | None) -> Path:
+    runs, figure = [open_run(folder) for folder in folders], Figure((7.5, 4.5), layout="constrained")
+    name = "strain" if column == "peak_strain" else identifier(column, set())
+    target = (out or (folders[0] / f"{name}.png" if len(runs) == 1 else Path("comparison.png"))).expanduser()
+    if target.suffix.lower() not in (".png", ".pdf", ".svg", ".jpg"):
+        raise ValueError(f"{target}: a plot's name must end in .png, .pdf, .svg or .jpg")
+    axes, common = figure.add_subplot(), os.path.commonpath([folder.resolve().parent for folder in folders])
+    for run in runs:
+        label = None if len(runs) == 1 else str(run.folder.resolve().relative_to(common))
+        strain_history(run, entities, column=column, label=label, ax=axes)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with atomic(target) as draft:
+        figure.savefig(draft, dpi=150)
+    return target

@@ -1,0 +1,1 @@
+"""Scene files, checkpoints, run folders and export."""

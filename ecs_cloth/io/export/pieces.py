@@ -1,0 +1,76 @@
+"""What every format needs of a still: named meshes."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ...checks import Floats, Ints
+from ...core.files import identifier
+from ..still import ClothPart, Part, Still
+
+SOLID_COLOR, FLOOR_COLOR = "#b4b8c0", "#e6e6e6"
+
+
+class Piece(NamedTuple):
+    part: Part
+    color: tuple[float, float, float]  # sRGB
+    vertices: Floats  # (v, 3) m, z up
+    cells: Ints  # (f, 3) triangles or, for a rope, (m, 2) lines
+    uv: Floats | None = None  # (f, 3, 2)
+    strain: Floats | None = None  # (v,)
+
+    @property
+    def is_rope(self) -> bool:
+        return bool(self.cells.shape[1] == 2)
+
+    @property
+    def linear_color(self) -> list[float]:
+        return [c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in self.color]
+
+    def split_at_seams(self) -> "Piece":
+        """For formats with one UV a vertex; `uv` becomes (v, 2). With no seam the vertices stay as they are."""
+        if self.uv is None:
+            return self
+        corners = np.c_[self.cells.ravel(), self.uv.reshape(-1, 2).round(9)]
+        _, first, cells = np.unique(corners, axis=0, return_index=True, return_inverse=True)
+        source = self.cells.ravel()[first]
+        strain = None if self.strain is None else self.strain[source]
+        return Piece(
+            self.part, self.color, self.vertices[source], cells.reshape(-1, 3), self.uv.reshape(-1, 2)[first], strain
+        )
+
+
+def pieces_of(still: Still, around: Floats | None = None) -> Iterator[Piece]:
+    """The cloths and, given points `around` which to cut the planes, the colliders."""
+    from matplotlib.colors import to_rgb
+
+    for index, cloth in enumerate(still.cloths):
+        yield _piece_of(cloth, to_rgb(cloth.style.color or f"C{index}"))
+    for solid in still.solids if around is not None else ():
+        if around is not None and solid.kind != "room" and len((mesh := solid.mesh(around))[1]):
+            yield Piece(
+                solid, to_rgb(solid.style.color or (FLOOR_COLOR if solid.kind == "plane" else SOLID_COLOR)), *mesh
+            )
+
+
+def _piece_of(cloth: ClothPart, color: tuple[float, float, float]) -> Piece:
+    strain, surface = cloth.by_particle("strain"), cloth.surface
+    if not len(surface.faces):
+        return Piece(cloth, color, cloth.positions, cloth.edges, None, strain)
+    used, faces = np.unique(surface.faces, return_inverse=True)
+    return Piece(
+        cloth, color, surface.vertices[used], faces.reshape(-1, 3), surface.uv, strain[surface.particles[used]]
+    )
+
+
+class Names:
+    """A safe and distinct word for each part, the same in every frame."""
+
+    def __init__(self, *reserved: str) -> None:
+        self._taken, self._words = set(reserved), dict[tuple[int, str], str]()
+
+    def __call__(self, part: Part) -> str:
+        if (key := (part.entity, part.kind)) not in self._words:
+            self._words[key] = identifier(part.name, self._taken)
+        return self._words[key]

@@ -1,0 +1,144 @@
+"""One animated USD stage. A time code is a frame."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...core.files import atomic, write_whole
+from ...errors import require
+from ...geometry.images import suffix_of
+from ..frames import FrameReader
+from ..still import SolidPart
+from .pieces import Names, Piece, pieces_of
+
+ROPE_WIDTH = 0.004  # m
+
+
+def write(stills: FrameReader, chosen: Sequence[int], path: Path) -> list[Path]:
+    require("pxr.Usd", "export", "USD export")
+    from pxr import Usd, UsdGeom
+
+    stage = Usd.Stage.CreateInMemory()
+    stage.SetDefaultPrim(UsdGeom.Xform.Define(stage, "/Scene").GetPrim())
+    UsdGeom.SetStageUpAxis(stage, UsdGeom.Tokens.z)
+    UsdGeom.SetStageMetersPerUnit(stage, 1.0)
+    first, last = (int(stills.frames[index]) for index in (chosen[0], chosen[-1]))
+    stage.SetStartTimeCode(first)
+    stage.SetEndTimeCode(last)
+    duration = float(stills.times[-1] - stills.times[0])
+    rate = round(int(stills.frames[-1] - stills.frames[0]) / duration, 6) if duration else 60.0
+    stage.SetTimeCodesPerSecond(rate)
+    stage.SetFramesPerSecond(rate)
+
+    names, around, tracks, textures = Names(), stills[0].framed(), dict[str, _Track](), dict[Path, bytes]()
+    for index in chosen:
+        still = stills[index]
+        present = {names(piece.part): piece for piece in pieces_of(still, around)}
+        for name, piece in present.items():
+            if name not in tracks:
+                texture = None
+                if (image := piece.part.style._image) and piece.uv is not None:
+                    textures[texture := path.with_name(f"{path.stem}_{name}{suffix_of(image)}")] = image
+                tracks[name] = _Track(stage, f"/Scene/{name}", piece, texture)
+                tracks[name].show(still.frame == first, first)
+            tracks[name].add(piece, still.frame)
+        for name, track in tracks.items():
+            track.show(name in present, still.frame)
+    for target, image in textures.items():
+        write_whole(target, image)
+    with atomic(path) as draft:
+        try:
+            stage.GetRootLayer().Export(str(draft))
+        except Exception as error:  # USD's own type, with its own wording
+            raise OSError(f"cannot write {path}: {str(error).strip().splitlines()[0]}") from None
+    return [path, *textures]
+
+
+class _Track:
+    """One mesh or rope through time. Only what has changed is written."""
+
+    def __init__(self, stage: Any, place: str, piece: Piece, texture: Path | None) -> None:
+        from pxr import Sdf, UsdGeom
+
+        self._last: dict[str, tuple[Any, int, bool]] = {}
+        if piece.is_rope:
+            self._prim = UsdGeom.BasisCurves.Define(stage, place)
+            self._prim.CreateTypeAttr(UsdGeom.Tokens.linear)
+            self._prim.CreateWidthsAttr([ROPE_WIDTH])
+            self._prim.SetWidthsInterpolation(UsdGeom.Tokens.constant)
+        else:
+            self._prim = UsdGeom.Mesh.Define(stage, place)
+            self._prim.CreateSubdivisionSchemeAttr(UsdGeom.Tokens.none)
+            self._prim.CreateDoubleSidedAttr(True)
+        self._prim.GetPrim().SetDisplayName(piece.part.name)
+        self._prim.CreateDisplayColorAttr([tuple(piece.linear_color)])
+        primvars, types = UsdGeom.PrimvarsAPI(self._prim), Sdf.ValueTypeNames
+        if piece.uv is not None:
+            primvars.CreatePrimvar("st", types.TexCoord2fArray, UsdGeom.Tokens.faceVarying)
+        if piece.strain is not None:
+            primvars.CreatePrimvar("strain", types.FloatArray, UsdGeom.Tokens.vertex)
+        _bind_material(stage, self._prim, piece, texture)
+
+    def show(self, visible: bool, frame: int) -> None:
+        self._set("visibility", "inherited" if visible else "invisible", frame)
+
+    def add(self, piece: Piece, frame: int) -> None:
+        order = piece.cells.ravel() if piece.is_rope else slice(None)
+        points = piece.vertices[order].astype(np.float32)
+        samples: dict[str, Any] = {
+            "points": points,
+            "extent": np.array(
+                [points.min(axis=0), points.max(axis=0)] if len(points) else np.zeros((2, 3)), np.float32
+            ),
+        }
+        counts = np.full(len(piece.cells), piece.cells.shape[1], np.int32)
+        if piece.is_rope:
+            samples["curveVertexCounts"] = counts
+        else:
+            samples |= {"faceVertexCounts": counts, "faceVertexIndices": piece.cells.ravel().astype(np.int32)}
+        if piece.uv is not None:
+            samples["primvars:st"] = piece.uv.reshape(-1, 2).astype(np.float32)
+        if piece.strain is not None:
+            samples["primvars:strain"] = piece.strain[order].astype(np.float32)
+        for name, value in samples.items():
+            self._set(name, value, frame, always=name == "points" and not isinstance(piece.part, SolidPart))
+
+    def _set(self, name: str, value: Any, frame: int, always: bool = False) -> None:
+        attribute = self._prim.GetPrim().GetAttribute(name)
+        before, seen, written = self._last.get(name, (None, frame, True))
+        changed = always or not np.array_equal(value, before)
+        if before is None:  # also as the default, for programs that do not ask for a time
+            attribute.Set(value)
+        if changed and not written:  # or the change would be spread over the whole pause
+            attribute.Set(before, seen)
+        if changed:
+            attribute.Set(value, frame)
+        self._last[name] = value, frame, changed
+
+
+def _bind_material(stage: Any, prim: Any, piece: Piece, texture: Path | None) -> None:
+    from pxr import Sdf, UsdShade
+
+    types, material = Sdf.ValueTypeNames, UsdShade.Material.Define(stage, f"{prim.GetPath()}/Material")
+
+    def shader(name: str, kind: str) -> Any:
+        made = UsdShade.Shader.Define(stage, f"{material.GetPath()}/{name}")
+        made.CreateIdAttr(kind)
+        return made
+
+    surface = shader("Surface", "UsdPreviewSurface")
+    surface.CreateInput("roughness", types.Float).Set(0.9)
+    color = surface.CreateInput("diffuseColor", types.Color3f)
+    color.Set(tuple(piece.linear_color))
+    if texture is not None:
+        reader, image = shader("UV", "UsdPrimvarReader_float2"), shader("Texture", "UsdUVTexture")
+        reader.CreateInput("varname", types.String).Set("st")
+        image.CreateInput("file", types.Asset).Set(f"./{texture.name}")
+        for way in ("wrapS", "wrapT"):
+            image.CreateInput(way, types.Token).Set("repeat")
+        image.CreateInput("st", types.Float2).ConnectToSource(reader.CreateOutput("result", types.Float2))
+        color.ConnectToSource(image.CreateOutput("rgb", types.Float3))
+    material.CreateSurfaceOutput().ConnectToSource(surface.CreateOutput("surface", types.Token))
+    UsdShade.MaterialBindingAPI.Apply(prim.GetPrim()).Bind(material)

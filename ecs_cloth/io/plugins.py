@@ -1,0 +1,71 @@
+"""Finding the plug-ins that a user names."""
+
+import importlib
+import os
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeAlias
+
+from ..core.schedule import System
+from ..world import World
+
+# A `plugin(world)` function; or a module that may have one, as itself, its name or its file.
+Plugin: TypeAlias = Callable[[World], object] | ModuleType | str | os.PathLike[str]
+Plugins: TypeAlias = Iterable[Plugin] | Plugin
+
+
+class PluginError(ValueError):
+    """A plug-in cannot be found, or cannot be used."""
+
+
+def listed(plugins: Plugins) -> list[Plugin]:
+    return list(plugins) if isinstance(plugins, Iterable) and not isinstance(plugins, str) else [plugins]
+
+
+def import_plugins(plugins: Plugins) -> list[Any]:
+    """Modules and functions, each once. Importing a module registers its components."""
+    found = [_import(plugin) if isinstance(plugin, str | os.PathLike) else plugin for plugin in listed(plugins)]
+    for plugin in found:
+        if not isinstance(plugin, ModuleType) and not callable(plugin):
+            raise TypeError(f"a plug-in is a function, a module or a module's name, not {plugin!r}")
+        if isinstance(plugin, ModuleType) and not hasattr(plugin, "plugin"):
+            for name, value in vars(plugin).items():
+                if isinstance(value, type) and issubclass(value, System) and value.__module__ == plugin.__name__:
+                    raise PluginError(f"{plugin.__name__} defines {name}, but no function plugin(world) that adds it")
+    return list(dict.fromkeys(found))
+
+
+def add_plugins(world: World, plugins: Plugins) -> None:
+    functions = (getattr(p, "plugin", None) if isinstance(p, ModuleType) else p for p in import_plugins(plugins))
+    for function in dict.fromkeys(filter(None, functions)):
+        world.add_plugin(function)
+
+
+def plugin_names(plugins: Plugins) -> list[str]:
+    return [getattr(plugin, "__name__", type(plugin).__name__) for plugin in import_plugins(plugins)]
+
+
+def _import(given: str | os.PathLike[str]) -> ModuleType:
+    name, folder = os.fspath(given).replace("\\", "/"), Path.cwd()
+    if is_file := name.lower().endswith(".py"):
+        if not (path := Path(name).expanduser().resolve()).is_file():
+            raise PluginError(f"the plug-in {given} does not exist")
+        # A file in a package under the working folder keeps its dotted name, by which its siblings import it.
+        packaged = path.is_relative_to(folder) and (path.parent / "__init__.py").is_file()
+        folder = folder if packaged else path.parent
+        name = ".".join(path.relative_to(folder).with_suffix("").parts)
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+    importlib.invalidate_caches()
+    try:
+        module = importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        if not f"{name}.".startswith(f"{error.name}."):
+            raise
+        raise PluginError(f"there is no plug-in {name!r} in {folder}, or installed") from None
+    own_file = path if is_file else folder / f"{name}.py"
+    if own_file.is_file() and not own_file.samefile(getattr(module, "__file__", None) or folder):
+        raise PluginError(f"the plug-in {own_file} has the name of another module, {name!r}; rename it")
+    return module

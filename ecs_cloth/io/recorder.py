@@ -1,0 +1,198 @@
+"""Writing a run folder.
+
+Rows and chunks are appended as the world steps. A commit puts them on the disk, then says in the index how
+far they are good, then replaces the checkpoint. So a reader, or a resumed run, can ignore whatever lies beyond.
+"""
+
+import contextlib
+import json
+import math
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from .. import checks
+from ..components.tearing import EdgeTorn
+from ..core.files import DRAFT, number_cell, text_cell, write_whole
+from ..errors import FileError
+from ..world import World
+from .archive import stamp
+from .checkpoint import warn_of_loss, write_checkpoint
+from .frames import FrameWriter, chunks_in
+from .run import CHECKPOINT, FRAMES, INDEX, SHEETS, VERSION, Run
+from .scene import FILE_NAME
+from .sheets import Sheet
+from .still import Camera
+
+COMMIT_SECONDS = 5.0
+COMMIT_SHARE = 0.05  # of the running time, at most
+KEPT_HISTORY = 1024  # frames that a run of a scene keeps in memory, for systems that read the history
+_OWN = (CHECKPOINT, FRAMES, *SHEETS, FILE_NAME, "assets")
+
+
+def record_run(
+    world: World,
+    folder: str | os.PathLike[str],
+    frames: int | None = None,
+    seconds: float | None = None,
+    every: int = 1,
+    force: bool = False,
+) -> Run:
+    """Step the world, as `World.run` does, and write a run folder with the positions of `every` so many frames.
+
+    An existing run is replaced only with `force`.
+    """
+    if not isinstance(world, World):
+        raise TypeError(f"expected a World, not {world!r}")
+    last, target = world.frame + world._frames_in(frames, seconds), Path(folder).expanduser()
+    settings = {"start": world.frame, "every": checks.count("every", every)}
+    with claim(target):
+        if holds_run(target) and not force:
+            raise FileExistsError(f"{target} holds a run already; pass force=True to replace it")
+        clear(target, settings)
+        Recorder(world, target, settings).run_to(last)
+    return Run(target)
+
+
+@contextlib.contextmanager
+def claim(folder: Path) -> Iterator[None]:
+    """Be the folder's only writer. The system frees the lock if the process is killed."""
+    if folder.exists() and not folder.is_dir():
+        raise FileError(f"{folder}: it is a file, not a folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(folder / ".lock", timeout=0)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise FileError(f"{folder}: another run is writing to it") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def holds_run(folder: Path) -> bool:
+    """Raises if it holds someone else's files under a run's names."""
+    with contextlib.suppress(OSError, ValueError, AttributeError):
+        if json.loads((folder / INDEX).read_bytes()).get("format") == stamp("run", VERSION)["format"]:
+            return True
+    if taken := [name for name in (INDEX, *_OWN) if (folder / name).exists()]:
+        raise FileError(f"{folder}: it is not a run folder, and has a {taken[0]} of its own; choose another")
+    return False
+
+
+def clear(folder: Path, settings: dict[str, Any]) -> None:
+    """Remove an earlier run's files, and no others."""
+    (folder / CHECKPOINT).unlink(missing_ok=True)
+    _write_index(folder, settings, settings["start"], dict.fromkeys(SHEETS, 0))
+    for path in (folder / name for name in _OWN):
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+
+
+def _write_index(folder: Path, settings: dict[str, Any], frame: int, rows: dict[str, int]) -> None:
+    index = {**stamp("run", VERSION), **settings, "frame": frame, "rows": rows}
+    write_whole(folder / INDEX, json.dumps(index, indent=1).encode())
+
+
+class Recorder:
+    """With `rows`, the counts in a checkpoint's notes, it goes on from there. Only a scene's run is `resumable`."""
+
+    def __init__(
+        self,
+        world: World,
+        folder: Path,
+        settings: dict[str, Any],
+        resumable: bool = False,
+        rows: dict[str, int] | None = None,
+    ) -> None:
+        self._world, self._folder, self._settings, self._resumable = world, folder, settings, resumable
+        if rows is not None:
+            _write_index(folder, settings, world.frame, rows)
+        (folder / FRAMES).mkdir(exist_ok=True)
+        beyond = (path for first, path in chunks_in(folder / FRAMES) if first > world.frame)
+        for path in (*beyond, *folder.glob(f"{DRAFT}*"), *(folder / FRAMES).glob(f"{DRAFT}*")):
+            path.unlink()
+        self._sheets = {
+            name: Sheet(folder / name, columns, (rows or {}).get(name, 0)) for name, columns in SHEETS.items()
+        }
+        self._frames, self._camera = FrameWriter(folder / FRAMES), Camera()
+        self._torn: list[tuple[EdgeTorn, str]] = []
+        self._written = world.frame  # the frames whose rows and stills are whole
+        self._warned = False
+        if rows is None:
+            self._frames.add(self._camera.take(world))
+            self._commit()
+
+    def run_to(self, last: int, stop: Callable[[], bool] = bool, interval: float = COMMIT_SECONDS) -> None:
+        """`stop` is asked after each frame. `interval` is the time between commits, in s."""
+        world, due = self._world, time.monotonic() + interval
+        with world._events.renewable():
+            unsubscribe = world.on(EdgeTorn, lambda event: self._torn.append((event, world._label(event.entity))))
+        try:
+            while world.frame < last:
+                self._step(last)
+                if stop():
+                    break
+                if (began := time.monotonic()) >= due and world.frame < last:
+                    self._commit()
+                    due = (now := time.monotonic()) + max(interval, (now - began) / COMMIT_SHARE)
+        finally:
+            unsubscribe()
+        self._commit()
+
+    def _step(self, last: int) -> None:
+        world = self._world
+        try:
+            world.step()
+        except BaseException:
+            # Keep what came before, and a frame that diverged; but the last good checkpoint stays.
+            with contextlib.suppress(OSError):
+                if world.frame > self._written:
+                    self._write_frame(last)
+                self._commit(checkpoint=False)
+            raise
+        self._write_frame(last)
+
+    def _write_frame(self, last: int) -> None:
+        world, row = self._world, self._world.frame - 1
+        common = {"frame": row, "time": number_cell(world.time)}
+        cells: dict[int | None, dict[str, object]] = {None: {}}
+        for (entity, column), value in world._log.measured.at(row).items():
+            cells.setdefault(entity, {})[column] = number_cell(value)
+        for (entity, column), value in world._log.recorded.at(row).items():
+            if not math.isnan(value):
+                cells.setdefault(entity, {})[column] = number_cell(value)
+        self._sheets["world.csv"].add({**common, **cells.pop(None)})
+        for entity in sorted(filter(None, cells)):
+            self._sheets["history.csv"].add({**common, "entity": text_cell(world._label(entity)), **cells[entity]})
+        for event, name in self._torn:
+            torn = {"entity": text_cell(name), "i": event.i, "j": event.j, "strain": number_cell(event.strain)}
+            self._sheets["tears.csv"].add(
+                {**torn, "frame": event.frame, "time": number_cell(world._time_after(event.frame + 1))}
+            )
+        self._torn.clear()
+        if (world.frame - self._settings["start"]) % self._settings["every"] == 0 or world.frame == last:
+            self._frames.add(self._camera.take(world))
+        if self._resumable:
+            world._log.forget_before(world.frame - KEPT_HISTORY)
+        self._written = world.frame
+
+    def _commit(self, checkpoint: bool = True) -> None:
+        self._frames.flush()
+        for sheet in self._sheets.values():
+            sheet.sync()
+        rows = {name: sheet.rows for name, sheet in self._sheets.items()}
+        _write_index(self._folder, self._settings, self._written, rows)
+        if self._resumable and checkpoint:
+            lost = write_checkpoint(self._world, self._folder / CHECKPOINT, {"rows": rows})
+            if lost and not self._warned:
+                self._warned = True
+                warn_of_loss(self._folder / CHECKPOINT, lost)

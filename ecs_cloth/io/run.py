@@ -1,0 +1,151 @@
+"""Reading a run folder."""
+
+import json
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import checks
+from ..checks import Floats, Ints
+from ..core.files import cell_text
+from ..core.history import History
+from ..errors import FileError
+from ..systems.measure import COLUMNS
+from .archive import check_format, reading
+from .export import export
+from .frames import FrameReader
+from .sheets import read_rows
+from .still import Still
+
+VERSION = 1
+INDEX, CHECKPOINT, FRAMES = "run.json", "checkpoint.npz", "frames"
+SHEETS = {
+    "history.csv": ("frame", "time", "entity", *COLUMNS),
+    "world.csv": ("frame", "time", *COLUMNS),
+    "tears.csv": ("frame", "time", "entity", "i", "j", "strain"),
+}
+
+
+def open_run(folder: str | os.PathLike[str]) -> "Run":
+    """A run folder, as far as it had been saved. It may still be running."""
+    return Run(folder)
+
+
+def read_index(folder: Path) -> dict[str, Any]:
+    if not (path := folder / INDEX).is_file():
+        problem = f"it is not a run folder: it has no {INDEX}" if folder.exists() else "there is no such folder"
+        raise FileError(f"{folder}: {problem}")
+    with reading(path, "run"):
+        index: dict[str, Any] = json.loads(path.read_bytes())
+        check_format(path, index, "run", VERSION)
+        for count in (index["start"], index["frame"], *(index["rows"][name] for name in SHEETS)):
+            checks.integer("a count", count, least=0)
+        return index
+
+
+class Run:
+    """What `open_run` gives. `ec.plot` takes it wherever it takes a world."""
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.folder = Path(folder).expanduser()
+        self._index = read_index(self.folder)
+
+    @property
+    def frame(self) -> int:
+        """The number of frames completed."""
+        return int(self._index["frame"])
+
+    @property
+    def frames(self) -> Ints:
+        """The frames after which positions were stored; 0 is the start."""
+        return self._stills.frames
+
+    def history(self, entity: str | None = None) -> History:
+        """As `World.history`, by name. The whole world's `cloths` are by name too."""
+        if entity is None:
+            cloths = {name: own for name, own in self._histories.items() if COLUMNS[0] in own}
+            return History("world", self._whole, cloths)
+        if entity not in self._histories:
+            raise KeyError(
+                f"{self.folder} has no history of {entity!r}; {checks.nearest(str(entity), self._histories)}"
+            )
+        return self._histories[entity]
+
+    @cached_property
+    def tears(self) -> dict[str, NDArray[Any]]:
+        """The columns `frame`, `time`, `entity`, `i`, `j` and `strain`, in the order of breaking."""
+        columns = self._read("tears.csv")
+        return columns | {name: columns[name].astype(np.int64) for name in ("frame", "i", "j")}
+
+    def positions(self, entity: str, frame: int | None = None) -> Floats:
+        """(n, 3) m, after one of `frames`; by default the last."""
+        found = {part.name: part.values["positions"] for part in self._still(frame).parts if "positions" in part.values}
+        if entity not in found:
+            raise KeyError(f"{self.folder} has no positions of {entity!r}; {checks.nearest(str(entity), found)}")
+        return np.array(found[entity])
+
+    def export(self, path: str | os.PathLike[str], every: int = 1, frame: int | None = None) -> list[Path]:
+        """Write USD, VTK, OBJ, PLY or GLB, as the suffix of `path` says, and return the files.
+
+        It takes `every` so many of the stored frames, or the one `frame`.
+        """
+        last = self._index_of(frame)
+        chosen = [last] if frame is not None else range(0, last + 1, checks.count("every", every))
+        return export(self._stills, chosen, Path(path).expanduser())
+
+    def __repr__(self) -> str:
+        return f"<Run of {self.frame} frames in {self.folder}>"
+
+    @cached_property
+    def _stills(self) -> FrameReader:
+        return FrameReader(self.folder / FRAMES, self.frame)
+
+    def _still(self, frame: int | None = None) -> Still:
+        return self._stills[self._index_of(frame)]
+
+    def _index_of(self, frame: int | None) -> int:
+        if not len(stored := self.frames):
+            raise FileError(f"{self.folder}: it holds no frames")
+        index = len(stored) - 1 if frame is None else int(np.abs(stored - checks.integer("frame", frame)).argmin())
+        if frame is not None and stored[index] != frame:
+            raise ValueError(f"frame {frame} is not stored in {self.folder}; the nearest is {stored[index]}")
+        return index
+
+    @cached_property
+    def _whole(self) -> dict[str, Floats]:
+        return {name: values for name, values in self._read("world.csv").items() if name != "frame"}
+
+    @cached_property
+    def _histories(self) -> dict[str, History]:
+        columns, histories = self._read("history.csv", blank=True), {}
+        with reading(self.folder / "history.csv", "run"):
+            owners, rows = columns.pop("entity"), columns.pop("frame").astype(np.int64) - self._index["start"]
+            for name in dict.fromkeys(owners.tolist()):
+                own, mine = {}, owners == name
+                for column, values in columns.items():
+                    if not np.ma.getmaskarray(values)[mine].all():
+                        own[column] = np.full(len(self._whole["time"]), np.nan)
+                        own[column][rows[mine]] = np.ma.filled(values[mine], np.nan)
+                histories[name] = History(name, {**own, "time": self._whole["time"]})
+        return histories
+
+    def _read(self, name: str, blank: bool = False) -> dict[str, NDArray[Any]]:
+        """With `blank`, empty cells are masked, and not NaN."""
+        path, count = self.folder / name, self._index["rows"][name]
+        with reading(path, "run"):
+            header, *rows = read_rows(path, count) if count else [list(SHEETS[name])]
+            if missing := [column for column in SHEETS[name][:3] if column not in header]:
+                raise FileError(f"{path}: it has no column {missing[0]!r}")
+            columns: dict[str, NDArray[Any]] = {}
+            for index, column in enumerate(header):
+                cells = [row[index] for row in rows]
+                if column == "entity":
+                    columns[column] = np.array([*map(cell_text, cells)], str)
+                else:
+                    values = np.array([float(cell or "nan") for cell in cells])
+                    columns[column] = np.ma.masked_array(values, [not cell for cell in cells]) if blank else values
+            return columns

@@ -1,0 +1,30 @@
+"""A cloth's shape at rest, as arrays."""
+
+import numpy as np
+
+from .. import checks
+from ..geometry.grid import GridShape
+from ..geometry.shape import MeshShape, Shape, check_size, network
+from .archive import Arrays
+
+
+def shape_arrays(shape: Shape) -> Arrays:
+    if isinstance(shape, GridShape):
+        settings = {name: np.asarray(value) for name, value in shape.settings.items()}
+        return {**settings, "keep": shape.keep.reshape(shape.rows, shape.columns)}
+    if isinstance(shape, MeshShape):
+        uv = {} if shape._uv is None else {"uv": shape._uv}
+        return {"points": shape.points, "triangles": shape.triangles, "repairs": np.array(shape.repairs, str), **uv}
+    return {"points": shape.points, "edges": shape.edges}
+
+
+def shape_from(arrays: Arrays) -> Shape:
+    if "keep" in arrays:
+        rows, columns = arrays["keep"].shape
+        return GridShape(columns, rows, *(arrays[name] for name in ("size", "origin", "u", "v", "keep")))
+    if "triangles" not in arrays:
+        return network(arrays["points"], arrays["edges"])
+    check_size(len(points := checks.array("points", arrays["points"], (None, 3))))
+    triangles = checks.indices("triangles", arrays["triangles"], len(points)).reshape(-1, 3)
+    uv = checks.array("uv", arrays["uv"], (len(triangles), 3, 2), finite=False) if "uv" in arrays else None
+    return MeshShape(points, triangles, uv, tuple(arrays["repairs"].tolist()))

@@ -1,0 +1,170 @@
+"""One moment of a world, as far as it can be seen. Plots, films, export and the viewer all start from this."""
+
+from __future__ import annotations
+
+import copy
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..checks import Bools, Floats, Ints
+from ..components.cloth import Cloth
+from ..components.colliders import Collider, PlaneCollider, RoundCollider
+from ..components.labels import Style
+from ..components.tables import Tables
+from ..geometry import topology
+from ..geometry.shape import Shape
+from ..geometry.surface import Surface, surface
+from ..world import World
+from . import solids
+from .archive import Arrays
+
+_BUILT_IN = Tables()
+
+
+@dataclass(eq=False)
+class Part:
+    entity: int
+    name: str
+    style: Style
+    kind: str  # "cloth"; or for a collider "round", "plane", "mesh" or "room"
+    fixed: Any  # what never changes: a cloth's Shape, or a collider's triangles
+    values: Arrays  # what may change from frame to frame
+
+
+class ClothPart(Part):
+    fixed: Shape
+
+    @property
+    def positions(self) -> Floats:
+        return self.values["positions"]
+
+    @property
+    def live(self) -> Bools:
+        return self.values["live"]
+
+    @property
+    def edges(self) -> Ints:
+        return self.fixed.edges[self.live]
+
+    @cached_property
+    def surface(self) -> Surface:
+        return surface(self.fixed, self.positions, self.live)
+
+    @cached_property
+    def framed(self) -> Floats:
+        """The positions to fit a picture to. A few flung particles would otherwise shrink all else to a dot."""
+        pieces, keep = topology.lowest_connected(len(self.positions), self.edges), self.fixed.keep
+        sizes = np.bincount(pieces[keep], minlength=len(pieces))
+        return np.array(self.positions[keep & (sizes[pieces] >= 0.02 * sizes.max())])
+
+    def by_particle(self, column: str) -> Floats:
+        """(n,): a particle column, or the highest value among each particle's live edges."""
+        if (own := self.values.get(f"particles.{column}")) is not None:
+            return np.array(own if own.ndim == 1 else np.linalg.norm(own, axis=1), dtype=np.float64)
+        if column == "strain":
+            rest = self.values["rest_lengths"][self.live]
+            on_edges = topology.lengths(self.positions, self.edges) / np.where(rest > 0, rest, np.nan) - 1
+        elif (own := self.values.get(f"edges.{column}")) is not None and own.ndim == 1:
+            on_edges = own[self.live].astype(float)
+        else:
+            known = ", ".join(key.partition(".")[2] for key in self.values if "." in key) or "none"
+            raise ValueError(f'color must be "strain", "style" or a column ({known}), not {column!r}')
+        values = np.full(len(self.positions), np.nan)
+        np.fmax.at(values, self.edges.ravel(), on_edges.repeat(2))
+        return np.where(np.isfinite(values), values, 0.0)
+
+
+class SolidPart(Part):
+    fixed: Ints
+
+    def mesh(self, around: Floats, shrunk: float = 1.0) -> tuple[Floats, Ints]:
+        """Vertices and triangles. Of a plane, only the part under the points `around`."""
+        nodes = self.values["nodes"]
+        if self.kind == "round":
+            return solids.capsule(nodes[0], nodes[-1], shrunk * float(self.values["radius"]))
+        if self.kind == "plane":
+            return solids.plane_patch(nodes[0], nodes[1] - nodes[0], around)
+        if "turn" in self.values:
+            nodes = self.values["center"] + nodes @ self.values["turn"].T
+        return nodes, self.fixed
+
+
+class Still(NamedTuple):
+    frame: int  # the number of frames completed
+    time: float
+    parts: list[Part]
+
+    @property
+    def cloths(self) -> list[ClothPart]:
+        """Without any that has diverged."""
+        return [p for p in self.parts if isinstance(p, ClothPart) and np.isfinite(p.positions).all()]
+
+    @property
+    def solids(self) -> list[SolidPart]:
+        return [part for part in self.parts if isinstance(part, SolidPart)]
+
+    def framed(self) -> Floats:
+        return np.concatenate([np.zeros((0, 3)), *(cloth.framed for cloth in self.cloths)])
+
+
+PART_TYPES: dict[str, type[Part]] = {"cloth": ClothPart, **dict.fromkeys(("round", "plane", "mesh", "room"), SolidPart)}
+_NO_TRIANGLES = np.zeros((0, 3), np.int64)
+
+
+class Camera:
+    """Takes stills. A user's shape is traced when it is first seen, and after that only moved."""
+
+    def __init__(self, all_columns: bool = False) -> None:
+        self._all_columns = all_columns  # or only those that plug-ins added
+        self._traced: dict[int, tuple[Collider, Floats, Ints]] = {}
+
+    def take(self, world: World) -> Still:
+        parts: list[Part] = []
+
+        def add(entity: int, kind: str, fixed: Any, values: Arrays) -> None:
+            style = copy.copy(world.try_component(entity, Style)) or _PLAIN
+            own = {key: np.array(value, order="C") for key, value in values.items()}
+            parts.append(PART_TYPES[kind](entity, world._label(entity), style, kind, fixed, own))
+
+        for entity, cloth in world.get_component(Cloth):
+            add(entity, "cloth", cloth._shape, self._values_of(world, cloth))
+        known, self._traced = self._traced, {}
+        for entity, collider in world.get_component(Collider):
+            nodes, skeleton = collider._nodes(), collider._skeleton()
+            if skeleton is None:
+                around = Still(0, 0.0, parts).framed
+                _, nodes, triangles = self._traced[id(collider)] = known.get(id(collider)) or (
+                    collider,
+                    *solids.traced(collider, around()),
+                )
+                add(
+                    entity,
+                    "mesh",
+                    triangles,
+                    {"nodes": nodes, "center": collider._pivot(), "turn": collider._orientation},
+                )
+            elif isinstance(collider, RoundCollider):
+                add(entity, "round", _NO_TRIANGLES, {"nodes": nodes, "radius": np.array(collider.radius)})
+            elif isinstance(collider, PlaneCollider):
+                add(entity, "plane", _NO_TRIANGLES, {"nodes": nodes[:2]})
+            else:
+                add(
+                    entity,
+                    "room" if getattr(collider, "inside", False) else "mesh",
+                    skeleton.triangles,
+                    {"nodes": nodes},
+                )
+        return Still(world.frame, world.time, parts)
+
+    def _values_of(self, world: World, cloth: Cloth) -> Arrays:
+        values: Arrays = {"positions": cloth.positions, "live": cloth.live, "rest_lengths": cloth.rest_lengths}
+        for name, rows in (("particles", cloth.rows), ("edges", cloth.edge_rows)):
+            store, built_in = getattr(world, name), () if self._all_columns else getattr(_BUILT_IN, name)
+            values |= {f"{name}.{column}": store[column][rows] for column in store if column not in built_in}
+        return values
+
+
+_PLAIN = Style()

@@ -1,0 +1,100 @@
+"""One case of a sweep: all that a worker needs, and what comes back."""
+
+import hashlib
+import inspect
+import tempfile
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NamedTuple, Self
+
+from ..checks import Floats
+from ..errors import FileError, RepairWarning, describe
+from ..io.archive import read_archive, stamp, write_archive
+from ..io.running import fingerprint
+from ..io.scene import FILE_NAME, Scene, unpack_bundle
+
+VERSION = 1
+
+
+class Outcome(NamedTuple):
+    histories: dict[str, dict[str, Floats]]  # by cloth, and column
+    error: str = ""
+    warnings: str = ""
+
+
+class Case(NamedTuple):
+    key: str  # the same for two cases only if they give the same result
+    values: dict[str, Any]
+    files: Mapping[str, bytes] = {}
+    plugins: tuple[Any, ...] = ()
+    refusal: Outcome | None = None
+
+    @classmethod
+    def of(cls, scene: Scene, values: dict[str, Any], shared: dict[bytes, bytes]) -> Self:
+        """`shared` keeps one copy of each file for all cases."""
+        files = {name: shared.setdefault(data, data) for name, data in scene.bundle().items()}
+        identity = (fingerprint(files), scene.frames(), [_source(plugin) for plugin in scene.plugins])
+        return cls(hashlib.sha256(repr(identity).encode()).hexdigest()[:24], values, files, tuple(scene.plugins))
+
+
+def _source(plugin: Any) -> str:
+    """So that editing a plug-in runs its cases again."""
+    try:
+        return inspect.getsource(
+            plugin if isinstance(plugin, ModuleType) else inspect.getmodule(plugin) or plugin
+        ) + str(plugin.__name__)
+    except (OSError, TypeError, AttributeError):
+        return repr(plugin)
+
+
+def run_case(files: Mapping[str, bytes], plugins: tuple[Any, ...], threads: int | None) -> Outcome:
+    """The error of a case that fails is its result."""
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        histories, problem = {}, ""
+        try:
+            unpack_bundle(files, Path(folder))
+            scene = Scene(Path(folder) / FILE_NAME, plugins)
+            scene._text = ""  # its lines are not those of the user's file
+            world = scene.build()
+            world.threads = world.threads or threads
+            world.run(scene.frames())
+            whole = world.history()
+            histories = {history.name: dict(history) for history in whole.cloths.values() or (whole,)}
+        except Exception as error:
+            problem = describe(error)
+        notes = dict.fromkeys(str(warning.message) for warning in caught if warning.category is not RepairWarning)
+        local = (problem, "; ".join(notes))
+        return Outcome(
+            histories, *(text.replace(f"{Path(folder) / FILE_NAME}, ", "").replace(folder, ".") for text in local)
+        )
+
+
+class Shelf:
+    """Finished cases. One that failed is not kept, so it is tried again."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+        if folder is not None:
+            folder.mkdir(exist_ok=True)
+
+    def get(self, key: str) -> Outcome | None:
+        if self._folder is None:
+            return None
+        try:
+            header, arrays = read_archive(self._folder / f"{key}.npz", "case", VERSION)
+        except FileError:
+            return None
+        histories: dict[str, dict[str, Floats]] = {name: {} for name in header["cloths"]}
+        for path, values in arrays.items():
+            number, _, column = path.partition("/")
+            histories[header["cloths"][int(number)]][column] = values
+        return Outcome(histories, "", header["warnings"])
+
+    def put(self, key: str, outcome: Outcome) -> None:
+        if self._folder is not None and not outcome.error:
+            arrays = {f"{n}/{c}": v for n, own in enumerate(outcome.histories.values()) for c, v in own.items()}
+            header = {**stamp("case", VERSION), "cloths": list(outcome.histories), "warnings": outcome.warnings}
+            write_archive(self._folder / f"{key}.npz", header, arrays)

@@ -1,0 +1,68 @@
+"""A scene that uses every built-in component, and a plug-in with every kind of state."""
+
+import enum
+from collections import deque
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+import ecs_cloth as ec
+
+SCENE = Path(__file__).parent / "data" / "everything.toml"
+
+
+class Mood(enum.Enum):
+    CALM = "calm"
+    WILD = "wild"
+
+
+class Kick(NamedTuple):
+    frame: int
+    size: float
+
+
+@ec.component("gremlin")
+@dataclass
+class Gremlin:
+    victim: ec.Entity
+    particles: NDArray[np.int64]
+    strength: float = 1.0
+    way: tuple[float, float, float] = (0.0, 1.0, 0.0)
+    mood: Mood = Mood.CALM
+    notes: dict[str, float] = field(default_factory=dict)
+
+
+class Pester(ec.System):
+    priority = ec.Priority.FRAME_START
+
+    def __init__(self):
+        self.kicks, self.own_rng = deque(maxlen=3), np.random.default_rng(5)
+
+    def process(self, world, dt):
+        for entity, gremlin in world.get_component(Gremlin):
+            cloth = world.component_for_entity(gremlin.victim, ec.Cloth)
+            size = world.rng.normal() + self.own_rng.normal() + sum(kick.size for kick in self.kicks) / 4
+            self.kicks.append(Kick(world.frame, size))
+            cloth.forces[gremlin.particles] += 0.01 * gremlin.strength * size * np.array(gremlin.way)
+            world.particles["pestered"][cloth.rows][gremlin.particles] += 1
+            world.stores["kicks"].append(size=size)
+            gremlin.notes["last"] = size
+            if world.frame > 2:
+                world.record("kick", size, entity)
+                world.record("kicks", len(world.stores["kicks"]))
+
+    def get_state(self):
+        return self.kicks, self.own_rng
+
+    def set_state(self, state):
+        self.kicks, self.own_rng = state
+
+
+def plugin(world):
+    world.particles.add_column("pestered", np.int16, 0)
+    world.add_store("kicks", {"size": float})
+    world.add_system(Pester())
+    world.on(ec.EdgeTorn, lambda event: world.record("last_torn", event.i))

@@ -1,0 +1,155 @@
+"""In headless Chromium. Set SCREENSHOTS to a folder to keep the pictures."""
+
+import contextlib
+import io
+import os
+import re
+import shutil
+import signal
+import subprocess
+
+import numpy as np
+import psutil
+import pytest
+from PIL import Image
+from playwright.sync_api import sync_playwright
+
+import ecs_cloth as ec
+
+from .helpers import command, wait_for
+
+CHROMIUM = shutil.which("chromium")
+pytestmark = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="chromium is not installed")
+NAME = "<img src=x> {a}/b"
+SCENE = f"""
+[entities."{NAME}"]
+cloth = {{ grid = [16, 16] }}
+fabric = "knit"
+pins = "top"
+drag = 5
+style = {{ texture = "print.png" }}
+"""
+EDGES, MIDDLE = 2 * 16 * 15, (340, 300)
+
+
+@contextlib.contextmanager
+def viewing(source):
+    line = command("view", source, "--port", 0, "--paused", "--no-browser")
+    with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as server, sync_playwright() as playwright:
+        try:
+            url = re.search(r"http://\S+", server.stdout.readline())[0]
+            sockets = psutil.Process(server.pid).net_connections()
+            assert {socket.laddr.ip for socket in sockets if socket.status == "LISTEN"} == {"127.0.0.1"}
+            offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+            browser = playwright.chromium.launch(
+                executable_path=CHROMIUM, args=["--enable-unsafe-swiftshader", offline]
+            )
+            page = browser.new_page(viewport={"width": 1000, "height": 760})
+            page.set_default_timeout(90_000)
+            page.goto(url)
+            page.get_by_text("live edges").wait_for()
+            yield page
+            browser.close()
+        finally:
+            server.send_signal(signal.SIGINT)
+    assert server.returncode == 0
+
+
+def number(page, pattern):
+    return int(re.search(pattern, page.get_by_text("live edges").inner_text())[1])
+
+
+def live_edges(page):
+    return number(page, r"(\d+) live")
+
+
+def frame(page):
+    return number(page, r"frame (\d+)")
+
+
+def pixels(page, name):
+    """Of the 3D view, as red, green and blue."""
+    picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
+    if folder := os.environ.get("SCREENSHOTS"):
+        picture.save(f"{folder}/{name}.png")
+    return np.array(picture, int)[150:, :650].transpose(2, 0, 1)
+
+
+def red_area(page, name):
+    red, green, blue = pixels(page, name)
+    return (red > 60 + np.maximum(green, blue)).sum()
+
+
+def drag(page, start, end, release=True):
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(*end, steps=4)
+    if release:
+        page.mouse.up()
+
+
+def choose(page, label, option):
+    page.get_by_label(label, exact=True).first.click()
+    page.get_by_role("option", name=option).click()
+
+
+def fill(page, label, value):
+    page.get_by_label(label, exact=True).first.fill(value)
+
+
+def test_the_cloth_is_drawn_and_can_be_cut_pulled_and_retuned(tmp_path):
+    checks = np.indices((8, 8)).sum(axis=0) % 2
+    Image.fromarray(np.uint8([(220, 20, 20), (20, 20, 220)])[checks]).resize((64, 64), 0).save(tmp_path / "print.png")
+    (tmp_path / "scene.toml").write_text(SCENE)
+    with viewing(tmp_path / "scene.toml") as page:
+        wait_for(lambda: red_area(page, "drawn") > 20_000)
+        assert live_edges(page) == EDGES
+        assert page.get_by_text(NAME).count() >= 1 and page.locator("img[src=x]").count() == 0
+        assert page.locator(".uplot canvas").count() == 1
+
+        choose(page, "Tool", "cut")
+        drag(page, MIDDLE, (MIDDLE[0] + 130, MIDDLE[1] + 10))
+        wait_for(lambda: live_edges(page) < EDGES - 2)
+        page.get_by_role("button", name="Play").click()
+        wait_for(lambda: frame(page) > 40)
+        page.get_by_role("button", name="Pause").click()
+        page.get_by_role("button", name="Play").wait_for()
+        paused_at = frame(page)
+        page.get_by_role("button", name="Step").click()
+        wait_for(lambda: frame(page) == paused_at + 1)
+        pixels(page, "cut")
+        page.get_by_role("button", name="Reset").click()
+        wait_for(lambda: (frame(page), live_edges(page)) == (0, EDGES))
+
+        # Its own weight strains it by 2%, so only a pull can tear it.
+        choose(page, "Colour", "strain")
+        choose(page, "Tool", "pull")
+        fill(page, NAME, "0.15")
+        page.get_by_role("button", name="Play").click()
+        wait_for(lambda: frame(page) > 20)
+        assert live_edges(page) == EDGES
+        drag(page, MIDDLE, (MIDDLE[0], 700), release=False)
+        wait_for(lambda: live_edges(page) < EDGES)
+        pixels(page, "pulled")
+        page.mouse.up()
+
+
+def test_a_recording_can_be_scrubbed(scene, tmp_path):
+    run = ec.record_run(ec.load_scene(scene), tmp_path / "run", frames=40)
+    with viewing(run.folder) as page:
+        page.get_by_role("slider").press("End")
+        wait_for(lambda: frame(page) == 40)
+        assert live_edges(page) == run.history()["live_edges"][-1] < run.history()["live_edges"][0]
+        wait_for(lambda: (np.ptp(pixels(page, "replay"), axis=0) > 40).sum() > 10_000)
+
+
+def test_wind_and_thresholds_are_retuned_in_the_world(scene):
+    from ecs_cloth.plot.viewer import Live
+
+    live = Live(ec.load_scene(scene))
+    live.world.component_for_entity(1, ec.Tearing).threshold = np.linspace(0.2, 0.4, 218)
+    live.set_threshold(1, 0.1)
+    assert live.world.component_for_entity(1, ec.Tearing).threshold == pytest.approx(np.linspace(0.1, 0.2, 218))
+    live.set_wind((0, 5, 0))
+    live.step()
+    assert live.world.particles.velocity[:, 1].mean() > 0.1
