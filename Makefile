@@ -23,8 +23,7 @@ validate: $(VENV)/.installed-dev
 	$(BIN)/python -m validation
 
 bench: $(VENV)/.installed-dev
-	$(BIN)/python -m benchmarks.springs
-	$(BIN)/python -m benchmarks.fabric
+	$(BIN)/python -m benchmarks
 
 gallery: $(VENV)/.installed
 	$(BIN)/python -m scenes.gallery

@@ -96,7 +96,9 @@ def array(name: str, value: object, shape: tuple[int | None, ...] | None = None,
         given.ndim != len(shape) or any(n not in (None, m) for n, m in zip(shape, given.shape, strict=True))
     ):
         wanted = " x ".join("n" if n is None else str(n) for n in shape)
-        raise ValueError(f"{name} must be {wanted} numbers, but has shape {given.shape}")
+        raise ValueError(
+            f"{name} must be {wanted} numbers, but {f'has shape {given.shape}' if given.ndim else f'is just {value}'}"
+        )
     if finite and not np.isfinite(given).all():
         where = ", ".join(map(str, np.argwhere(~np.isfinite(given))[0]))
         raise ValueError(f"{name} must be finite, but has NaN or infinity at [{where}]")

@@ -1,6 +1,7 @@
 import json
+import random
 import zipfile
-from collections import deque
+from collections import OrderedDict, defaultdict, deque
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -95,6 +96,47 @@ def test_what_was_deleted_replaced_or_shared_stays_so(reload):
     assert pairs(events) == [(1, 7)]
 
 
+def test_a_plug_in_keeps_hold_of_what_it_made(reload):
+    def plugin(world):
+        entity = world.create_entity(ball := ec.SphereCollider((0.25, 0.1, -0.2), 0.05))
+
+        def swell(world, _):
+            ball.radius += 0.02
+            world.record("radius", ball.radius, entity)
+
+        world.add_system(system(800, swell))
+
+    world = ec.World()
+    world.create_entity(sheet(spacing=0.1), ec.Pins("top"))
+    world.add_plugin(plugin)
+    world.run(2)
+    go_on_alike(world, twin := reload(world, plugin))
+    assert twin.history(2)["radius"][-1] == pytest.approx(0.21)
+
+
+def test_state_comes_back_with_its_types_and_its_sharing(reload):
+    class Keeper(ec.System):
+        state = None
+
+        def process(self, world, dt):
+            pass
+
+        def get_state(self):
+            return self.state
+
+        def set_state(self, state):
+            self.state = state
+
+    world, keeper, shared = ec.World(seed=7), Keeper(), [1.5]
+    sources = random.Random(1), np.random.RandomState(2), world.rng.spawn(1)[0]
+    keeper.state = shared, shared, defaultdict(list, a=[1]), OrderedDict(b=2), *sources
+    world.add_system(keeper)
+    twin = reload(world, lambda twin: twin.add_system(Keeper()))
+    one, other, lists, ordered, *copies = twin.get_system(Keeper).state
+    assert one is other and (one, lists["new"], type(ordered)) == ([1.5], [], OrderedDict)
+    assert [c.random() for c in (*copies, *twin.rng.spawn(1))] == [s.random() for s in (*sources, *world.rng.spawn(1))]
+
+
 def test_a_long_history_comes_back_whole(reload):
     world = ec.World()
     world.create_entity(sheet(2, 2), ec.Pins("top"))
@@ -114,14 +156,17 @@ def test_a_texture_is_stored_in_the_checkpoint(tmp_path, reload):
     assert (tmp_path / "out_entity_1.png").read_bytes() == image
 
 
-def test_what_cannot_be_stored_is_named(reload):
+def test_what_cannot_be_stored_is_named(tmp_path):
     world = ec.World()
     world.create_entity(ec.Name("sheet"), sheet(), ec.Tearing(on_tear=print))
     world.create_entity(ec.Name("ball"), ec.SphereCollider((0, 0, 9), 1), ec.Motion(lambda time: (time, 0, 9)))
     world.on(ec.EdgeTorn, print)
+    world.add_system(counter := system(100, lambda world, _: setattr(counter, "count", world.frame)))
     world.run(6)
     with pytest.warns(ec.CheckpointWarning, match="sheet's Tearing.on_tear.*ball's Motion.position.*EdgeTorn"):
-        twin = reload(world)
+        ec.save_checkpoint(world, tmp_path / "saved.npz")
+    with pytest.warns(ec.CheckpointWarning, match="Probe.count.*on_tear.*Motion.position"):
+        twin = ec.load_checkpoint(tmp_path / "saved.npz", lambda twin: twin.add_system(type(counter)()))
     twin.run(3)
     assert twin.component_for_entity(2, ec.SphereCollider).center == pytest.approx((0.1, 0, 9))
 

@@ -232,7 +232,8 @@ def test_a_sheet_that_is_struck_meets_the_next_in_the_same_frame():
     world.create_entity(ec.BoxCollider((0, 0, 0.1), (0.2, 0.2, 0.02)), ec.RigidBody(5, (0, 0, -20)))
     world.step()
     assert sheets[1].positions[27, 2] < sheets[0].positions[27, 2] < -0.15
-    assert crossings(*merged(*((cloth.positions, cloth.faces) for cloth in sheets))) == 0
+    own = sum(crossings(cloth.positions, cloth.faces) for cloth in sheets)  # neither has SelfCollision
+    assert crossings(*merged(*((cloth.positions, cloth.faces) for cloth in sheets))) - own == 0
 
 
 @pytest.mark.parametrize(("kind", "mass"), [("plane", 1), ("plane", 20), ("box", 1)])

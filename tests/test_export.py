@@ -86,6 +86,13 @@ def test_a_uv_seam_comes_back_as_it_went(tmp_path, suffix):
     assert mesh.visual.uv[mesh.faces] == pytest.approx(uv, abs=1e-6)
 
 
+def test_an_export_leaves_no_frames_of_an_earlier_one(run, tmp_path):
+    (tmp_path / "other_000001.obj").touch()
+    run.export(tmp_path / "out.obj")
+    run.export(tmp_path / "out.obj", every=5)
+    assert sorted(path.stem for path in tmp_path.iterdir()) == ["other_000001", "out_000000", "out_000002"]
+
+
 def test_ropes_and_colliders_are_exported_too(tmp_path):
     run = ec.record_run(ec.load_scene(everything.SCENE, everything), tmp_path / "run", frames=2)
     for kind in ("usd", "vtk", "obj", "ply", "glb"):
@@ -95,5 +102,6 @@ def test_ropes_and_colliders_are_exported_too(tmp_path):
     ball = np.array(UsdGeom.Mesh(stage.GetPrimAtPath("/Scene/ball")).GetPointsAttr().Get(0))
     assert np.linalg.norm(ball - (0.3, 0.22, 0.56), axis=1) == pytest.approx(0.05, abs=1e-6)
     assert meshio.read(run.folder / "export" / "scene_cord_000002.vtu").cells_dict["line"].tolist() == [[0, 1], [1, 2]]
+    assert meshio.read(run.folder / "export" / "scene_right_000002.vtu").point_data["pestered"].sum() == 4
     geometry = trimesh.load_scene(run.folder / "export" / "scene_000002.glb").geometry
     assert geometry["table"].volume == pytest.approx(0.2 * 0.2 * 0.16, rel=1e-4) and "cord" in geometry

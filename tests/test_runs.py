@@ -148,6 +148,23 @@ def test_a_run_keeps_its_meshes_and_goes_on_from_its_own_scene(tmp_path):
     assert_same_run(tmp_path / "long", tmp_path / "moved")
 
 
+def test_a_resumed_plug_in_reads_the_runs_own_files_and_an_edit_is_noticed(tmp_path):
+    (tmp_path / "reader.py").write_text(
+        "import pathlib, ecs_cloth as ec\n@ec.component('data')\nclass Data:\n    source: pathlib.Path\n"
+        "class Read(ec.System):\n    def process(self, world, dt):\n"
+        "        world.record('value', float(world.component_for_entity(1, Data).source.read_text()))\n"
+        "def plugin(world):\n    world.add_system(Read())\n"
+    )
+    (tmp_path / "value.txt").write_text("7")
+    (tmp_path / "a.toml").write_text('[entities.a]\ndata = "value.txt"')
+    options = ("--out", "run", "--plugin", "reader", "--resume", "--frames")
+    assert "edited" not in cli("run", "a.toml", *options, 2, cwd=tmp_path)
+    (tmp_path / "value.txt").unlink()
+    (tmp_path / "reader.py").write_text((tmp_path / "reader.py").read_text() + "# edited")
+    assert "warning: a plug-in has been edited" in cli("run", "run/scene.toml", *options, 3, cwd=tmp_path)
+    assert ec.open_run(tmp_path / "run").history()["value"].tolist() == [7, 7, 7]
+
+
 def test_frames_before_an_error_are_kept_and_cloths_may_come_and_go(tmp_path):
     def meddle(world, _):
         if world.frame == 2:
@@ -194,6 +211,9 @@ def test_a_damaged_or_later_run_is_refused_by_name(scene, tmp_path):
     with pytest.raises(ec.FileError, match="history.csv: it should have 5 rows"):
         run.history("sheet")
     with pytest.raises(ec.FileError, match="00000001.npz: it is truncated"):
+        run.positions("sheet")
+    (run.folder / "frames" / "00000001.npz").unlink()
+    with pytest.raises(ec.FileError, match="the chunk that held frame 1 is gone"):
         run.positions("sheet")
     (run.folder / "run.json").write_text('{"format": "ecs-cloth run", "version": 2}')
     with pytest.raises(ec.FileError, match="run.json: this run has format version 2"):

@@ -65,6 +65,7 @@ def test_any_editors_encoding_gives_the_same_result(load, expected, encoding, ne
         ("meshes/tunic", "meshes\\tunic"),
         ("meshes/tunic", "meshes\\\\tunic"),
         ('"meshes/tunic.obj"', "'.\\meshes\\tunic.obj'"),
+        (" = ", "\N{NO-BREAK SPACE}= "),
         ("sheet", "grand drap léger"),
         ("{ threshold = 1.0 }", "1"),
         ('"top"', '["top"]'),
@@ -151,6 +152,11 @@ def test_changes_reach_fields_components_and_names_with_dots(load, tmp_path):
         2,
     )
     assert (world.get_component(ec.Pins), scene.frames()) == ([], 2)
+
+
+def test_a_changed_field_outlasts_a_change_of_its_whole_component(scene):
+    world = Scene(scene).changed({"sheet.fabric.density": 0.5, "sheet.fabric": "silk"}).build()
+    assert world.component_for_entity(1, ec.Fabric) == ec.Fabric.preset("silk", density=0.5)
 
 
 def test_values_on_the_command_line_need_no_quotes():

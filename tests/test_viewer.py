@@ -80,6 +80,12 @@ def red_area(page, name):
     return (red > 60 + np.maximum(green, blue)).sum()
 
 
+def line_length(page):
+    """The columns of the chart that hold some of the first cloth's blue."""
+    red, _, blue = np.array(Image.open(io.BytesIO(page.locator(".uplot canvas").screenshot())).convert("RGB"), int).T
+    return (blue > red + 60).any(axis=1).sum()
+
+
 def drag(page, start, end, release=True):
     page.mouse.move(*start)
     page.mouse.down()
@@ -105,7 +111,7 @@ def test_the_cloth_is_drawn_and_can_be_cut_pulled_and_retuned(tmp_path):
         wait_for(lambda: red_area(page, "drawn") > 20_000)
         assert live_edges(page) == EDGES
         assert page.get_by_text(NAME).count() >= 1 and page.locator("img[src=x]").count() == 0
-        assert page.locator(".uplot canvas").count() == 1
+        page.get_by_text("Software WebGL").locator("xpath=../..").get_by_role("button").click()
 
         choose(page, "Tool", "cut")
         drag(page, MIDDLE, (MIDDLE[0] + 130, MIDDLE[1] + 10))
@@ -117,6 +123,7 @@ def test_the_cloth_is_drawn_and_can_be_cut_pulled_and_retuned(tmp_path):
         paused_at = frame(page)
         page.get_by_role("button", name="Step").click()
         wait_for(lambda: frame(page) == paused_at + 1)
+        wait_for(lambda: line_length(page) > 150)
         pixels(page, "cut")
         page.get_by_role("button", name="Reset").click()
         wait_for(lambda: (frame(page), live_edges(page)) == (0, EDGES))

@@ -190,6 +190,7 @@ def growth(action, times):
         for _ in range(times):
             action()
         gc.collect()
+        sys._clear_type_cache()  # it holds up to 4,096 of the attribute names that Numba makes as it looks them up
         return tracemalloc.get_traced_memory()[0] - before
     finally:
         tracemalloc.stop()

@@ -73,13 +73,18 @@ def run(
     force: Annotated[bool, Option("--force", help="Replace the run that is there.")] = False,
     every: Annotated[int | None, Option(min=1, help="Store the positions of one frame in so many.")] = None,
     checkpoint_every: Annotated[float, Option(min=0, metavar="SECONDS", help="Real time between checkpoints.")] = 5,
+    profile: Annotated[
+        bool, Option("--profile", help="Show the time in each system, from the second frame on.")
+    ] = False,
 ) -> None:
     """Simulate a scene into a run folder."""
     from .running import run_scene
 
     if resume and force:
         raise ValueError("--resume keeps the run that is there and --force replaces it; give one of them")
-    run_scene(_scene(scene, changes, plugins, frames), out.expanduser(), resume, force, every, checkpoint_every)
+    run_scene(
+        _scene(scene, changes, plugins, frames), out.expanduser(), resume, force, every, checkpoint_every, profile
+    )
 
 
 @app.command()
@@ -210,9 +215,10 @@ def _scene(path: Path, changes: list[str] | None, plugins: list[str] | None, fra
 
 
 def _values(changes: list[str] | None) -> dict[str, Any]:
-    from ..io.toml_text import parse_value
+    from ..io.toml_text import parse_values
 
-    return {key: parse_value(text) for key, text in _pairs("--set", changes or []).items()}
+    lists = {key: parse_values(text) for key, text in _pairs("--set", changes or []).items()}
+    return {key: values[0] if len(values) == 1 else values for key, values in lists.items()}
 
 
 def _pairs(option: str, given: list[str]) -> dict[str, str]:

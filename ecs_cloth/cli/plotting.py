@@ -19,7 +19,11 @@ def plot_runs(folders: list[Path], out: Path | None, column: str, entities: list
     axes, common = figure.add_subplot(), os.path.commonpath([folder.resolve().parent for folder in folders])
     for run in runs:
         label = None if len(runs) == 1 else str(run.folder.resolve().relative_to(common))
-        strain_history(run, entities, column=column, label=label, ax=axes)
+        try:
+            strain_history(run, entities, column=column, label=label, ax=axes)
+        except (ValueError, KeyError) as error:
+            named = str(error.args[0]).startswith(str(run.folder))
+            raise ValueError(f"{run.folder}: " * (not named) + str(error.args[0])) from None
     target.parent.mkdir(parents=True, exist_ok=True)
     with atomic(target) as draft:
         figure.savefig(draft, dpi=150)

@@ -17,6 +17,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from ..io.running import recording
 from ..io.scene import Scene
 from ..kernels.jit import on_first_compile
+from ..world.profile import Profile
 from .tables import print_run
 
 if TYPE_CHECKING:
@@ -44,8 +45,10 @@ def _interruption() -> Iterator[threading.Event]:
         put_back()
 
 
-def run_scene(scene: Scene, out: Path, resume: bool, force: bool, every: int | None, interval: float) -> None:
-    last, console = scene.frames(), Console(stderr=True, highlight=False)
+def run_scene(
+    scene: Scene, out: Path, resume: bool, force: bool, every: int | None, interval: float, profile: bool
+) -> None:
+    last, console, timing = scene.frames(), Console(stderr=True, highlight=False), Profile()
     with (
         on_first_compile(lambda: console.print("Compiling for the first time; later runs start at once.")),
         recording(scene, out, resume, force, every) as (world, recorder),
@@ -58,9 +61,12 @@ def run_scene(scene: Scene, out: Path, resume: bool, force: bool, every: int | N
 
         def after_frame() -> bool:
             bar.advance(task)
+            world._profile = timing if profile else None
             return interrupted.is_set()
 
         recorder.run_to(last, after_frame, interval)
+    if profile:
+        typer.echo(timing)
     if world.frame < last:
         typer.echo(f"Stopped after frame {world.frame} of {last}; --resume goes on from there", err=True)
         raise typer.Exit(130)

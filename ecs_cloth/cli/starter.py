@@ -37,7 +37,7 @@ def write_starter(folder: Path, mesh: Path | None) -> None:
         start=_numbers(start),
         end=_numbers(end),
         radius=f"{0.15 * size:.3g}",
-        floor=_numbers([0, 0, lower[2] - (0.2 if mesh is None else 1) * size]),
+        floor=_numbers([0, 0, lower[2] - (0.2 if mesh is None else 0.4) * size]),
     )
     folder.mkdir(parents=True, exist_ok=True)
     write_whole(folder / "scene.toml", text.encode())

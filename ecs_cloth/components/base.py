@@ -18,8 +18,9 @@ class Checked:
     """A component whose fields are checked whenever they are set."""
 
     _checks: ClassVar[dict[str, Check]] = {}
-    # Counts writes to any such field, so that what is derived from them knows when to look again.
+    # Counts writes to the fields of the classes that are `_watched`, so that what is derived from them is renewed.
     _revision: ClassVar[int] = 0
+    _watched: ClassVar[bool] = False
     # A checkpoint keeps every attribute but those that a class or its bases list here.
     _derived: ClassVar[tuple[str, ...]] = ()
     # The ways to make it in a scene file: a key, and the method whose first arguments that key gives.
@@ -28,7 +29,7 @@ class Checked:
     def __setattr__(self, name: str, value: Any) -> None:
         if name in self._checks:
             super().__setattr__(name, self._checks[name](name, value))
-            Checked._revision += 1
+            Checked._revision += self._watched
         elif name.startswith("_") or hasattr(type(self), name) or "_checks" not in vars(type(self)):
             super().__setattr__(name, value)  # a user's subclass may add fields of its own
         else:
@@ -58,6 +59,10 @@ class Bound(Checked):
 
     def _check_loaded(self) -> None:
         """Raise if state that came from a file would send a kernel outside its arrays."""
+
+    def _needs_validating(self) -> bool:
+        """False if `_validate` need not be asked until the component or its entity changes."""
+        return type(self)._validate is not Bound._validate
 
     def _attach(self, tables: Tables, entity: int, cloth: Cloth | None) -> None:
         self._tables, self._entity = tables, entity

@@ -99,6 +99,7 @@ class Binding:
             if id(component) not in staying:
                 component._attach(self._tables, entity, cloth)
             component._meet(new)
+        self._tables.entities_changed()
         self.named.discard(entity)
         if (name := find(new, Name)) is not None:
             self.names[entity] = name

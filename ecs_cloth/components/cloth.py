@@ -19,6 +19,7 @@ from ..geometry.repair import check_weld, repair
 from ..geometry.shape import Shape, network
 from ..geometry.surface import Surface, surface
 from ..kernels.air import Faces
+from ..kernels.motion import inputs_are_sound
 from . import selectors
 from .base import Bound
 from .curvature import Curvature
@@ -246,7 +247,8 @@ class Cloth(Bound):
         new, speeds = (checks.array("positions", positions, shape), checks.broadcast("velocities", velocities, shape))
         self.positions[:] = new
         self.velocities[:] = speeds
-        self._dashpots = None
+        if self._dashpots is not None:
+            self._dashpots[:] = np.nan
         self._slip_from_grips()
         p = self._stores.p
         p.previous[:, self._rows], p.travel[:, self._rows] = new.T, 0.0
@@ -307,6 +309,7 @@ class Cloth(Bound):
     def _unpin(self, indices: Ints) -> None:
         p, rows = self._stores.p, self._rows.start + indices
         p.pinned[rows], p.pull[:, rows] = False, 0.0
+        self._stores.known.clear()
 
     def _check_held(self, indices: Any, targets: Any, forces: Any) -> None:
         count = len(checks.indices("held particles", indices, len(self._shape.points)))
@@ -327,12 +330,21 @@ class Cloth(Bound):
                 "a Cloth with no faces needs a material: add Fabric(density=..., stretch=...) or Springs()"
             )
 
+    def _needs_validating(self) -> bool:
+        return self._material is None
+
     def _check_loaded(self) -> None:
         if (curvature := self._companion(Curvature)) is not None:
             checks.array("active", curvature.active * 1, self._shape.keep.shape)
 
     def _check_columns(self) -> None:
         """Name the first value written in place that makes no sense."""
+        if inputs_are_sound(
+            self._stores.p,
+            self._stores.e,
+            *(n for rows in (self._rows, self._edge_rows) for n in (rows.start, rows.stop)),
+        ):
+            return
         for name, in_use, check in (
             ("masses", self._shape.keep, checks.positive),
             ("rest_lengths", self.live, checks.non_negative),

@@ -86,7 +86,10 @@ class Grip(Movable):
             if len(indices := np.flatnonzero(near & cloth._shape.keep & ~p.pinned[cloth._rows])):
                 p.pinned[cloth._rows.start + indices] = True
                 cloth._grips += (self,)
-                self._held += (Held(cloth, read_only(indices), cloth.positions[indices], np.zeros((len(indices), 3))),)
+                cloth._stores.known.clear()
+                self._held += (
+                    Held(cloth, read_only(indices), cloth.positions[indices].copy("C"), np.zeros((len(indices), 3))),
+                )
         self._closing = not self._held
 
     def _aim(self) -> None:

@@ -14,6 +14,8 @@ from .base import Checked
 class Material(Checked):
     """A cloth has one. Several cloths may share the same object."""
 
+    _watched = True
+
     def _masses(self, shape: Shape) -> Floats:
         """(n,) kg"""
         raise NotImplementedError
@@ -57,3 +59,4 @@ class Drag(Checked):
 
     rate: float  # 1/s
     _checks: ClassVar = {"rate": checks.non_negative}
+    _watched = True

@@ -97,6 +97,9 @@ class Pins(Bound):
         if self._cloth is not None:
             self._cloth._check_held(self._indices, self._targets, self._forces)
 
+    def _needs_validating(self) -> bool:
+        return False  # the frame looks at all targets at once
+
     def _validate(self) -> None:
         if not np.isfinite(self._targets).all():
             checks.array("targets", self._targets)

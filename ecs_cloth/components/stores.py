@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from ..core.store import Column, Store
 from ..kernels.memory import padded
-from ..kernels.motion import update_inverse_masses
 from ..kernels.rows import Edges, Particles
 
 _ZERO = (0.0, 0.0, 0.0)
@@ -30,9 +29,9 @@ class _ClothStore(Store):
 
 
 class ParticleStore(_ClothStore):
-    def __init__(self, refresh: Callable[[], None]) -> None:
+    def __init__(self, refresh: Callable[[], None], invert_masses: Callable[[], None]) -> None:
         super().__init__("particles")
-        self._refresh = refresh
+        self._refresh, self._invert_masses = refresh, invert_masses
         for name in ("position", "velocity", "force"):
             self._define(name, float, _ZERO)
         self._define("previous", float, _ZERO, writable=False)
@@ -48,7 +47,7 @@ class ParticleStore(_ClothStore):
         if name in ("mass", "inverse_mass"):
             self._refresh()
         if name == "inverse_mass":
-            update_inverse_masses(self._bundle(), len(self))
+            self._invert_masses()
         return super().__getitem__(name)
 
     def _bundle(self) -> Particles:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import enum
 from collections import deque
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from ..checks import Floats, Ints
 from ..core.store import StoreState
+from ..kernels.crates import packed
+from ..kernels.motion import update_inverse_masses
 from ..kernels.rows import BODY
 from ..kernels.strain import measure_lengths
 from .base import Checked
@@ -17,6 +20,8 @@ from .stores import EdgeStore, ParticleStore
 
 if TYPE_CHECKING:
     from .cloth import Cloth
+
+_T = TypeVar("_T")
 
 
 class Phase(enum.Enum):
@@ -50,7 +55,7 @@ class Tables:
 
     def __init__(self, in_world: bool = False) -> None:
         self.in_world = in_world
-        self.particles = ParticleStore(self.refresh)
+        self.particles = ParticleStore(self.refresh, self.invert_masses)
         self.edges = EdgeStore()
         self.cloths: list[Cloth] = []  # in row order
         self.retired: deque[Retired] = deque()
@@ -58,26 +63,43 @@ class Tables:
         self.phase = Phase.OPEN
         self.peak_retired: dict[int, float] = {}  # by entity: the worst strain among the edges just torn
         self.bodies = np.zeros(0, BODY)
+        self.stamp = 0  # counts the changes that `refresh` has found
+        self.known: dict[object, Any] = {}
         self.layout_changed()
 
     def layout_changed(self) -> None:
-        self.p, self.e = self.particles._bundle(), self.edges._bundle()
-        self._revision = -1
+        self.p, self.e = packed(self.particles._bundle()), packed(self.edges._bundle())
+        self.entities_changed()
         self._lengths_known = False
+
+    def entities_changed(self) -> None:
+        self._revision = -1
+
+    def derived(self, make: Callable[[Any], _T], source: Any) -> _T:
+        """`make(source)`, worked out again only after entities, materials, tear settings or pins have changed."""
+        if self._revision != Checked._revision:
+            self.refresh()
+        if make not in self.known:
+            self.known[make] = make(source)
+        result: _T = self.known[make]
+        return result
 
     def refresh(self) -> None:
         """Catch up with changes to components."""
         if self._revision != Checked._revision:
-            self._revision = Checked._revision
+            self._revision, self.stamp, self.known = Checked._revision, self.stamp + 1, {}
             self.bodies = np.array([cloth._body() for cloth in self.cloths], BODY)
             for cloth in self.cloths:
                 cloth._update_masses()
 
+    def invert_masses(self) -> None:
+        update_inverse_masses(self.p, len(self.particles))
+
     def enter(self, phase: Phase) -> None:
         columns = self.particles._columns
-        for name in self.phase.value:
+        for name in self.phase._value_:
             columns[name].writable = True
-        for name in phase.value:
+        for name in phase._value_:
             columns[name].writable = False
         self.phase, self._lengths_known = phase, False
 
@@ -86,7 +108,7 @@ class Tables:
         if not self._lengths_known:
             self._lengths_known = self.phase is Phase.JUDGING
             rows = slice(0, len(self.edges)) if self._lengths_known or edge_rows is None else edge_rows
-            measure_lengths(self.p.position, self.e, rows.start, rows.stop)
+            measure_lengths(self.p, self.e, rows.start, rows.stop)
 
     def strains(self, edge_rows: slice | Ints) -> Floats:
         """As of `update_lengths`. NaN where an edge has no rest length."""
@@ -98,9 +120,9 @@ class Tables:
         """Retire distinct live edges, and queue them in this order. Every tear and cut comes through here."""
         if not len(edge_rows):
             return
-        self.update_lengths()
+        self.update_lengths(slice(int(edge_rows.min()), int(edge_rows.max()) + 1))
         self.e.live[edge_rows] = False
-        owners = np.searchsorted([cloth._edge_rows.stop for cloth in self.cloths], edge_rows, side="right")
+        owners = np.searchsorted(self.derived(_edge_stops, self), edge_rows, side="right")
         breaks = np.flatnonzero(np.diff(owners)) + 1
         for rows, owner in zip(np.split(edge_rows, breaks), owners[np.r_[0, breaks]], strict=True):
             cloth, strains = self.cloths[owner], self.strains(rows)
@@ -155,3 +177,7 @@ class Tables:
             later._rows = slice(later._rows.start - particles, later._rows.stop - particles)
             later._edge_rows = slice(later._edge_rows.start - edges, later._edge_rows.stop - edges)
         self.layout_changed()
+
+
+def _edge_stops(tables: Tables) -> Ints:
+    return np.array([cloth._edge_rows.stop for cloth in tables.cloths])

@@ -66,12 +66,12 @@ class Tearing(Bound):
         "on_tear": checks.optional(checks.function),
         "automatic": checks.flag,
     }
+    _watched = True
 
     def __post_init__(self) -> None:
         self._cloth: Cloth | None = None
         self._broken_total = 0
-        self._broken_last_step = 0
-        self._peak_strain = NO_STRAIN
+        self._last_scan = np.array([NO_STRAIN, 0.0])  # its peak strain, and the edges that it broke
 
     def __setattr__(self, name: str, value: Any) -> None:
         if self._tables is not None and name in ("threshold", "particles"):
@@ -86,12 +86,12 @@ class Tearing(Bound):
 
     @property
     def broken_last_step(self) -> int:
-        return self._broken_last_step
+        return int(self._last_scan[1])
 
     @property
     def peak_strain_last_step(self) -> float:
         """The last scan's peak, with the edges that it broke. -1 before any, or if it found no live edge."""
-        return self._peak_strain
+        return float(self._last_scan[0])
 
     def scan(self) -> int:
         """Break what is over the threshold now, and return how many edges that was."""
@@ -99,16 +99,15 @@ class Tearing(Bound):
         _check_fit(rows, edge_rows, self.threshold)
         covered = covered_edges(tables, rows, edge_rows, self.particles)
         tables.update_lengths(edge_rows)
-        self._peak_strain = peak_strain(tables.e, edge_rows.start, edge_rows.stop, covered)
-        self._broken_last_step = 0
+        self._last_scan[:] = (peak := peak_strain(tables.e, edge_rows.start, edge_rows.stop, covered)), 0
         limit = self.max_breaks_per_step
-        if limit == 0 or self._peak_strain <= self._lowest_threshold(edge_rows):
+        if limit == 0 or peak <= self._lowest_threshold(edge_rows):
             return 0
         strains = tables.strains(edge_rows)
         over = np.flatnonzero(covered[edge_rows] & np.isfinite(strains) & (strains > self.threshold))
         if limit is not None and limit > 0:
             over = over[np.argsort(-strains[over], kind="stable")[:limit]]
-        self._broken_last_step = len(over)
+        self._last_scan[1] = len(over)
         self._break(over + edge_rows.start)
         return len(over)
 
@@ -147,6 +146,9 @@ class Tearing(Bound):
         if self._cloth is not None:
             return self._cloth._rows, self._cloth._edge_rows
         return slice(0, len(self._in_world().particles)), slice(0, len(self._in_world().edges))
+
+    def _needs_validating(self) -> bool:
+        return not isinstance(self.threshold, float) or self.particles is not None
 
     def _validate(self) -> None:
         """An array can be changed in place, and the stores can change size under a world-wide Tearing."""

@@ -18,6 +18,23 @@ def attributes_of(owner: Any) -> dict[str, Any]:
     return {**named, **getattr(owner, "__dict__", {})}
 
 
+def glance(owner: object) -> dict[str, object]:
+    """Enough of each attribute to tell, in most cases, whether it has changed since."""
+
+    def brief(value: Any) -> object:
+        if isinstance(value, np.ndarray):
+            return hash(value.tobytes())
+        if isinstance(value, np.random.Generator):
+            return repr(value.bit_generator.state)
+        return (
+            repr(value)
+            if isinstance(value, float | int | str | np.generic | list | deque | dict | set | tuple)
+            else id(value)
+        )
+
+    return {name: brief(value) for name, value in attributes_of(owner).items() if name != "priority"}
+
+
 class Memento:
     def __init__(self, owners: Iterable[object]) -> None:
         self._owners: list[tuple[Any, dict[str, Any]]] = []

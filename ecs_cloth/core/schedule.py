@@ -11,6 +11,7 @@ import esper
 from .. import checks
 from .context import Context
 from .entities import check_type
+from .memento import glance
 
 if TYPE_CHECKING:
     from ..world import World
@@ -74,6 +75,7 @@ class Schedule:
         self.entries: tuple[Entry, ...] = ()
         self._planned: tuple[Entry, ...] = ()
         self.deferring = False
+        self.as_added: dict[int, dict[str, object]] = {}  # a glance at each system, by its `id`
         self.replace(())
 
     def add(self, system: System, priority: int | None) -> None:
@@ -86,6 +88,8 @@ class Schedule:
         if any(system is other for _, other in self._planned):
             raise ValueError(f"this {type(system).__name__} has already been added")
         rank = checks.integer("priority", system.priority if priority is None else priority)
+        self.as_added = {key: seen for key, seen in self.as_added.items() if key in {id(s) for _, s in self._planned}}
+        self.as_added[id(system)] = glance(system)
         self._plan(tuple(sorted((*self._planned, (rank, system)), key=lambda entry: -entry[0])))
 
     def remove(self, which: System | type) -> None:

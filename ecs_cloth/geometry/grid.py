@@ -71,12 +71,11 @@ class GridShape(Shape):
         shares: Floats = np.maximum(quarters, 1).ravel() * self.keep * (self.cell_area / 4)
         return shares
 
-    def yarn_widths(self) -> Floats:
-        """(2, rows, columns) m: the width of cloth that each particle's right and down edge stands for."""
-        cells = np.pad(self.cells, 1).astype(float)
-        halves = np.stack([cells[:-1, 1:] + cells[1:, 1:], cells[1:, :-1] + cells[1:, 1:]])
-        widths: Floats = np.maximum(halves, 1) * (self.cell_area / 2 / np.array(self.step))[:, None, None]
-        return widths
+    def cells_by_yarn(self) -> Ints:
+        """(2, n): how many cells lie along each particle's right and down edge. That is at least 1."""
+        cells = np.pad(self.cells, 1).astype(np.int8)
+        counts: Ints = np.maximum([cells[:-1, 1:] + cells[1:, 1:], cells[1:, :-1] + cells[1:, 1:]], 1).reshape(2, -1)
+        return counts
 
     def side(self, name: str) -> Bools:
         row, column = np.divmod(np.arange(len(self.points)), self.columns)

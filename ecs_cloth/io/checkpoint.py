@@ -4,13 +4,17 @@ import os
 from collections import deque
 from typing import Any
 
+import numpy as np
+
 from .. import checks
 from ..components.base import Bound
 from ..components.binding import bound_in
 from ..components.cloth import Cloth
 from ..components.labels import Name
 from ..components.tables import Retired
-from ..core.entities import find
+from ..core.entities import Components, find
+from ..core.memento import attributes_of, glance
+from ..core.schedule import System
 from ..core.store import Store
 from ..errors import CheckpointWarning, FileError, warn
 from ..systems.base import BuiltIn, is_built_in
@@ -67,38 +71,59 @@ def write_checkpoint(world: World, path: str | os.PathLike[str], notes: dict[str
         state = (
             system._to_checkpoint(world) if isinstance(system, BuiltIn) and is_built_in(system) else system.get_state()
         )
+        if type(system).get_state is System.get_state and not is_built_in(system):
+            now, added = glance(system), world._schedule.as_added.get(id(system))
+            changed = (key for key in now if added is not None and now[key] != added.get(key))
+            packer.lost += [
+                f"{name}.{key} (it has changed, and {name} has no get_state and set_state)" for key in changed
+            ]
         systems.append({"name": name, "priority": int(rank), "state": packer.pack(state, f"{name}'s state")})
     header = {
         **stamp("checkpoint", VERSION),
         "notes": notes,
+        "plugin_entities": [entity for entity in world._plugin_entities if entity <= world._entities.last_id],
+        "seeds": {name: getattr(world.rng.bit_generator.seed_seq, name) for name in ("entropy", "n_children_spawned")},
         "last_entity": world._entities.last_id,
         "entities": [[entity, [numbers[id(c)] for c in own.values()]] for entity, own in table.items()],
         "components": [pack_component(c, packer, world._label(e), world.time) for e, c in owners.values()],
         "systems": systems,
         "world": packer.pack_named(content, "world"),
     }
-    write_archive(path, header, packer.arrays)
+    write_archive(path, {**header, "objects": packer.objects, "lost": packer.lost}, packer.arrays)
     return packer.lost + [f"the handlers of {kind.__name__}" for kind in world._events.not_renewable()]
 
 
 def read_checkpoint(path: str | os.PathLike[str], plugins: Plugins) -> tuple[World, dict[str, Any]]:
     header, arrays = read_archive(path, "checkpoint", VERSION)
     world = World()
+    with reading(path, "checkpoint"):
+        world._rng = np.random.default_rng(np.random.SeedSequence(**header["seeds"]))
+        world._entities.replace_table(
+            {}, min(header["plugin_entities"], default=1) - 1
+        )  # so that they get the same ids
     add_plugins(world, plugins)
-    for entity in world._entities.table():  # the checkpoint has those that the plug-ins made
+    # The checkpoint has the entities that plug-ins made. Their objects are filled from it, as a system may hold them.
+    made = list(world._entities.table().values())
+    for entity in world._entities.table():
         world.delete_entity(entity)
     with reading(path, "checkpoint"):
         try:
-            _Loader(world, header, arrays, path).load()
+            world._plugin_entities = dict.fromkeys(header["plugin_entities"])
+            _Loader(world, header, arrays, path, dict(zip(world._plugin_entities, made, strict=False))).load()
         except Missing as error:
             raise FileError(f"{path}: it needs {error.args[0]}; name the plug-in that brings it") from None
-        return world, header["notes"]
+    if header["lost"]:
+        warn_of_loss(path, header["lost"])
+    return world, header["notes"]
 
 
 class _Loader:
-    def __init__(self, world: World, header: dict[str, Any], arrays: Arrays, path: object) -> None:
+    def __init__(
+        self, world: World, header: dict[str, Any], arrays: Arrays, path: object, made: dict[int, Components]
+    ) -> None:
         self._world, self._header, self._path = world, header, path
-        self._unpacker = Unpacker(arrays, self._shared)
+        self._unpacker = Unpacker(arrays, header["objects"], self._shared)
+        self._held = {number: made[entity] for entity, own in header["entities"] if entity in made for number in own}
         self._made: dict[int, tuple[Any, dict[str, Any]]] = {}
 
     def load(self) -> None:
@@ -130,7 +155,11 @@ class _Loader:
     def _component(self, number: int) -> Any:
         if number not in self._made:
             self._made[number] = None, {}  # for components whose fields refer to each other
-            self._made[number] = make_component(self._header["components"][number], self._unpacker, self._path)
+            component, fields = make_component(self._header["components"][number], self._unpacker, self._path)
+            if (held := self._held.get(number, {}).get(type(component))) is not None:
+                for name, value in attributes_of(component).items():
+                    object.__setattr__(held, name, value)
+            self._made[number] = component if held is None else held, fields
         return self._made[number][0]
 
     def _load_entities(self, cloths: list[int], names: dict[int, str]) -> None:

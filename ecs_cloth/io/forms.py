@@ -1,5 +1,6 @@
 """How a component is written in a scene file. Its own signature is the schema."""
 
+import enum
 import inspect
 import os
 import sys
@@ -171,6 +172,12 @@ def _converted(value: Any, annotation: Any) -> Any:
     for option in options or (annotation,):
         if _is_array(option) and (isinstance(value, list) or not options):
             return _to_array(option, value)
+        if isinstance(option, enum.EnumType) and isinstance(value, str):
+            named: dict[str, enum.Enum] = dict(option.__members__)
+            members = {str(word).lower(): member for name, member in named.items() for word in (name, member.value)}
+            if value.lower() not in members:
+                raise ValueError(f"unknown {option.__name__} {value!r}; {checks.nearest(value, members)}")
+            return members[value.lower()]
     try:
         return msgspec.convert(value, annotation, dec_hook=_to_array)
     except TypeError:  # a type that msgspec does not know; the component's own code must judge

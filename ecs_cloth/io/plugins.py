@@ -1,6 +1,8 @@
 """Finding the plug-ins that a user names."""
 
+import hashlib
 import importlib
+import inspect
 import os
 import sys
 from collections.abc import Callable, Iterable
@@ -45,6 +47,18 @@ def add_plugins(world: World, plugins: Plugins) -> None:
 
 def plugin_names(plugins: Plugins) -> list[str]:
     return [getattr(plugin, "__name__", type(plugin).__name__) for plugin in import_plugins(plugins)]
+
+
+def plugin_digests(plugins: Plugins) -> list[str]:
+    """Of the source of each one's module, where that can be found, and of its name."""
+    digests = []
+    for plugin, name in zip(import_plugins(plugins), plugin_names(plugins), strict=True):
+        try:
+            source = inspect.getsource(inspect.getmodule(plugin) or plugin)
+        except (OSError, TypeError):
+            source = repr(plugin)
+        digests.append(hashlib.sha256(f"{name}\n{source}".encode()).hexdigest()[:16])
+    return digests
 
 
 def _import(given: str | os.PathLike[str]) -> ModuleType:

@@ -14,7 +14,7 @@ from ..checks import Floats, Ints
 from ..core.files import cell_text
 from ..core.history import History
 from ..errors import FileError
-from ..systems.measure import COLUMNS
+from ..kernels.strain import COLUMNS
 from .archive import check_format, reading
 from .export import export
 from .frames import FrameReader
@@ -42,7 +42,7 @@ def read_index(folder: Path) -> dict[str, Any]:
     with reading(path, "run"):
         index: dict[str, Any] = json.loads(path.read_bytes())
         check_format(path, index, "run", VERSION)
-        for count in (index["start"], index["frame"], *(index["rows"][name] for name in SHEETS)):
+        for count in (index["start"], index["frame"], index["every"] - 1, *(index["rows"][name] for name in SHEETS)):
             checks.integer("a count", count, least=0)
         return index
 
@@ -91,10 +91,10 @@ class Run:
     def export(self, path: str | os.PathLike[str], every: int = 1, frame: int | None = None) -> list[Path]:
         """Write USD, VTK, OBJ, PLY or GLB, as the suffix of `path` says, and return the files.
 
-        It takes `every` so many of the stored frames, or the one `frame`.
+        It takes `every` so many of the stored frames and the last, or the one `frame`.
         """
         last = self._index_of(frame)
-        chosen = [last] if frame is not None else range(0, last + 1, checks.count("every", every))
+        chosen = [last] if frame is not None else [*range(0, last, checks.count("every", every)), last]
         return export(self._stills, chosen, Path(path).expanduser())
 
     def __repr__(self) -> str:
@@ -102,7 +102,12 @@ class Run:
 
     @cached_property
     def _stills(self) -> FrameReader:
-        return FrameReader(self.folder / FRAMES, self.frame)
+        stills, start = FrameReader(self.folder / FRAMES, self.frame), self._index["start"]
+        if self.frame > start and len(
+            lost := np.setdiff1d(range(start, self.frame + 1, self._index["every"]), stills.frames)
+        ):
+            raise FileError(f"{self.folder / FRAMES}: the chunk that held frame {lost[0]} is gone")
+        return stills
 
     def _still(self, frame: int | None = None) -> Still:
         return self._stills[self._index_of(frame)]

@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .. import checks
-from ..errors import FileError
+from ..core.memento import attributes_of
+from ..errors import CheckpointWarning, FileError, warn
 from ..world import World
 from .archive import reading
 from .checkpoint import read_checkpoint
-from .plugins import plugin_names
+from .components import put_back
+from .plugins import plugin_digests, plugin_names
 from .recorder import Recorder, claim, clear, holds_run
 from .run import CHECKPOINT, SHEETS, read_index
 from .scene import FILE_NAME, Scene, unpack_bundle
@@ -25,6 +27,13 @@ def fingerprint(files: dict[str, bytes]) -> str:
     for name in sorted(files.keys() - {FILE_NAME}):
         digest.update(hashlib.sha256(files[name]).digest())
     return digest.hexdigest()[:32]
+
+
+def _follow_files(world: World, fresh: World) -> None:
+    """The scene's files may be elsewhere than when the checkpoint was saved."""
+    for entity, component in fresh.get_component(object):
+        if (loaded := world.try_component(entity, type(component))) is not None:
+            put_back(loaded, {name: v for name, v in attributes_of(component).items() if isinstance(v, Path)})
 
 
 def _canonical(value: object) -> object:
@@ -46,6 +55,7 @@ def recording(
         "every": checks.count("every", 1 if every is None else every),
         "scene": fingerprint(files),
         "plugins": plugin_names(scene.plugins),
+        "plugin_sources": plugin_digests(scene.plugins),
     }
     with claim(folder):
         existing, rows = holds_run(folder), None
@@ -59,10 +69,15 @@ def recording(
                     was = "" if key == "scene" else f" ({index.get(key)})"
                     raise FileError(f"{folder}: its run had other {what}{was}; use the same, or --force to start again")
             if (folder / CHECKPOINT).exists():
-                threads = world.threads
+                if index.get("plugin_sources") != settings["plugin_sources"]:
+                    warn(
+                        f"a plug-in has been edited since frame {index['frame']} of {folder} was run", CheckpointWarning
+                    )
+                fresh = world
                 world, notes = read_checkpoint(folder / CHECKPOINT, scene.plugins)
                 with reading(folder / CHECKPOINT, "checkpoint"):
-                    world.threads, rows = threads, {name: notes["rows"][name] for name in SHEETS}
+                    world.threads, rows = fresh.threads, {name: notes["rows"][name] for name in SHEETS}
+                _follow_files(world, fresh)
             elif index["frame"]:
                 raise FileError(f"{folder}: it has no {CHECKPOINT} to go on from; --force starts again")
         if rows is None:

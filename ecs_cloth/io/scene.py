@@ -69,8 +69,9 @@ class Scene:
         scene = copy.copy(self)
         scene.world, scene.entities, scene._changed = copy.deepcopy((self.world, self.entities, self._changed))
         touched: dict[tuple[str, str], Any] = {}
-        for key, given in changes.items():
-            owner, path = scene._split(checks.text("a key", key))
+        # A whole component comes before its fields, in whatever order they were given.
+        for key, given in sorted(changes.items(), key=lambda item: len(self._split(checks.text("a key", item[0]))[1])):
+            owner, path = scene._split(key)
             value = plain(given)
             scene._changed.add(("world", *path) if owner is None else ("entities", owner, *path))
             if owner is None:
@@ -188,7 +189,7 @@ class Scene:
             siblings = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
             hint = checks.nearest(path.name, siblings)
             raise ValueError(f"there is no file {path}" + f"; {hint}" * hint.endswith("?"))
-        return found
+        return found.absolute()
 
     def _check_size(self) -> None:
         """Before any is built."""

@@ -60,18 +60,29 @@ class ClothPart(Part):
         sizes = np.bincount(pieces[keep], minlength=len(pieces))
         return np.array(self.positions[keep & (sizes[pieces] >= 0.02 * sizes.max())])
 
+    @property
+    def columns(self) -> list[str]:
+        """Those that `by_particle` takes, besides "strain"."""
+        usable = (key for key, values in self.values.items() if not key.startswith("edges.") or values.ndim == 1)
+        return [key.partition(".")[2] for key in usable if "." in key]
+
+    @cached_property
+    def _strains(self) -> Floats:
+        rest = self.values["rest_lengths"][self.live]
+        return self._highest(topology.lengths(self.positions, self.edges) / np.where(rest > 0, rest, np.nan) - 1)
+
     def by_particle(self, column: str) -> Floats:
         """(n,): a particle column, or the highest value among each particle's live edges."""
         if (own := self.values.get(f"particles.{column}")) is not None:
             return np.array(own if own.ndim == 1 else np.linalg.norm(own, axis=1), dtype=np.float64)
         if column == "strain":
-            rest = self.values["rest_lengths"][self.live]
-            on_edges = topology.lengths(self.positions, self.edges) / np.where(rest > 0, rest, np.nan) - 1
-        elif (own := self.values.get(f"edges.{column}")) is not None and own.ndim == 1:
-            on_edges = own[self.live].astype(float)
-        else:
-            known = ", ".join(key.partition(".")[2] for key in self.values if "." in key) or "none"
+            return self._strains
+        if column not in self.columns:
+            known = ", ".join(self.columns) or "there is none"
             raise ValueError(f'color must be "strain", "style" or a column ({known}), not {column!r}')
+        return self._highest(self.values[f"edges.{column}"][self.live].astype(float))
+
+    def _highest(self, on_edges: Floats) -> Floats:
         values = np.full(len(self.positions), np.nan)
         np.fmax.at(values, self.edges.ravel(), on_edges.repeat(2))
         return np.where(np.isfinite(values), values, 0.0)

@@ -41,6 +41,7 @@ def read_text(path: Path) -> str:
 
 
 def parse(text: str, source: object) -> dict[str, Any]:
+    text = re.sub(r"(\"[^\"\n]*\"|'[^'\n]*')|[\xa0\u202f]", lambda found: found[1] or " ", text)  # pasted spaces
     text = _QUOTED_FILE.sub(lambda found: _SEPARATOR.sub("/", found[0]), text)
     text = _ENTITY_HEADER.sub(lambda found: f'{found[1]}"{found[2]}"{found[3]}', text)
     try:

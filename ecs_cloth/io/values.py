@@ -3,8 +3,9 @@
 import dataclasses
 import enum
 import math
+import random
 import sys
-from collections import Counter, deque
+from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Mapping
 from functools import reduce
 from pathlib import Path, PurePath
@@ -18,6 +19,8 @@ from ..core.registry import REGISTRY, name_of
 from .archive import Arrays
 
 _COLLECTIONS = {kind.__name__: kind for kind in (tuple, set, frozenset)}
+_MAPPINGS: dict[str, Callable[..., Any]] = {"dict": dict, "counter": Counter, "ordereddict": OrderedDict}
+_FACTORIES = {kind.__name__: kind for kind in (int, float, list, set, dict)}  # of a defaultdict
 _GENERATORS = ("PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64")
 _OWN_RECORDS = {"held": Held}  # by a name of their own, so that their classes are free to move
 
@@ -32,7 +35,9 @@ class Packer:
     def __init__(self, shared: Mapping[int, str]) -> None:
         self.arrays: Arrays = {}
         self.lost: list[str] = []  # what was stored as None
+        self.objects: list[Any] = []  # whatever can change is stored once, however many refer to it
         self._shared = shared
+        self._numbers: dict[int, tuple[int, object]] = {}
         self._names: dict[int, str] = {}
         self._open: set[int] = set()
 
@@ -43,6 +48,8 @@ class Packer:
             return value if math.isfinite(value) else {"float": repr(value)}
         if id(value) in self._shared:
             return {"shared": self._shared[id(value)]}
+        if id(value) in self._numbers:
+            return {"object": self._numbers[id(value)][0]}
         if id(value) in self._open:
             self.lost.append(f"{place} (it contains itself)")
             return None
@@ -51,7 +58,11 @@ class Packer:
         self._open.remove(id(value))
         if packed is None:
             self.lost.append(f"{place} (a {'function' if callable(value) else type(value).__name__})")
-        return packed
+        if packed is None or isinstance(value, np.ndarray | np.generic | tuple):
+            return packed
+        self._numbers[id(value)] = len(self.objects), value
+        self.objects.append(packed)
+        return {"object": len(self.objects) - 1}
 
     def pack_named(self, values: Mapping[str, Any], place: str) -> dict[str, Any]:
         return {name: self.pack(value, f"{place}.{name}") for name, value in values.items()}
@@ -68,7 +79,9 @@ class Packer:
             return [self.pack(item, place) for item in value]
         if kind in _COLLECTIONS.values():
             return {kind.__name__: [self.pack(item, place) for item in value]}
-        if kind in (dict, Counter):
+        if kind is defaultdict and value.default_factory in _FACTORIES.values():
+            return {"defaultdict": self.pack(dict(value), place), "factory": value.default_factory.__name__}
+        if kind in _MAPPINGS.values():
             pairs = [[self.pack(key, place), self.pack(item, f"{place}[{key!r}]")] for key, item in value.items()]
             return {kind.__name__.lower(): pairs}
         if kind is deque:
@@ -81,6 +94,10 @@ class Packer:
             return {"path": str(value)}
         if kind is np.random.Generator:
             return {"generator": self.pack(value.bit_generator.state, place)}
+        if kind is np.random.RandomState:
+            return {"legacy_generator": self.pack(value.get_state(), place)}
+        if kind is random.Random:
+            return {"python_generator": self.pack(value.getstate(), place)}
         if isinstance(value, type):
             return {"kind": name} if (name := name_of(value)) else None
         if not _is_record(kind) or "<locals>" in kind.__qualname__:
@@ -98,8 +115,9 @@ class Packer:
 
 
 class Unpacker:
-    def __init__(self, arrays: Arrays, shared: Callable[[str], Any]) -> None:
-        self._arrays, self._shared = arrays, shared
+    def __init__(self, arrays: Arrays, objects: list[Any], shared: Callable[[str], Any]) -> None:
+        self._arrays, self._objects, self._shared = arrays, objects, shared
+        self._made: dict[int, Any] = {}
 
     def unpack(self, packed: Any) -> Any:
         if isinstance(packed, list):
@@ -112,6 +130,10 @@ class Unpacker:
                 return {"float": float, "complex": complex, "path": Path}[tag](content)
             case "shared":
                 return self._shared(content)
+            case "object":
+                if content not in self._made:
+                    self._made[content] = self.unpack(self._objects[content])
+                return self._made[content]
             case "array":
                 self._arrays[content].flags.writeable = packed["writable"]
                 return self._arrays[content]
@@ -119,9 +141,16 @@ class Unpacker:
                 return self._arrays[content][()]
             case "bytes":
                 return self._arrays[content].tobytes()
-            case "dict" | "counter":
-                pairs = dict(self.unpack(content))
-                return pairs if tag == "dict" else Counter(pairs)
+            case _ if tag in _MAPPINGS:
+                return _MAPPINGS[tag](dict(self.unpack(content)))
+            case "defaultdict":
+                return defaultdict(_FACTORIES[packed["factory"]], self.unpack(content))
+            case "legacy_generator":
+                (legacy := np.random.RandomState()).set_state(self.unpack(content))
+                return legacy
+            case "python_generator":
+                (plain := random.Random()).setstate(self.unpack(content))
+                return plain
             case "deque":
                 return deque(self.unpack(content), packed["most"])
             case "slice" | "range":

@@ -1,12 +1,14 @@
 """Contact between particles and colliders."""
 
 import math
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..checks import Bools, Floats
+from .crates import packed
 from .jit import inline, kernel
 from .lane_types import WIDTH
 from .lanes import TINY, Real, Vector, bits, cross, dot, first_lanes, maximum, minimum, norm, vector, where
@@ -26,9 +28,10 @@ class Shapes(NamedTuple):
     impulse: Floats  # (3, k) N s, received in this frame
 
 
-NO_SHAPES = Shapes(
-    np.zeros(0, bool), np.zeros((0, 7)), np.zeros((0, 7)), np.zeros((3, 0)), np.zeros(0), np.zeros((3, 0))
-)
+@cache
+def no_shapes() -> Shapes:
+    poses, vectors = np.zeros((0, 7)), np.zeros((3, 0))
+    return packed(Shapes(np.zeros(0, bool), poses, poses, vectors, np.zeros(0), vectors))
 
 
 @inline

@@ -1,4 +1,4 @@
-"""Taking one cloth of `Fabric` through a substep, in explicit cycles short enough to follow its stress waves.
+"""Taking cloths of `Fabric` through a substep, in explicit cycles short enough to follow their stress waves.
 
 Forces come from positions, so there is no iteration that could stop short, and pins and contacts act
 in every cycle. What the cloth reads as strain is what it is carrying.
@@ -8,40 +8,41 @@ import math
 from typing import Any, NamedTuple
 
 from numba.extending import overload
+from numpy.typing import NDArray
 
-from ..checks import Bools, Floats, Ints
-from . import rope, shell, weave
-from .contact import Shapes, friction_between, probe, response
-from .elastic import Cycle, Motion
-from .jit import OPTIONS, inline, kernel
+from ..checks import Floats, Ints
+from . import relay, rope, shell, weave
+from .contact import Shapes
+from .crates import Crate
+from .elastic import RELAXATION_TIME, Cycle, Motion
+from .jit import OPTIONS, frame_kernel, inline, kernel
 from .lane_types import WIDTH
-from .lanes import bits, length_and_inverse, maximum, minimum, norm, spread, total, vector, where
-from .memory import add, get, load, put, store, store_where
+from .lanes import length_and_inverse, maximum, where
+from .memory import get, load, store
 from .rows import Particles, Substep
+from .workspace import Outside, Plan, Workspace, load_motion, unload_motion
 
-LOOKOUT = 8  # cycles between searches for the particles that are near a collider
+BENDING_TIME = 0.1  # s; bending's viscosity over its stiffness, at a damping of 1
 _MODELS = {weave.Weave: weave, rope.Rope: rope, shell.Shell: shell}
 
 
-class Workspace(NamedTuple):
-    motion: Motion
-    columns: int  # particles in a row, and the slots that the row takes. A mesh is one row.
-    pitch: int
-    external: Floats  # (3, slots) m/s², as the last substep found it
-    trend: Floats  # (3, slots) m/s², its last change
-    bending: Floats  # (3, slots) N, as this substep began
-    pins: Ints  # (2, k) their indices, and their slots
-    pull: Floats  # (3, k) N s
-    near: Bools  # (colliders, slots / 8)
-    impulse: Floats  # (3, colliders) N s
-    margin: float  # m; a particle at rest this near a collider is watched
+class Pace(NamedTuple):
+    rate: float  # cycles a second, at least
+    bending: float  # 1/s², a bound on bending's squared frequency
+    damping: float
+    longest_stride: int  # cycles
+    bending_loss: float  # the most of a vibration's speed that one kick of bending's viscosity may take
 
 
-class Plan(NamedTuple):
-    cycles: int
-    stride: int  # cycles between evaluations of bending, which is slower than stretch; 0 for none
-    retardation: float  # s: bending's viscosity over its stiffness
-    cycle: Cycle
+class Job(NamedTuple):
+    """One cloth."""
+
+    model: Any
+    memory: Floats  # its dashpots
+    work: Workspace
+    board: Ints
+    pace: Pace
+    body: int
 
 
 def _by_model(name: str) -> Any:
@@ -50,151 +51,75 @@ def _by_model(name: str) -> Any:
     def stand_in(*arguments: Any) -> Any:
         raise TypeError(f"{name} exists only in compiled code")
 
-    @overload(stand_in, jit_options=OPTIONS, strict=False)
+    @overload(stand_in, jit_options={**OPTIONS, "forceinline": True}, strict=False)
     def choose(*arguments: Any) -> Any:
         return getattr(_MODELS[arguments[0].instance_class], name)
 
     return stand_in
 
 
-_advance, _bend, _energy = map(_by_model, ("advance", "bend", "energy"))
+_run, _energy = map(_by_model, ("run", "energy"))
 
 
-@kernel
-def load_motion(w: Workspace, p: Particles, body: Any, substep: Substep, cycles: int) -> None:
-    """Go back to the substep's start, and read from the free flight what acceleration is acting."""
-    m, dt = w.motion, substep.dt
-    retained = math.exp(-body.drag * dt)
-    # A force held from the substep's start lags by half of it, and would feed any oscillation that it
-    # drives. So a trend that two substeps agree on is extrapolated, which leaves a sudden force its exact
-    # impulse. The third substep also makes up for the two that had no trend to go by.
-    lead = (0.0, 0.0, 1.5, 0.5)[min(substep.number, 3)] * (1.0 - 1.0 / cycles)
-    for row in range((body.stop - body.start) // w.columns):
-        for column in range(0, w.columns, WIDTH):
-            source, at = body.start + row * w.columns + column, row * w.pitch + column
-            own, free = load(m.inverse_mass, at) > 0.0, load(m.free, at)
-            moved = load(p.position, source) - load(p.previous, source)
-            external = where(free, (moved - load(p.travel, source) * retained) * (1.0 / (dt * dt)), 0.0)
-            store(m.position, at, where(own, load(p.previous, source), 0.0))
-            store(m.velocity, at, where(free, load(p.velocity, source), where(own, moved * (1.0 / dt), 0.0)))
-            store(m.steady, at, external)
-            if substep.total > 2:
-                new, old = external - load(w.external, at), load(w.trend, at)
-                if lead:
-                    trend = maximum(minimum(new, old), 0.0) + minimum(maximum(new, old), 0.0)
-                    store(m.steady, at, external + trend * lead)
-                store(w.trend, at, new)
-                store(w.external, at, external)
-    w.pull[:] = 0.0
-    w.impulse[:] = 0.0
+def cycles_in(rate: float, duration: float) -> int:
+    return math.ceil(duration * rate * (1 - 1e-9))
 
 
-@kernel
-def unload_motion(w: Workspace, p: Particles, body: Any) -> None:
-    m = w.motion
-    for row in range((body.stop - body.start) // w.columns):
-        for column in range(0, w.columns, WIDTH):
-            target, at = body.start + row * w.columns + column, row * w.pitch + column
-            free = load(m.free, at)
-            store_where(free, p.position, target, load(m.position, at))
-            store_where(free, p.velocity, target, load(m.velocity, at))
-            store_where(free, p.travel, target, load(m.position, at) - load(p.previous, target))
-    for pin, index in enumerate(w.pins[0]):
-        add(p.pull, body.start + index, get(w.pull, pin))
+_cycles_in = inline(cycles_in)
 
 
 @inline
-def _hold_bending(w: Workspace) -> None:
-    m = w.motion
-    for at in range(0, m.slots, WIDTH):
-        store(w.bending, at, load(m.force, at))
-        store(m.steady, at, load(m.steady, at) + load(m.force, at) * load(m.inverse_mass, at))
-        store(m.force, at, 0.0)
+def _plan(pace: Pace, duration: float, drag: float) -> Plan:
+    count = _cycles_in(pace.rate, duration)
+    dt, stride, retardation = duration / count, min(pace.longest_stride, count), 0.0
+    if pace.bending:
+        stride = max(int(min(0.3 / (math.sqrt(pace.bending) * dt), stride)), 1)
+        # Explicit viscosity has a stability limit of its own; it gets what the step leaves over.
+        loss = min(0.15 * stride, pace.bending_loss)
+        retardation = min(pace.damping * BENDING_TIME, loss / (pace.bending * dt * stride))
+    cycle = Cycle(dt, math.exp(-drag * dt), 2 * pace.damping, -math.expm1(-dt / RELAXATION_TIME))
+    return Plan(count, stride, pace.bending > 0.0, pace.bending > 0.0 and stride > 1, retardation, cycle)
 
 
-@inline
-def _kick_bending(w: Workspace, duration: float, held: float) -> None:
-    m = w.motion
-    for at in range(0, m.slots, WIDTH):
-        impulse = (load(m.force, at) - load(w.bending, at) * held) * duration
-        store(m.velocity, at, load(m.velocity, at) + impulse * load(m.inverse_mass, at))
-        store(m.force, at, 0.0)
+@frame_kernel
+def begin(jobs: Crate[Job], p: Particles, bodies: NDArray[Any], substep: Substep) -> None:
+    for index in range(len(jobs)):
+        job = jobs[index]
+        body = bodies[job.body]
+        load_motion(job.work, p, body, substep, _plan(job.pace, substep.dt, body.drag))
+        relay.clear(job.board)
 
 
-@inline
-def _look_out(w: Workspace, shapes: Shapes, progress: float, body: Any, horizon: float, frame_dt: float) -> None:
-    m = w.motion
-    for k in range(len(shapes.is_plane)):
-        for at in range(0, m.slots, WIDTH):
-            distance, _, travel = probe(shapes, k, progress, load(m.position, at))
-            speed = norm(load(m.velocity, at) - travel * (1.0 / frame_dt))
-            close = distance < speed * (2.0 * horizon) + (w.margin + body.radius)
-            w.near[k, at // WIDTH] = bits(load(m.free, at) & close) != 0
+@frame_kernel
+def run(jobs: Crate[Job], p: Particles, bodies: NDArray[Any], shapes: Shapes, substep: Substep, runner: int) -> None:
+    """Solve into each job's own memory. Several threads may run a grid at once, each as another `runner`."""
+    for index in range(len(jobs)):
+        job = jobs[index]
+        outside = Outside(p, bodies[job.body], shapes, substep)
+        _run(
+            job.model, job.memory, job.work, outside, _plan(job.pace, substep.dt, outside.body.drag), job.board, runner
+        )
 
 
-@inline
-def _touch(w: Workspace, shapes: Shapes, progress: float, body: Any, dt: float, frame_dt: float) -> None:
-    m = w.motion
-    for k in range(len(shapes.is_plane)):
-        friction, given = friction_between(body, shapes.friction[k]), spread(vector(0.0, 0.0, 0.0))
-        for at in range(0, m.slots, WIDTH):
-            if w.near[k, at // WIDTH]:
-                distance, normal, travel = probe(shapes, k, progress, load(m.position, at))
-                inside = load(m.free, at) & (distance < body.radius)
-                if bits(inside):
-                    motion = load(m.velocity, at) * dt - travel * (dt / frame_dt)
-                    push, lift = response(where(inside, body.radius - distance, 0.0), normal, motion, friction)
-                    store(m.position, at, load(m.position, at) + push + lift)
-                    store(m.velocity, at, load(m.velocity, at) + push * (1.0 / dt))
-                    given += push * where(inside, -1.0 / (dt * load(m.inverse_mass, at)), 0.0)
-        add(w.impulse, k, total(given))
+@frame_kernel
+def finish(jobs: Crate[Job], p: Particles, bodies: NDArray[Any], shapes: Shapes, substep: Substep) -> None:
+    """Only one thread may do this at a time."""
+    for index in range(len(jobs)):
+        job = jobs[index]
+        unload_motion(job.work, p, bodies[job.body], shapes, substep.dt / _cycles_in(job.pace.rate, substep.dt))
 
 
-@inline
-def _follow_pins(w: Workspace, p: Particles, start: int, to_go: float, dt: float) -> None:
-    """Put pinned particles back on their path. The momentum that this takes is the cloth's pull."""
-    m = w.motion
-    for pin in range(w.pins.shape[1]):
-        row, at = start + w.pins[0, pin], w.pins[1, pin]
-        path = get(p.position, row) - get(p.previous, row)
-        add(w.pull, pin, (get(m.velocity, at) - path * (1.0 / dt)) * p.mass[row])
-        put(m.velocity, at, path * (1.0 / dt))
-        put(m.position, at, get(p.position, row) - path * to_go)
-
-
-@kernel
-def run_cycles(
-    model: Any, memory: Floats, w: Workspace, p: Particles, body: Any, shapes: Shapes, substep: Substep, plan: Plan
-) -> None:
-    m, dt = w.motion, plan.cycle.dt
-    # Bending as the substep begins is held, so a cloth at rest feels nothing. Only its change comes in
-    # kicks; holding that too would be unstable, since tension makes some ripples faster than the stride.
-    held = plan.stride > 1 and plan.cycles > 1
-    if held:
-        _bend(model, m, 0.0)
-        _hold_bending(w)
-    for number in range(plan.cycles):
-        if plan.stride and number % plan.stride == 0:
-            _bend(model, m, plan.retardation)
-            _kick_bending(w, dt * min(plan.stride, plan.cycles - number), 1.0 if held else 0.0)
-        _advance(model, m, memory, plan.cycle)
-        done = (number + 1) / plan.cycles
-        progress = (substep.number + done) / substep.total
-        if number % LOOKOUT == 0:
-            _look_out(w, shapes, progress, body, LOOKOUT * dt, substep.frame_dt)
-        _touch(w, shapes, progress, body, dt, substep.frame_dt)
-        _follow_pins(w, p, body.start, 1.0 - done, substep.dt)
-
-
-@kernel
-def elastic_energy(model: Any, memory: Floats, w: Workspace, p: Particles, body: Any) -> float:
-    m = w.motion
-    for row in range((body.stop - body.start) // w.columns):
-        for column in range(0, w.columns, WIDTH):
-            at = row * w.pitch + column
-            position = load(p.position, body.start + row * w.columns + column)
-            store(m.position, at, where(load(m.inverse_mass, at) > 0.0, position, 0.0))
-    return float(_energy(model, m, memory, Cycle(0.0, 1.0, 0.0, 0.0)))
+@frame_kernel
+def elastic_energies(jobs: Crate[Job], p: Particles, bodies: NDArray[Any], table: Floats, place: int) -> None:
+    """In J, into column `place` of each body's row."""
+    for index in range(len(jobs)):
+        job = jobs[index]
+        w, m, start = job.work, job.work.motion, bodies[job.body].start
+        for row in range(w.rows):
+            for column in range(0, w.columns, WIDTH):
+                at, position = row * w.pitch + column, load(p.position, start + row * w.columns + column)
+                store(m.position, at, where(load(m.inverse_mass, at) > 0.0, position, 0.0))
+        table[job.body, place] = _energy(job.model, m, job.memory, Cycle(0.0, 1.0, 0.0, 0.0))
 
 
 @kernel

@@ -7,10 +7,24 @@ from typing import NamedTuple
 
 from ..checks import Bools, Floats
 from .jit import inline
-from .lanes import TINY, Real, Vector, dot, inverse_sqrt, length_and_inverse, maximum, minimum, root_and_inverse, where
-from .memory import load
+from .lanes import (
+    TINY,
+    Real,
+    Vector,
+    dot,
+    inverse_sqrt,
+    length_and_inverse,
+    maximum,
+    minimum,
+    root_and_inverse,
+    rough_inverse_sqrt,
+    square_plus,
+    where,
+)
+from .memory import load, store
 
 POISSON = 0.3
+RELAXATION_TIME = 0.01  # s, of the dashpots
 # Past its buckling load a triangle stands for wrinkles too fine to draw, and keeps this share of its
 # stiffness. With all of it, a mesh could only fold along its own edges: it would lock.
 WRINKLED = 0.005
@@ -28,9 +42,9 @@ QUIETING = 0.04
 class Motion(NamedTuple):
     """One cloth's particles while it is being solved. A grid's rows are padded, so these are slots."""
 
-    position: Floats  # (3, slots) m
+    position: Floats  # (3, slots) m, plus the travel in `QUIETING` of a cycle
     velocity: Floats  # (3, slots) m/s
-    steady: Floats  # (3, slots) m/s², held through the substep
+    steady: Floats  # (3, slots) m/s, gained in each cycle from forces that hold through the substep
     force: Floats  # (3, slots) N; zero between uses
     inverse_mass: Floats  # (slots,) 1/kg, pinned particles' too; 0 for padding
     free: Bools  # (slots,)
@@ -47,8 +61,16 @@ class Cycle(NamedTuple):
 
 
 @inline
-def ahead(m: Motion, at: int, cycle: Cycle) -> Vector:
-    return load(m.position, at) + load(m.velocity, at) * (QUIETING * cycle.dt)
+def accelerate(m: Motion, at: int, force: Vector, cycle: Cycle) -> None:
+    """Symplectic Euler for eight slots."""
+    before = load(m.velocity, at)
+    velocity = before * cycle.retained + (force * (load(m.inverse_mass, at) * cycle.dt) + load(m.steady, at))
+    store(m.velocity, at, velocity)
+    store(
+        m.position,
+        at,
+        load(m.position, at) + (velocity * ((1.0 + QUIETING) * cycle.dt) - before * (QUIETING * cycle.dt)),
+    )
 
 
 @inline
@@ -74,38 +96,49 @@ def bar(span: Vector, rest: Real, stiffness: Real, memory: Real, cycle: Cycle) -
 
 
 @inline
-def shear(
-    falling: Vector, rising: Vector, rest: float, size: Real, stiffness: Real, memory: Real, cycle: Cycle
-) -> tuple[Vector, Vector, Real, Real]:
-    """A cell resists a difference between its diagonals, which neither stretch nor twist changes.
+def yarn_pull(per_length: Real, slack: Real, stiffness: Real, cycle: Cycle) -> Real:
+    """`bar`'s force over its span, while its dashpot stands still. `slack` includes the dashpot's share."""
+    return stiffness * maximum(1.0 + cycle.viscous - slack * per_length, -BUCKLED)
 
-    Returns the force on the first end of each diagonal, the memory, and the energy.
-    """
-    first, first_inverse = length_and_inverse(falling)
-    second, second_inverse = length_and_inverse(rising)
-    skew = first - second - rest
-    viscous, memory = dashpot(skew, memory, size, cycle)
-    pull = skew + viscous
-    return (
-        falling * (stiffness * maximum(pull * first_inverse, -4.0)),  # bounded, as for a yarn, once a cell is flat
-        rising * (stiffness * maximum(-pull * second_inverse, -4.0)),
-        memory,
-        0.5 * stiffness * skew * skew,
-    )
+
+class Cell(NamedTuple):
+    """A grid's cell at rest."""
+
+    falling: float  # the weights of its diagonals' squares, at which they balance
+    rising: float
+    least: float  # m²; keeps the forces bounded as a cell is crushed to a point
 
 
 @inline
-def _tangent(span: Vector, rest: Real) -> tuple[Vector, Real, Real]:
+def skew_of(falling: Vector, rising: Vector, cell: Cell) -> tuple[Real, Real]:
+    """A cell resists a difference between its diagonals, which neither stretch nor twist changes.
+
+    Returns that difference, in m, and 1 / their sum; both by way of their squares, which takes no root of either.
+    """
+    first, second = dot(falling, falling), dot(rising, rising)
+    per_sum = rough_inverse_sqrt(2.0 * first + (2.0 * second + cell.least))
+    return (cell.falling * first - cell.rising * second) * per_sum, per_sum
+
+
+@inline
+def shear_pulls(skew: Real, per_sum: Real, force: Real, cell: Cell) -> tuple[Real, Real]:
+    """Along each diagonal, over its span, from the `force` that resists the `skew`. The second is a push."""
+    pull, share = 2.0 * force * per_sum, skew * per_sum
+    return pull * (cell.falling - share), pull * (cell.rising + share)
+
+
+@inline
+def tangent(span: Vector, rest: Real) -> tuple[Vector, Real, Real]:
     """An edge's direction, 1 / the length that scales it, and 1 if that is its own length."""
-    square, least = dot(span, span), rest * rest * SHORTEST_TANGENT**2 + TINY
+    square, least = square_plus(span, TINY), rest * rest * SHORTEST_TANGENT**2
     inverse = inverse_sqrt(maximum(square, least))
     return span * inverse, inverse, where(square > least, 1.0, 0.0)
 
 
 @inline
-def _across(tangent: tuple[Vector, Real, Real], change: Vector) -> Vector:
+def across(along: tuple[Vector, Real, Real], change: Vector) -> Vector:
     """How a tangent responds to a `change` of its span. The map is its own transpose."""
-    direction, inverse, normalised = tangent
+    direction, inverse, normalised = along
     return (change - direction * (dot(direction, change) * normalised)) * inverse
 
 
@@ -122,13 +155,19 @@ def joint(
 
     Returns the forces on the two outer particles, which the middle one balances, and the energy.
     """
-    before, after = _tangent(spans[0], rests[0]), _tangent(spans[1], rests[1])
+    before, after = tangent(spans[0], rests[0]), tangent(spans[1], rests[1])
     turn, inverse = length_and_inverse(after[0] - before[0])
     inward = (after[0] - before[0]) * inverse
-    rate = dot(inward, _across(after, rates[1]) - _across(before, rates[0]))
+    rate = dot(inward, across(after, rates[1]) - across(before, rates[0]))
     excess = turn - rest_turn
     moment = inward * (stiffness * (excess + retardation * rate))
-    return -_across(before, moment), -_across(after, moment), 0.5 * stiffness * excess * excess
+    return -across(before, moment), -across(after, moment), 0.5 * stiffness * excess * excess
+
+
+@inline
+def straight_moment(turn: Vector, rate: Vector, stiffness: Real, retardation: float) -> Vector:
+    """`joint`'s moment where the edges are in line at rest, from the difference of their tangents and its `rate`."""
+    return turn * (stiffness * (1.0 + retardation * dot(turn, rate) / square_plus(turn, TINY)))
 
 
 @inline

@@ -1,6 +1,7 @@
 """How kernels are compiled and cached."""
 
 import contextlib
+import functools
 import hashlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -25,6 +26,25 @@ def kernel(function: _Function) -> _Function:
         # Numba watches the kernel's own file only, and would miss a change to a helper in another.
         dispatcher._cache._cache_file._source_stamp = _SOURCES
     return cast(_Function, dispatcher)
+
+
+def frame_kernel(function: _Function) -> _Function:
+    """A kernel that every frame calls, with types that the class of its first argument settles.
+
+    Numba's own check of the types takes five times as long as the rest of a call, so only the first call has it.
+    """
+    dispatcher: Any = kernel(function)
+    entries: dict[type, Any] = {}
+
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        try:
+            entry = entries[type(arguments[0])]
+        except KeyError:
+            entry = entries[type(arguments[0])] = dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        return entry(*arguments)
+
+    return cast(_Function, call)
 
 
 def inline(function: _Function) -> _Function:

@@ -131,6 +131,13 @@ def shift(_: Any, earlier: Any, later: Any) -> Any:
 
 
 @intrinsic
+def unshift(_: Any, earlier: Any, later: Any) -> Any:
+    """`earlier` moved down one lane, with the first lane of `later` coming in."""
+    lanes = list(range(1, WIDTH + 1))
+    return later(earlier, later), by_axis(lambda builder, a, b: shuffle(builder, a, b, lanes))
+
+
+@intrinsic
 def lane(_: Any, a: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         parts = split(context, builder, a, values[0], *form(a))
@@ -181,9 +188,8 @@ def norm(a: Vector) -> Real:
     return sqrt(dot(a, a))
 
 
-@intrinsic
-def inverse_sqrt(_: Any, a: Any) -> Any:
-    """To within two or three ulps. With AVX-512, refining its estimate is far quicker than dividing."""
+def _inverse_sqrt(series: tuple[float, ...]) -> Any:
+    """With AVX-512, refining its 14-bit estimate by terms of `1 / sqrt(1 - error)` is far quicker than dividing."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         (x,) = values
@@ -191,13 +197,42 @@ def inverse_sqrt(_: Any, a: Any) -> Any:
             root = _llvm_function("sqrt")(context, builder, signature, values)
             return builder.fdiv(x.type(1.0 if x.type != DOUBLES else [1.0] * WIDTH), root)
         y = call(builder, "llvm.x86.avx512.rsqrt14.pd.512", DOUBLES, x, DOUBLES(None), ir.IntType(8)(-1))
-        error = _subtract(builder, DOUBLES(1.0), _multiply(builder, _multiply(builder, x, y), y))
-        series = DOUBLES(5 / 16)  # of 1 / sqrt(1 - error); three terms take 14 bits to 53
-        for coefficient in (3 / 8, 1 / 2):
-            series = _add(builder, _multiply(builder, series, error), DOUBLES(coefficient))
-        return _add(builder, _multiply(builder, _multiply(builder, y, error), series), y)
+        if not series:
+            return y
+        error, total = (
+            _subtract(builder, DOUBLES(1.0), _multiply(builder, _multiply(builder, x, y), y)),
+            DOUBLES(series[0]),
+        )
+        for coefficient in series[1:]:
+            total = _add(builder, _multiply(builder, total, error), DOUBLES(coefficient))
+        return _add(builder, _multiply(builder, _multiply(builder, y, error), total), y)
 
-    return pack(*form(a))(a), generate
+    return generate
+
+
+@intrinsic
+def inverse_sqrt(_: Any, a: Any) -> Any:
+    """To within two or three ulps."""
+    return pack(*form(a))(a), _inverse_sqrt((5 / 16, 3 / 8, 1 / 2))
+
+
+@intrinsic
+def rough_inverse_sqrt(_: Any, a: Any) -> Any:
+    """To within 0.006%: for a factor on a force, but not for a difference of lengths."""
+    return pack(*form(a))(a), _inverse_sqrt(())
+
+
+@intrinsic
+def square_plus(_: Any, a: Any, extra: Any) -> Any:
+    """`dot(a, a) + extra`, in three fused steps."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        parts, (total, _, _) = _operands(context, builder, signature, values)
+        for part in parts:
+            total = _add(builder, _multiply(builder, part, part), total)
+        return total
+
+    return pack(1, form(a, extra)[1])(a, extra), generate
 
 
 @inline
@@ -208,7 +243,7 @@ def root_and_inverse(square: Real) -> tuple[Real, Real]:
 
 @inline
 def length_and_inverse(a: Vector) -> tuple[Real, Real]:
-    return root_and_inverse(dot(a, a) + TINY)
+    return root_and_inverse(square_plus(a, TINY))
 
 
 @inline

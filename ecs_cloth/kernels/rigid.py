@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from ..checks import Floats
-from .jit import inline, kernel
+from .jit import frame_kernel, inline
 from .lanes import TINY, Vector, cross, dot, norm, vector
 from .memory import add, get, put
 from .pairs import Nodes
@@ -58,7 +58,7 @@ def _rotated(point: Vector, by: Vector) -> Vector:
     return point + across * math.sin(angle) + cross(by, across) * ((1.0 - math.cos(angle)) / angle)
 
 
-@kernel
+@frame_kernel
 def start_bodies(n: Nodes, b: Bodies, paths: Paths, gravity: Floats, before: float, after: float, dt: float) -> None:
     """Place the colliders' nodes for a step between two fractions of the frame."""
     for body in range(len(b.inverse_mass)):
@@ -79,7 +79,7 @@ def start_bodies(n: Nodes, b: Bodies, paths: Paths, gravity: Floats, before: flo
             put(n.position, node, start + (get(paths.end, index) - start) * after)
 
 
-@kernel
+@frame_kernel
 def finish_bodies(b: Bodies, dt: float) -> None:
     for body in range(len(b.inverse_mass)):
         if b.inverse_mass[body] > 0.0:

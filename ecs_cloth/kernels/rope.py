@@ -4,12 +4,12 @@ import math
 from typing import NamedTuple
 
 from ..checks import Floats, Ints
-from .elastic import QUIETING, Cycle, Motion, bar, joint
+from .elastic import Cycle, Motion, accelerate, bar, joint
 from .jit import inline
 from .lane_types import WIDTH
 from .lanes import Real, Vector, spread, total, where
 from .memory import gather, load, scatter_add, store
-from .weave import accelerate
+from .workspace import in_turn
 
 
 class Bars(NamedTuple):
@@ -31,8 +31,6 @@ class Rope(NamedTuple):
 @inline
 def _bar(bars: Bars, m: Motion, memory: Floats, at: int, cycle: Cycle) -> tuple[Vector, Real, Real]:
     span = gather(m.position, bars.ends[1], at) - gather(m.position, bars.ends[0], at)
-    rate = gather(m.velocity, bars.ends[1], at) - gather(m.velocity, bars.ends[0], at)
-    span += rate * (QUIETING * cycle.dt)
     return bar(span, load(bars.rest, at), load(bars.stiffness, at), load(memory, at), cycle)
 
 
@@ -70,15 +68,20 @@ def _joint(rope: Rope, m: Motion, at: int, retardation: float) -> tuple[Vector, 
     return joint(spans, rates, rests, load(rope.rest_turn, at), load(rope.stiffness, at), retardation)
 
 
-def advance(rope: Rope, m: Motion, memory: Floats, cycle: Cycle) -> None:
+@inline
+def _advance(rope: Rope, m: Motion, memory: Floats, cycle: Cycle) -> None:
     pull_and_move(rope.bars, m, memory[0], cycle)
 
 
-def bend(rope: Rope, m: Motion, retardation: float) -> None:
+@inline
+def _bend(rope: Rope, m: Motion, retardation: float) -> None:
     for at in range(0, rope.joints, WIDTH):
         first, third, _ = _joint(rope, m, at, retardation)
         for corner, force in enumerate((first, -(first + third), third)):
             scatter_add(m.force, rope.particles[corner], at, force)
+
+
+run = in_turn(_advance, _bend)
 
 
 def energy(rope: Rope, m: Motion, memory: Floats, cycle: Cycle) -> Real:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..checks import Floats, Ints
-from .elastic import Cycle, Motion, ahead, dashpot, membrane
+from .elastic import Cycle, Motion, dashpot, membrane
 from .jit import inline, kernel
 from .lane_types import WIDTH
 from .lanes import (
@@ -16,13 +16,16 @@ from .lanes import (
     maximum,
     minimum,
     root_and_inverse,
+    rough_inverse_sqrt,
     spread,
     sqrt,
+    square_plus,
     total,
     vector,
 )
-from .memory import gather, gather_points, load, load_points, scatter_add, scatter_add_points, store, store_points
+from .memory import gather, gather_points, load, load_points, scatter_add_points, store, store_points
 from .rope import Bars, bar_energy, pull_and_move
+from .workspace import in_turn
 
 BLOCK = 128  # triangles whose working values stay in the nearest cache
 
@@ -41,11 +44,15 @@ class Hinges(NamedTuple):
     size: int
     sides: Ints  # (3, f) edge ids
     wings: Ints  # (2, m) the triangle in which an edge runs from i to j, and the other
+    places: Ints  # (2, m) where in `shares` each of those has the edge; a zero's place if it is no hinge
+    apart: int  # the sides' starts in `shares`
     rest: Floats  # (2, m) cosine and sine of the angle at rest
     coupling: Floats  # (6, f) N m: moments from the three angles, as 00, 11, 22, 12, 20, 01
     least_height: Floats  # (f,) m; keeps the forces on a crushed triangle bounded
     normal: Floats  # (f, 4) working space, from here on
     spin: Floats  # (f, 4) 1/s
+    per_area: Floats  # (f,) 1/m²
+    shares: Floats  # (3 apart + 1,) N m: each triangle's moments
     angle: Floats  # (m,)
     leverage: Floats  # (m,) 1/m
     moment: Floats  # (m,) N m
@@ -97,12 +104,12 @@ def _damping(stored: Real, memory: Floats, at: int, cycle: Cycle) -> Real:
     return 1.0 + viscous * per_size
 
 
-def advance(shell: Shell, m: Motion, memory: Floats, cycle: Cycle) -> None:
+@inline
+def _advance(shell: Shell, m: Motion, memory: Floats, cycle: Cycle) -> None:
     """In short loops over a block: the processor overlaps their turns, as it cannot those of one long one."""
     sheet, block = shell.membranes, shell.block
     along, across, metric, stress, energies = block[0], block[1], block[2], block[3], block[4][0]
-    for at in range(0, m.slots, WIDTH):
-        store_points(shell.points, at, ahead(m, at, cycle))
+    _copy_points(m.position, shell.points, m.slots)
     for start in range(0, sheet.size, BLOCK):
         count = min(BLOCK, sheet.size - start)
         for k in range(0, count, WIDTH):
@@ -132,7 +139,8 @@ def advance(shell: Shell, m: Motion, memory: Floats, cycle: Cycle) -> None:
 
 @inline
 def _per_area(h: Hinges, sides: tuple[Vector, Vector, Vector], doubled_area: Real, at: int) -> Real:
-    extent = sqrt(dot(sides[0], sides[0]) + dot(sides[1], sides[1]) + dot(sides[2], sides[2]))
+    square = square_plus(sides[0], square_plus(sides[1], square_plus(sides[2], TINY)))
+    extent = square * rough_inverse_sqrt(square)
     return 1.0 / maximum(doubled_area, extent * load(h.least_height, at) + TINY)
 
 
@@ -150,19 +158,19 @@ def _measure_angles(shell: Shell, m: Motion, retardation: float) -> None:
         for k in range(3):
             spin += sides[k] * dot(gather_points(shell.speeds, corners[k], at), normal)
         store_points(h.normal, at, normal)
-        store_points(h.spin, at, spin * _per_area(h, sides, size, at))
+        store(h.per_area, at, _per_area(h, sides, size, at))
+        store_points(h.spin, at, spin * load(h.per_area, at))
     for at in range(0, h.size, WIDTH):
         span = gather_points(shell.points, ends[1], at) - gather_points(shell.points, ends[0], at)
         inverse = length_and_inverse(span)[1]
         one, other = gather_points(h.normal, h.wings[0], at), gather_points(h.normal, h.wings[1], at)
         cosine, sine = dot(one, other), dot(cross(one, other), span) * inverse
         rest_cosine, rest_sine = load(h.rest[0], at), load(h.rest[1], at)
-        half_cosine = sqrt(maximum(0.5 + 0.5 * (cosine * rest_cosine + sine * rest_sine), 1e-12))
+        half_cosine, per_half = root_and_inverse(maximum(0.5 + 0.5 * (cosine * rest_cosine + sine * rest_sine), 1e-12))
         rate = dot(gather_points(h.spin, h.wings[1], at) - gather_points(h.spin, h.wings[0], at), span) * inverse
-        change = (sine * rest_cosine - cosine * rest_sine) / half_cosine
+        change = (sine * rest_cosine - cosine * rest_sine) * per_half
         store(h.angle, at, change + retardation * half_cosine * rate)
         store(h.leverage, at, half_cosine * inverse)
-        store(h.moment, at, 0.0)
 
 
 @inline
@@ -177,23 +185,29 @@ def _moments(h: Hinges, at: int) -> tuple[tuple[Real, Real, Real], Real]:
     return moments, 0.5 * (moments[0] * a + moments[1] * b + moments[2] * c)
 
 
-def bend(shell: Shell, m: Motion, retardation: float) -> None:
+@inline
+def _bend(shell: Shell, m: Motion, retardation: float) -> None:
     h, corners = shell.hinges, shell.membranes.corners
     _measure_angles(shell, m, retardation)
     for at in range(0, shell.membranes.size, WIDTH):
         for k, moment in enumerate(_moments(h, at)[0]):
-            scatter_add(h.moment, h.sides[k], at, moment)
+            store(h.shares, k * h.apart + at, moment)
     for at in range(0, h.size, WIDTH):
-        store(h.moment, at, load(h.moment, at) * load(h.leverage, at))
+        store(
+            h.moment, at, (gather(h.shares, h.places[0], at) + gather(h.shares, h.places[1], at)) * load(h.leverage, at)
+        )
     for at in range(0, shell.membranes.size, WIDTH):
         sides, normal = _sides(shell.points, corners, at), load_points(h.normal, at)
         torque = normal * 0.0
         for k in range(3):
             torque += sides[k] * gather(h.moment, h.sides[k], at)
-        torque *= _per_area(h, sides, dot(cross(sides[0], sides[1]), normal), at)
+        torque *= load(h.per_area, at)
         for k in range(3):
             scatter_add_points(shell.forces, corners[k], at, normal * dot(sides[k], torque))
     _take_forces(shell, m)
+
+
+run = in_turn(_advance, _bend)
 
 
 def energy(shell: Shell, m: Motion, memory: Floats, cycle: Cycle) -> Real:

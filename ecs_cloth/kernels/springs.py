@@ -1,9 +1,12 @@
 """Jacobi sweeps of the classic particle-spring sheet."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
 
 from ..checks import Floats, Ints
-from .jit import inline, kernel
+from .crates import Crate
+from .jit import frame_kernel, inline, kernel
 from .lane_types import WIDTH
 from .lanes import Real, Vector, bits, first_lanes, length_and_inverse, minimum, shift, spread, vector, where
 from .memory import add, gather, get, load, put, scatter_add, store, store_where
@@ -49,8 +52,8 @@ def _load_edge(e: Edges, start: int, edge: int, weight: float) -> tuple[float, f
     return e.rest_length[start + edge], min(weight * e.stiffness_scale[start + edge], GRID_WEIGHT_LIMIT)
 
 
-@kernel
-def load_band(b: Band, p: Particles, start: int) -> None:
+@inline
+def _load_band(b: Band, p: Particles, start: int) -> None:
     """Copy a band's particles in from the store."""
     for row in range(b.first, b.last):
         source, target = row * b.columns, (row - b.first) * b.pitch
@@ -73,8 +76,8 @@ def load_band_edges(b: Band, e: Edges, edge_start: int, links: Ints, weight: flo
             b.rest_down[at], b.weight_down[at] = _load_edge(e, edge_start, down, weight)
 
 
-@kernel
-def sweep_band(b: Band, sweeps: int) -> None:
+@inline
+def _sweep_band(b: Band, sweeps: int) -> None:
     """Sweep in place: a particle moves only after every edge that it belongs to has read it."""
     nothing = spread(vector(0.0, 0.0, 0.0))
     for _ in range(sweeps):
@@ -96,9 +99,9 @@ def sweep_band(b: Band, sweeps: int) -> None:
                 left = right
 
 
-@kernel
-def unload_band(b: Band, p: Particles, start: int, dt: float) -> None:
-    """Write the inner rows back. Only one thread may do this at a time."""
+@inline
+def _unload_band(b: Band, p: Particles, start: int, dt: float) -> None:
+    """Write the inner rows back."""
     for row in range(b.first, b.last):
         inner = b.own_first <= row < b.own_last
         for column in range(0, b.columns, WIDTH):
@@ -123,8 +126,8 @@ class Network(NamedTuple):
     edges: int
 
 
-@kernel
-def sweep_network(
+@inline
+def _sweep_network(
     net: Network, p: Particles, e: Edges, start: int, edge_start: int, weight: float, sweeps: int, dt: float
 ) -> None:
     for particle in range(net.particles):
@@ -146,3 +149,32 @@ def sweep_network(
             put(net.offset, particle, 0.0)
     for particle in range(net.particles):
         put(p.position, start + particle, get(net.position, particle))
+
+
+class Sweeps(NamedTuple):
+    part: Band | Network
+    body: int
+    sweeps: int
+    weight: float
+
+
+@frame_kernel
+def sweep_bands(jobs: Crate[Any], p: Particles, bodies: NDArray[Any]) -> None:
+    for index in range(len(jobs)):
+        job = jobs[index]
+        _load_band(job.part, p, bodies[job.body].start)
+        _sweep_band(job.part, job.sweeps)
+
+
+@frame_kernel
+def unload_bands(jobs: Crate[Any], p: Particles, bodies: NDArray[Any], dt: float) -> None:
+    """Only one thread may do this at a time."""
+    for index in range(len(jobs)):
+        _unload_band(jobs[index].part, p, bodies[jobs[index].body].start, dt)
+
+
+@frame_kernel
+def sweep_networks(jobs: Crate[Any], p: Particles, e: Edges, bodies: NDArray[Any], dt: float) -> None:
+    for index in range(len(jobs)):
+        job = jobs[index]
+        _sweep_network(job.part, p, e, bodies[job.body].start, bodies[job.body].edge_start, job.weight, job.sweeps, dt)

@@ -1,25 +1,34 @@
 """Edge lengths, and what tearing and measuring make of them."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
 from ..checks import Bools, Floats
-from .jit import inline, kernel
+from .crates import Crate
+from .jit import frame_kernel, inline, kernel
 from .lane_types import WIDTH
-from .lanes import Mask, Real, bits, dot, first_lanes, is_finite, largest, maximum, norm, spread, total, where
+from .lanes import Mask, Real, bits, dot, first_lanes, is_finite, largest, maximum, norm, spread, total, vector, where
 from .memory import gather, load, store
+from .motion import Hold
 from .rows import Edges, Particles
 
 NO_STRAIN = -1.0  # reported where there is no edge to measure; no edge can read less
-SUMMARY = ("peak_strain", "mean_strain", "live_edges", "broken_total", "kinetic_energy")
+_SUMMARY = ("peak_strain", "mean_strain", "live_edges", "broken_total", "kinetic_energy")
+COLUMNS = (*_SUMMARY, "peak_strain_before_tear", "threshold", "pin_force", "elastic_energy")
+BEFORE_TEAR, THRESHOLD, PIN_FORCE, ENERGY = range(len(_SUMMARY), len(COLUMNS))
 
 
-@kernel
-def measure_lengths(position: Floats, e: Edges, start: int, stop: int) -> None:
+@inline
+def store_lengths(p: Particles, e: Edges, start: int, stop: int) -> None:
     for row in range(start, stop, WIDTH):
-        store(e.length, row, norm(gather(position, e.j, row) - gather(position, e.i, row)))
+        store(e.length, row, norm(gather(p.position, e.j, row) - gather(p.position, e.i, row)))
+
+
+@frame_kernel
+def measure_lengths(p: Particles, e: Edges, start: int, stop: int) -> None:
+    store_lengths(p, e, start, stop)
 
 
 @inline
@@ -40,9 +49,32 @@ def peak_strain(e: Edges, start: int, stop: int, covered: Bools) -> float:
     return float(largest(peak))
 
 
-@kernel
-def summarise(p: Particles, e: Edges, bodies: NDArray[Any], out: Floats, weights: Floats) -> None:
-    """Start each body's row of `out` with `SUMMARY`. `weights` gets the number of edges in each mean."""
+class Scan(NamedTuple):
+    automatic: bool
+    start: int  # edge rows
+    stop: int
+    threshold: float  # -inf if it takes more than a number to say which edges go
+    result: Floats  # (2,) the peak strain, and the edges broken
+
+
+@frame_kernel
+def next_to_tear(scans: Crate[Scan], first: int, e: Edges) -> int:
+    """From `first` on, the next scan that may break an edge, or their count. Those before it are done."""
+    for index in range(first, len(scans)):
+        scan = scans[index]
+        if scan.automatic:
+            peak = peak_strain(e, scan.start, scan.stop, e.live) if scan.threshold >= 0.0 else 0.0
+            if peak > scan.threshold:
+                return index
+            scan.result[0], scan.result[1] = peak, 0.0
+    return len(scans)
+
+
+@frame_kernel
+def summarise(p: Particles, e: Edges, bodies: NDArray[Any], thresholds: Floats, out: Floats) -> None:
+    """Fill in `COLUMNS` in a row for each body, and in a last for all. Pins and tears are left to be added."""
+    whole, weights, known = out[-1], 0.0, False
+    whole[0], whole[1:5], whole[PIN_FORCE], energies = NO_STRAIN, 0.0, 0.0, 0.0
     for index, body in enumerate(bodies):
         peak, strain_sum, live_count, strained_count = (spread(NO_STRAIN), spread(0.0), spread(0.0), spread(0.0))
         lost = 0
@@ -64,18 +96,27 @@ def summarise(p: Particles, e: Edges, bodies: NDArray[Any], out: Floats, weights
         out[index, 2] = total(live_count)
         out[index, 3] = body.edge_stop - body.edge_start - total(live_count)
         out[index, 4] = total(energy)
-        weights[index] = total(strained_count)
+        out[index, BEFORE_TEAR], out[index, THRESHOLD], out[index, PIN_FORCE] = out[index, 0], thresholds[index], 0.0
 
-
-@kernel
-def add_up(table: Floats, weights: Floats) -> None:
-    """Start the last row of `table` with the `SUMMARY` of the rows above it."""
-    whole = table[-1]
-    whole[0], whole[1:5] = NO_STRAIN, 0.0
-    for index in range(len(weights)):
-        row = table[index]
-        whole[0] = row[0] if math.isnan(row[0]) else maximum(whole[0], row[0])
-        whole[1] += row[1] * weights[index] if weights[index] else 0.0
+        own, weight = out[index], total(strained_count)
+        whole[0] = own[0] if math.isnan(own[0]) else maximum(whole[0], own[0])
+        whole[1] += own[1] * weight if weight else 0.0
         for column in range(2, 5):
-            whole[column] += row[column]
-    whole[1] /= weights.sum()
+            whole[column] += own[column]
+        weights += weight
+        if not math.isnan(own[ENERGY]):
+            known, energies = True, energies + own[ENERGY]
+    whole[1], whole[BEFORE_TEAR], whole[ENERGY] = whole[1] / weights, whole[0], energies if known else math.nan
+
+
+@frame_kernel
+def add_pin_forces(holds: Crate[Hold], out: Floats) -> None:
+    everywhere = vector(0.0, 0.0, 0.0)
+    for number in range(len(holds)):
+        hold, pull = holds[number], vector(0.0, 0.0, 0.0)
+        if hold.is_pin:
+            for pin in range(len(hold.indices)):
+                pull += vector(hold.forces[pin, 0], hold.forces[pin, 1], hold.forces[pin, 2])
+            out[hold.body, PIN_FORCE] = norm(pull)
+            everywhere += pull
+    out[-1, PIN_FORCE] = norm(everywhere)

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import Floats, Ints
-from .jit import inline, kernel
+from ..checks import Bools, Floats, Ints
+from .jit import frame_kernel, inline, kernel
 from .lanes import TINY, Vector, cross, dot, norm, vector
 from .memory import add, get, put
 from .pairs import Nodes, Pairs, closest, nodes_of
@@ -132,7 +132,7 @@ def _describe(n: Nodes, b: Bodies, pairs: Pairs, c: Contacts, index: int, pair: 
     return bool(record.normal_mobility > 0.0)
 
 
-@kernel
+@frame_kernel
 def start_contacts(n: Nodes, b: Bodies, pairs: Pairs, near: Ints, c: Contacts, dt: float) -> int:
     """Describe the near pairs, and apply their last forces. Returns how many records that made."""
     count, heavy = 0, b.inverse_mass.sum() > 0.0
@@ -146,7 +146,7 @@ def start_contacts(n: Nodes, b: Bodies, pairs: Pairs, near: Ints, c: Contacts, d
     return count
 
 
-@kernel
+@frame_kernel
 def solve_contacts(n: Nodes, b: Bodies, pairs: Pairs, c: Contacts, count: int, sweeps: int, dt: float) -> None:
     """Sweep at least `sweeps` times, and on while any contact still moves by a fair part of its gap."""
     for sweep in range(MOST_SWEEPS):
@@ -167,7 +167,7 @@ def solve_contacts(n: Nodes, b: Bodies, pairs: Pairs, c: Contacts, count: int, s
             break
 
 
-@kernel
+@frame_kernel
 def report_contacts(
     n: Nodes, b: Bodies, pairs: Pairs, c: Contacts, count: int, p: Particles, rows: Ints, dt: float
 ) -> None:
@@ -183,7 +183,7 @@ def report_contacts(
                 add(p.pull, rows[node], impulse * record.weights[k])
 
 
-@kernel
+@frame_kernel
 def read_particles(n: Nodes, p: Particles, rows: Ints) -> None:
     for node, row in enumerate(rows):
         put(n.previous, node, get(p.previous, row))
@@ -191,7 +191,7 @@ def read_particles(n: Nodes, p: Particles, rows: Ints) -> None:
         n.inverse_mass[node] = p.inverse_mass[row]
 
 
-@kernel
+@frame_kernel
 def write_particles(n: Nodes, p: Particles, rows: Ints) -> None:
     for node, row in enumerate(rows):
         put(p.position, row, get(n.position, node))
@@ -207,3 +207,32 @@ def bounds(p: Particles, bodies: NDArray[Any], out: Floats) -> None:
                 out[index, axis] = min(out[index, axis], p.position[axis, row])
                 out[index, 3 + axis] = max(out[index, 3 + axis], p.position[axis, row])
                 out[index, 6] = max(out[index, 6], abs(p.velocity[axis, row]))
+
+
+@kernel
+def within_reach(boxes: Floats, travel: Floats, struck: Floats, can_be_pushed: Bools, meets: Bools) -> int:
+    """Fill `meets` (k, k) from `boxes` (k, 2, 3), and return how many pairs do. `travel` (2, k) has one row twice.
+
+    Whatever is struck may fly on as far as what struck it, and so reach something else.
+    """
+    own, further, pairs = travel[0], travel[1], 0
+    for _ in range(3):
+        pairs, again = 0, False
+        for a in range(len(boxes)):
+            for b in range(a, len(boxes)):
+                near, reach = True, own[a] + own[b]
+                for axis in range(3):
+                    near &= (boxes[a, 0, axis] - reach <= boxes[b, 1, axis]) & (
+                        boxes[b, 0, axis] - reach <= boxes[a, 1, axis]
+                    )
+                meets[a, b] = meets[b, a] = near
+                if near:
+                    pairs += a != b
+                    further[a] = max(further[a], max(own[b], struck[b]) * can_be_pushed[a])
+                    further[b] = max(further[b], max(own[a], struck[a]) * can_be_pushed[b])
+        for a in range(len(boxes)):
+            again |= further[a] > 2 * own[a]
+            own[a] = further[a]
+        if not again:
+            break
+    return pairs

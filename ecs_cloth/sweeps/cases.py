@@ -1,17 +1,16 @@
 """One case of a sweep: all that a worker needs, and what comes back."""
 
 import hashlib
-import inspect
 import tempfile
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
-from types import ModuleType
 from typing import Any, NamedTuple, Self
 
 from ..checks import Floats
 from ..errors import FileError, RepairWarning, describe
 from ..io.archive import read_archive, stamp, write_archive
+from ..io.plugins import plugin_digests
 from ..io.running import fingerprint
 from ..io.scene import FILE_NAME, Scene, unpack_bundle
 
@@ -35,18 +34,8 @@ class Case(NamedTuple):
     def of(cls, scene: Scene, values: dict[str, Any], shared: dict[bytes, bytes]) -> Self:
         """`shared` keeps one copy of each file for all cases."""
         files = {name: shared.setdefault(data, data) for name, data in scene.bundle().items()}
-        identity = (fingerprint(files), scene.frames(), [_source(plugin) for plugin in scene.plugins])
+        identity = (fingerprint(files), scene.frames(), plugin_digests(scene.plugins))
         return cls(hashlib.sha256(repr(identity).encode()).hexdigest()[:24], values, files, tuple(scene.plugins))
-
-
-def _source(plugin: Any) -> str:
-    """So that editing a plug-in runs its cases again."""
-    try:
-        return inspect.getsource(
-            plugin if isinstance(plugin, ModuleType) else inspect.getmodule(plugin) or plugin
-        ) + str(plugin.__name__)
-    except (OSError, TypeError, AttributeError):
-        return repr(plugin)
 
 
 def run_case(files: Mapping[str, bytes], plugins: tuple[Any, ...], threads: int | None) -> Outcome:
@@ -62,7 +51,7 @@ def run_case(files: Mapping[str, bytes], plugins: tuple[Any, ...], threads: int 
             world.threads = world.threads or threads
             world.run(scene.frames())
             whole = world.history()
-            histories = {history.name: dict(history) for history in whole.cloths.values() or (whole,)}
+            histories = {history.name: {**whole, **history} for history in whole.cloths.values() or (whole,)}
         except Exception as error:
             problem = describe(error)
         notes = dict.fromkeys(str(warning.message) for warning in caught if warning.category is not RepairWarning)

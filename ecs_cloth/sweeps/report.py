@@ -10,7 +10,7 @@ import numpy as np
 from ..checks import Floats
 from ..core.files import atomic, number_cell, text_cell
 from ..core.history import History
-from ..systems.measure import COLUMNS
+from ..kernels.strain import COLUMNS
 from .cases import Case, Outcome
 
 Row = dict[str, Any]

@@ -8,18 +8,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..checks import Floats, read_only
+from ..components.bodies import SelfCollision
 from ..components.colliders import NO_TURN, Collider, PlaneCollider, RoundCollider
 from ..components.materials import Springs
 from ..core.schedule import Priority
 from ..geometry.rotation import vector_of
-from ..kernels.contact import NO_SHAPES, Shapes, push_out
+from ..kernels.contact import Shapes, no_shapes, push_out
+from ..kernels.crates import packed
 from .base import BuiltIn
 from .contact.arena import Arena, Memory
 from .contact.cast import Cast, Solid, casts, reaches, solids_of
 from .contact.layout import Layout
 from .contact.lifting import lift_out
 from .contact.sampled import SampledContact
-from .relax import Relax
 
 if TYPE_CHECKING:
     from ..world import World
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 RIGID_STEP = 1 / 2000  # s
 MOST_STEPS = 5000  # that speed alone can ask of a frame
 FABRIC_SWEEPS, SPRINGS_SWEEPS = 2, 12  # `Springs` has one long step to get it right in
+_NOTHING = Memory()
 
 
 class _Stage:
@@ -60,17 +62,20 @@ class Collide(BuiltIn):
     priority = Priority.COLLIDE
 
     def __init__(self) -> None:
-        self._shapes = NO_SHAPES
+        self._shapes = no_shapes()
         self._simple: list[Collider] = []
         self._sampled: list[SampledContact] = []
         self._fabric, self._springs = _Stage(), _Stage()
+        self._idle = True  # in this frame
 
     def process(self, world: World, dt: float) -> None:
+        if self._idle:
+            return
         substep, first_pass, last_pass = world._substep, world.pass_index == 0, world.pass_index == world.passes - 1
         last_substep = substep.number == substep.total - 1
 
         def push_out_of_shapes() -> None:
-            if self._shapes is not NO_SHAPES:
+            if self._shapes is not no_shapes():
                 push_out(world._tables.p, world._tables.bodies, self._shapes, substep)
             for contact in self._sampled:
                 if not isinstance(contact.cloth._material, Springs):
@@ -92,7 +97,9 @@ class Collide(BuiltIn):
         push_out_of_shapes()
 
     def max_dt(self, world: World) -> float:
-        cast, relax = self._fabric.cast, world.get_system(Relax)
+        if self._idle:
+            return math.inf
+        cast, relax = self._fabric.cast, world._running.relax
         touches_fabric = any(not isinstance(contact.cloth._material, Springs) for contact in self._sampled)
         longest = math.inf if cast is None else min(RIGID_STEP, world.dt / min(max(cast.steps, 1), MOST_STEPS))
         if relax is not None and (touches_fabric or (cast is not None and cast.cloths)):
@@ -115,6 +122,12 @@ class Collide(BuiltIn):
             stage.layout, stage.memory = (Layout.from_recipe(*recipe), Memory(*memory)) if recipe else (None, Memory())
 
     def _before_substeps(self, world: World) -> None:
+        entities = world._entities
+        lonely = len(world._tables.cloths) < 2 and not entities.with_one(SelfCollision)
+        self._idle = lonely and not entities.with_one(Collider)
+        if self._idle:
+            self._fabric.memory = self._springs.memory = _NOTHING
+            return
         solids = solids_of(world)
         lift_out(world, solids)
         simple = [s for s in solids if s.body is None and isinstance(s.collider, RoundCollider | PlaneCollider)]
@@ -125,10 +138,12 @@ class Collide(BuiltIn):
         if own_shapes := [solid for solid in solids if solid.collider._skeleton() is None]:
             for cloth, travel in zip(world._tables.cloths, reaches(world)[1], strict=True):
                 self._sampled += filter(None, (SampledContact(solid, cloth, travel) for solid in own_shapes))
-        if (relax := world.get_system(Relax)) is not None:
+        if (relax := world._running.relax) is not None:
             relax._shapes = self._shapes
 
     def _after_substeps(self, world: World) -> None:
+        if self._idle:
+            return
         impulses = {collider: np.zeros(3) for _, collider in world._entities.with_one(Collider)}
         for collider, impulse in (
             *zip(self._simple, self._shapes.impulse.T, strict=True),
@@ -154,7 +169,7 @@ class _Shared:
 
 def _shapes_of(solids: list[Solid]) -> Shapes:
     if not solids:
-        return NO_SHAPES
+        return no_shapes()
     starts, ends = [], []
     for collider, start, end, _ in solids:
         if isinstance(collider, RoundCollider):
@@ -164,7 +179,7 @@ def _shapes_of(solids: list[Solid]) -> Shapes:
             starts.append([*start[0], *(start[1] - start[0]), 0.0])
             ends.append([*end[0], *(end[1] - end[0]), 0.0])
     colliders = [solid.collider for solid in solids]
-    return Shapes(
+    shapes = Shapes(
         is_plane=np.array([isinstance(collider, PlaneCollider) for collider in colliders]),
         start=np.array(starts),
         end=np.array(ends),
@@ -172,3 +187,4 @@ def _shapes_of(solids: list[Solid]) -> Shapes:
         friction=np.array([collider.friction for collider in colliders]),
         impulse=np.zeros((3, len(colliders))),
     )
+    return packed(shapes)

@@ -40,7 +40,8 @@ class ApplyCurvature(BuiltIn):
 
     def max_dt(self, world: World) -> float:
         """A tenth of a radian of the fastest ripple that it drives. `Springs` takes no notice of substeps."""
-        pairs = world._entities.with_all((Cloth, Curvature))
+        if not (pairs := world._entities.with_all((Cloth, Curvature))):
+            return math.inf
         strength = max((c.strength for _, (cloth, c) in pairs if isinstance(cloth._material, Fabric)), default=0.0)
         return min(0.1 / math.sqrt(2 * strength), force_step(world)) if strength else math.inf
 

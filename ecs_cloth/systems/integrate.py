@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from ..checks import read_only
 from ..components.cloth import Cloth
-from ..components.grip import Grip, Held
-from ..components.materials import Springs
+from ..components.grip import Grip
 from ..components.pins import Pins
 from ..core.schedule import Priority
-from ..kernels.motion import carry_pins, collect_pull, integrate
+from ..kernels.crates import Crate, crate
+from ..kernels.motion import Hold, carry_pins, collect_pull, integrate
 from .base import BuiltIn
 
 if TYPE_CHECKING:
@@ -23,14 +23,10 @@ class Integrate(BuiltIn):
     priority = Priority.INTEGRATE
 
     def process(self, world: World, dt: float) -> None:
-        tables, substep, gravity = world._tables, world._substep, world.gravity.reshape(3, 1)
-        integrate(tables.p, tables.bodies, gravity, substep)
-        steps_left = substep.total - substep.number
-        for cloth, indices, targets, _ in _held(world):
-            once_a_frame = isinstance(cloth._material, Springs)
-            if steps_left == 1 or not once_a_frame:
-                step = substep.frame_dt if once_a_frame else dt
-                carry_pins(tables.p, cloth._rows.start, indices, targets, gravity, step, steps_left)
+        tables, holds = world._tables, holds_of(world)
+        integrate(tables.p, tables.bodies, world._gravity, world._substep)
+        if holds is not None:
+            carry_pins(holds, tables.p, tables.bodies, world._gravity, world._substep)
 
     def _before_substeps(self, world: World) -> None:
         for _, grip in world._entities.with_one(Grip):
@@ -39,12 +35,23 @@ class Integrate(BuiltIn):
             grip._aim()
 
     def _after_substeps(self, world: World) -> None:
-        for cloth, indices, _, forces in _held(world):
-            collect_pull(world._tables.p.pull, cloth._rows.start, indices, world._substep.frame_dt, forces)
+        if (holds := holds_of(world)) is not None:
+            collect_pull(holds, world._tables.p, world._tables.bodies, world._substep.frame_dt)
 
 
-def _held(world: World) -> Iterator[Held]:
-    for _, (cloth, pins) in world._entities.with_all((Cloth, Pins)):
-        yield Held(cloth, pins.indices, pins.targets, pins._forces)
+def holds_of(world: World) -> Crate[Hold] | None:
+    return world._tables.derived(_holds, world)
+
+
+def _holds(world: World) -> Crate[Hold] | None:
+    body = {cloth: index for index, cloth in enumerate(world._tables.cloths)}
+    pinned = world._entities.with_all((Cloth, Pins))
+    holds = [
+        Hold(body[cloth], read_only(pins.indices), pins.targets, pins._forces, True) for _, (cloth, pins) in pinned
+    ]
     for _, grip in world._entities.with_one(Grip):
-        yield from grip._held
+        holds += [
+            Hold(body[cloth], read_only(indices), targets, forces, False)
+            for cloth, indices, targets, forces in grip._held
+        ]
+    return crate(holds) if holds else None

@@ -12,7 +12,6 @@ from ..components.materials import Springs
 from ..core.schedule import Priority
 from ..kernels.links import Stitches, draw_together
 from .base import BuiltIn
-from .relax import Relax
 
 if TYPE_CHECKING:
     from ..world import World
@@ -34,8 +33,8 @@ class Sew(BuiltIn):
                 draw_together(world._tables.p, stitches, step, link.speed * step / world.passes)
 
     def max_dt(self, world: World) -> float:
-        relax = world.get_system(Relax)
-        if relax is None or all(once_a_frame for _, _, once_a_frame in self._active):
+        relax = world._running.relax
+        if not self._active or relax is None or all(once_a_frame for _, _, once_a_frame in self._active):
             return math.inf
         return relax._cycle(world)
 

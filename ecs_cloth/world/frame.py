@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,8 +15,9 @@ from ..core.schedule import System
 from ..errors import Diverged
 from ..kernels import motion
 from ..kernels.rows import Substep
-from ..systems.base import BuiltIn, is_built_in
 from ..systems.curvature import drain_retired
+from ..systems.integrate import holds_of
+from .running import Running
 
 if TYPE_CHECKING:
     from .world import World
@@ -36,26 +37,26 @@ _READ_ONLY = {
 
 def run_frame(world: World) -> None:
     tables, bands, dt = world._tables, world._schedule.bands, world.dt
-    built_in = [system for system in world._schedule.systems if isinstance(system, BuiltIn)]
+    if (running := world._running).entries is not world._schedule.entries:
+        running = world._running = Running(world._schedule)
     tables.peak_retired.clear()
     _run(world, bands.frame_start, dt)
-    if not all(map(is_built_in, bands.frame_start)):
+    if running.plugins_at_start:
         check_inputs(world)
-    for system in built_in:
-        system._before_substeps(world)
+    _call(world, running.before)
     substeps, world._passes = _count_substeps(world), _count_passes(world)
 
-    force = tables.p.force[:, : len(tables.particles)]
-    held = force.copy() if substeps > 1 and force.any() else 0.0
+    held = tables.p.force.copy() if substeps > 1 and tables.p.force.any() else None
     for number in range(substeps):
         world._substep = Substep(dt / substeps, dt, number, substeps)
         world._progress = number / substeps
-        if number:
-            force[...] = held
+        if number and held is not None:
+            tables.p.force[...] = held
         _run_substep(world)
-    force.fill(0.0)
-    for system in built_in:
-        system._after_substeps(world)
+    _call(world, running.after)
+    if (profile := world._profile) is not None:
+        profile.substeps += substeps
+        profile.cycles += 0 if running.relax is None else substeps * running.relax._cycles_in(dt / substeps)
 
     world._progress = 1.0
     tables.enter(Phase.JUDGING)
@@ -78,7 +79,7 @@ def _run_substep(world: World) -> None:
     motion.begin_substep(tables.p, tables.bodies, substep)
     tables.enter(Phase.FORCES)
     _run(world, bands.forces, substep.dt)
-    motion.update_inverse_masses(tables.p, len(tables.particles))
+    tables.invert_masses()
     tables.enter(Phase.MOVING)
     _run(world, bands.integrate, substep.dt)
     for index in range(world._passes):
@@ -88,10 +89,23 @@ def _run_substep(world: World) -> None:
     motion.end_substep(tables.p, tables.bodies, substep)
 
 
+def _call(world: World, hooks: list[Any]) -> None:
+    profile = world._profile
+    for hook in hooks:
+        if profile is None:
+            hook(world)
+        else:
+            profile._timed(hook.__self__, hook, world)
+
+
 def _run(world: World, systems: tuple[System, ...], dt: float) -> None:
+    profile = world._profile
     for system in systems:
         try:
-            system.process(world, dt)
+            if profile is None:
+                system.process(world, dt)
+            else:
+                profile._timed(system, system.process, world, dt)
         except Exception as error:
             reason = _READ_ONLY.get(world._tables.phase)
             # NumPy's words, and Numba's.
@@ -102,7 +116,7 @@ def _run(world: World, systems: tuple[System, ...], dt: float) -> None:
 
 def _count_substeps(world: World) -> int:
     substeps = world.substeps or 1
-    for system in world._schedule.systems:
+    for system in world._running.with_max_dt:
         longest = system.max_dt(world)
         if longest is not None and longest != math.inf:
             name = f"{type(system).__name__}.max_dt"
@@ -114,24 +128,30 @@ def _count_substeps(world: World) -> int:
 
 
 def _count_passes(world: World) -> int:
-    asked = ((system, system.min_passes(world)) for system in world._schedule.systems)
-    return max((checks.count(f"{type(s).__name__}.min_passes", n) for s, n in asked if n != 1), default=1)
+    passes = 1
+    for system in world._running.with_min_passes:
+        passes = max(passes, checks.count(f"{type(system).__name__}.min_passes", system.min_passes(world)))
+    return passes
 
 
 def check_inputs(world: World) -> None:
     """Refuse what was written in place since the last frame, before anything moves."""
-    tables, entities = world._tables, world._entities
-    tables.refresh()
+    tables, holds = world._tables, holds_of(world)
     if not math.isfinite(sum(world.gravity.tolist())):
         checks.vector("gravity", world.gravity)
-    sound = motion.inputs_are_sound(tables.p, len(tables.particles), tables.e, len(tables.edges))
-    for entity, component in entities.with_one(Bound):
+    sound = motion.inputs_are_sound(tables.p, tables.e, 0, len(tables.particles), 0, len(tables.edges))
+    sound = sound and (holds is None or motion.targets_are_finite(holds))
+    for entity, component in tables.derived(_changeable, world) if sound else world._entities.with_one(Bound):
         try:
             component._validate()
             if not sound and isinstance(component, Cloth):
                 component._check_columns()
         except ValueError as error:
             raise ValueError(f"{world._label(entity)}: {error}") from None
+
+
+def _changeable(world: World) -> list[tuple[int, Bound]]:
+    return [(entity, part) for entity, part in world._entities.with_one(Bound) if part._needs_validating()]
 
 
 def check_finite(world: World, frame: int) -> None:

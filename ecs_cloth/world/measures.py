@@ -11,8 +11,7 @@ from ..checks import Bools
 from ..components.cloth import Cloth
 from ..components.tearing import covered_edges
 from ..core.history import History
-from ..kernels.strain import peak_strain
-from ..systems.measure import COLUMNS
+from ..kernels.strain import COLUMNS, peak_strain
 from .state import State
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import time
 from collections.abc import Callable, Iterable
 from typing import Self
 
@@ -27,6 +28,8 @@ from ..systems.tear import Tear
 from ..systems.wind import Blow
 from .frame import MAX_SUBSTEPS, check_finite, check_inputs, run_frame
 from .measures import Measures
+from .profile import Profile
+from .running import Running
 from .snapshot import Snapshot
 
 DEFAULT_SYSTEMS = (
@@ -72,9 +75,12 @@ class World(Measures):
         self._rng = np.random.default_rng(checks.integer("seed", seed, least=0))
         self.debug = checks.flag("debug", debug)
         self._substep, self._passes, self._pass_index = Substep(self._dt, self._dt, 0, 1), 1, 0
+        self._plugin_entities: dict[int, None] = {}  # in the order made
         self._start: Snapshot | None = None
         for system in DEFAULT_SYSTEMS:
             self.add_system(system())
+        self._running = Running(self._schedule)
+        self._profile: Profile | None = None
 
     @property
     def dt(self) -> float:
@@ -149,8 +155,10 @@ class World(Measures):
 
     def add_plugin(self, function: Callable[[Self], object]) -> None:
         """Call `function(world)`, which adds its columns and systems."""
+        first = self._entities.last_id + 1
         with self._events.renewable():
             checks.function("a plug-in", function)(self)
+        self._plugin_entities |= dict.fromkeys(range(first, self._entities.last_id + 1))
 
     def step(self) -> None:
         """Advance one frame::
@@ -164,6 +172,7 @@ class World(Measures):
 
         If a system raises, the frame stops there and is not counted; `restore` goes back to a known state.
         """
+        began = time.perf_counter()
         with self._context:
             self._between_frames("step")
             check_inputs(self)
@@ -178,6 +187,9 @@ class World(Measures):
                 self._entities.apply_planned()
                 self._schedule.apply_planned()
             check_finite(self, self.frame - 1)
+        if self._profile is not None:
+            self._profile.frames += 1
+            self._profile.seconds += time.perf_counter() - began
 
     def run(self, frames: int | None = None, seconds: float | None = None, progress: bool = False) -> None:
         """Step for a number of `frames`, or until `seconds` more have passed. `progress` shows a bar."""
@@ -189,6 +201,19 @@ class World(Measures):
             steps = track(steps, "Simulating", console=Console(stderr=True))
         for _ in steps:
             self.step()
+
+    def profile(self, frames: int | None = None, seconds: float | None = None) -> Profile:
+        """Step as `run` does, by default for 60 frames, and return the time in each system and the substeps taken.
+
+        The first frame of a process also loads or compiles kernels, so step once before.
+        """
+        self._between_frames("profile")
+        self._profile = profile = Profile()
+        try:
+            self.run(60 if frames is None and seconds is None else frames, seconds)
+        finally:
+            self._profile = None
+        return profile
 
     def snapshot(self) -> Snapshot:
         """The stores, components, systems, settings, time, history and `rng`, as they are now."""
@@ -216,6 +241,7 @@ class World(Measures):
         if not self._closed:
             self._between_frames("close")
             self._schedule.replace(())
+            self._running = Running(self._schedule)
             self._events.clear()
             self._start, self._closed = None, True
 
@@ -229,8 +255,8 @@ class World(Measures):
         return f"<World at frame {self.frame}: {len(self._tables.cloths)} cloths, {len(self.particles)} particles>"
 
     def _time_after(self, frames: float) -> float:
-        frame, time = self._epoch
-        return time + (frames - frame) * self._dt
+        frame, start = self._epoch
+        return start + (frames - frame) * self._dt
 
     def _frames_in(self, frames: int | None, seconds: float | None) -> int:
         if (frames is None) == (seconds is None):

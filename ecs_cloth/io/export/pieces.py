@@ -18,7 +18,15 @@ class Piece(NamedTuple):
     vertices: Floats  # (v, 3) m, z up
     cells: Ints  # (f, 3) triangles or, for a rope, (m, 2) lines
     uv: Floats | None = None  # (f, 3, 2)
-    strain: Floats | None = None  # (v,)
+    particles: Ints | None = None  # (v,) of a cloth: the one that each vertex moves with
+
+    def by_vertex(self, column: str) -> Floats:
+        assert isinstance(self.part, ClothPart)
+        return self.part.by_particle(column)[self.particles]
+
+    @property
+    def strain(self) -> Floats | None:
+        return None if self.particles is None else self.by_vertex("strain")
 
     @property
     def is_rope(self) -> bool:
@@ -35,9 +43,9 @@ class Piece(NamedTuple):
         corners = np.c_[self.cells.ravel(), self.uv.reshape(-1, 2).round(9)]
         _, first, cells = np.unique(corners, axis=0, return_index=True, return_inverse=True)
         source = self.cells.ravel()[first]
-        strain = None if self.strain is None else self.strain[source]
+        particles = None if self.particles is None else self.particles[source]
         return Piece(
-            self.part, self.color, self.vertices[source], cells.reshape(-1, 3), self.uv.reshape(-1, 2)[first], strain
+            self.part, self.color, self.vertices[source], cells.reshape(-1, 3), self.uv.reshape(-1, 2)[first], particles
         )
 
 
@@ -55,13 +63,11 @@ def pieces_of(still: Still, around: Floats | None = None) -> Iterator[Piece]:
 
 
 def _piece_of(cloth: ClothPart, color: tuple[float, float, float]) -> Piece:
-    strain, surface = cloth.by_particle("strain"), cloth.surface
+    surface = cloth.surface
     if not len(surface.faces):
-        return Piece(cloth, color, cloth.positions, cloth.edges, None, strain)
+        return Piece(cloth, color, cloth.positions, cloth.edges, None, np.arange(len(cloth.positions)))
     used, faces = np.unique(surface.faces, return_inverse=True)
-    return Piece(
-        cloth, color, surface.vertices[used], faces.reshape(-1, 3), surface.uv, strain[surface.particles[used]]
-    )
+    return Piece(cloth, color, surface.vertices[used], faces.reshape(-1, 3), surface.uv, surface.particles[used])
 
 
 class Names:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
-from ...core.files import atomic, write_whole
+from ...core.files import atomic, identifier, write_whole
 from ...errors import require
 from ..frames import FrameReader
+from ..still import ClothPart
 from .pieces import Names, Piece, pieces_of
 
 
@@ -17,7 +18,12 @@ def write(stills: FrameReader, chosen: Sequence[int], path: Path) -> list[Path]:
     for index in chosen:
         still = stills[index]
         for number, piece in enumerate(p for p in map(Piece.split_at_seams, pieces_of(still)) if len(p.cells)):
-            data = {name: values for name, values in (("strain", piece.strain), ("uv", piece.uv)) if values is not None}
+            columns = piece.part.columns if isinstance(piece.part, ClothPart) else []
+            taken = {"strain", "uv"}
+            data = {identifier(column, taken): piece.by_vertex(column) for column in columns}
+            data |= {
+                name: values for name, values in (("strain", piece.strain), ("uv", piece.uv)) if values is not None
+            }
             mesh = meshio.Mesh(
                 piece.vertices, [("line" if piece.is_rope else "triangle", piece.cells)], point_data=data
             )

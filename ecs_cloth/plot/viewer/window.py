@@ -191,6 +191,8 @@ class Window:
         starts = np.arange(0, len(rows), len(rows) // MOST_POINTS + 1)
         peaks = [np.maximum(history["peak_strain_before_tear"][rows], 0) * 100 for history in histories]
         data = (times[rows][starts], *(np.fmax.reduceat(values, starts) if len(rows) else values for values in peaks))
+        if len(rows) < 2:  # the chart would lose its time axis for good
+            data = (np.array([0.0, self._session.dt]), *(np.zeros(2) for _ in peaks))
         if (names := [history.name for history in histories]) != self._series:
             if self._chart is not None:
                 self._chart.remove()

@@ -12,6 +12,7 @@ from ...components.colliders import Collider
 from ...components.links import Link
 from ...kernels import pairs as search
 from ...kernels import rigid, touch
+from ...kernels.crates import packed
 from ...kernels.pairs import Forecast, Pairs
 from .cast import Cast
 from .layout import Layout, bodies_of
@@ -38,7 +39,8 @@ class Arena:
         self._dt, self._gravity = world.dt / steps, world.gravity.reshape(3, 1)
         layout.follow_tears(cast)
         self._nodes, self._rows, self._present = layout.nodes(cast, [link for _, link in world.get_component(Link)])
-        self._bodies, self._paths = bodies_of(cast, len(self._rows), steps)
+        bodies, paths = bodies_of(cast, len(self._rows), steps)
+        self._nodes, self._bodies, self._paths = packed(self._nodes), packed(bodies), packed(paths)
         sizes = [cloth._shape.spacing for cloth in cast.cloths]
         self._size = min(sizes or [np.ptp(s.end, axis=0).max() + getattr(s.collider, "radius", 0) for s in cast.solids])
         shape = self._nodes.position.shape
@@ -125,6 +127,6 @@ class Arena:
 
     def _allocate(self, size: int) -> None:
         numbers = np.empty((size, 4), np.int64), np.empty(size, np.int64), np.empty(size, np.int64)
-        self._pairs = Pairs(*numbers, np.empty(size), np.empty((3, size)), np.empty((3, size)))
-        self._contacts = touch.Contacts(np.empty(size, touch.CONTACT), np.empty((3, size)), np.empty((3, size)))
+        self._pairs = packed(Pairs(*numbers, np.empty(size), np.empty((3, size)), np.empty((3, size))))
+        self._contacts = packed(touch.Contacts(np.empty(size, touch.CONTACT), np.empty((3, size)), np.empty((3, size))))
         self._near = np.empty(size, np.int64)

@@ -12,8 +12,9 @@ from ...components.cloth import Cloth
 from ...components.colliders import Collider, PlaneCollider, RoundCollider
 from ...components.fabric import Fabric
 from ...components.materials import Springs
-from ...components.pins import Pins
-from ...kernels.touch import bounds
+from ...kernels.motion import farthest_targets
+from ...kernels.touch import bounds, within_reach
+from ..integrate import holds_of
 
 if TYPE_CHECKING:
     from ...world import World
@@ -57,28 +58,32 @@ def reaches(world: World) -> tuple[Floats, Floats]:
     tables = world._tables
     found = np.empty((len(tables.cloths), 7))
     bounds(tables.p, tables.bodies, found)
-    travel = 2 * world.dt * (found[:, 6] + np.abs(world.gravity).max() * world.dt)
-    for index, cloth in enumerate(tables.cloths):
-        held = [(h.indices, h.targets) for grip in cloth._grips for h in grip._held if h.cloth is cloth]
-        if (pins := cloth._companion(Pins)) is not None:
-            held.append((pins.indices, pins.targets))
-        for indices, targets in held:
-            travel[index] = max(travel[index], 2 * np.abs(targets - cloth.positions[indices]).max(initial=0.0))
-    pad = np.array([half_thickness(cloth) + cloth._shape.spacing / 2 for cloth in tables.cloths])[:, None]
+    to_go = np.zeros(len(found))
+    if (holds := holds_of(world)) is not None:
+        farthest_targets(holds, tables.p, tables.bodies, to_go)
+    travel = 2 * np.maximum(world.dt * (found[:, 6] + np.abs(world.gravity).max() * world.dt), to_go)
+    pad = tables.derived(_traits, world).pad
     return np.stack([found[:, :3] - pad, found[:, 3:6] + pad], axis=1), travel
 
 
-def _within_reach(boxes: Floats, travel: Floats, struck: Floats, can_be_pushed: Bools) -> Bools:
-    """(k, k). Whatever is struck may fly on as far as what struck it, and so reach something else."""
-    for _ in range(3):
-        lower, upper = boxes[:, 0] - travel[:, None], boxes[:, 1] + travel[:, None]
-        meets: Bools = np.array((lower[:, None] <= upper).all(axis=2))
-        meets &= meets.T
-        further = np.where(can_be_pushed, (meets * np.maximum(travel, struck)).max(axis=1, initial=0.0), travel)
-        if not (further > 2 * travel).any():
-            break
-        travel = np.maximum(travel, further)
-    return meets
+class _Traits(NamedTuple):
+    """By cloth, in row order."""
+
+    pad: Floats  # (k, 1) m
+    is_fabric: Bools
+    is_springs: Bools
+    meets_itself: Bools
+
+
+def _traits(world: World) -> _Traits:
+    cloths = world._tables.cloths
+    pad = np.array([half_thickness(cloth) + cloth._shape.spacing / 2 for cloth in cloths])[:, None]
+    fabric, springs = (
+        np.array([isinstance(cloth._material, kind) for cloth in cloths], bool) for kind in (Fabric, Springs)
+    )
+    return _Traits(
+        pad, fabric, springs, np.array([cloth._companion(SelfCollision) is not None for cloth in cloths], bool)
+    )
 
 
 def casts(world: World, solids: list[Solid]) -> tuple[Cast | None, Cast | None]:
@@ -89,19 +94,18 @@ def casts(world: World, solids: list[Solid]) -> tuple[Cast | None, Cast | None]:
     if lonely and all(isinstance(solid.collider, PlaneCollider) for solid in solids):
         return None, None
     boxes, travel = reaches(world)
-    count, is_fabric = len(cloths), np.array([isinstance(cloth._material, Fabric) for cloth in cloths], bool)
+    count, (_, is_fabric, is_springs, meets_itself) = len(cloths), world._tables.derived(_traits, world)
     rigid = np.array([solid.body is not None for solid in solids], bool)
-    travels = np.r_[travel, [_flight(solid, world) for solid in solids]]
-    struck = np.r_[np.zeros(count), [2 * np.abs(_shift(solid)).max() for solid in solids]]
-    meets = _within_reach(
-        np.concatenate([boxes, np.reshape([_box(solid) for solid in solids], (-1, 2, 3))]),
-        travels,
-        struck,
-        np.r_[np.ones(count, bool), rigid],
-    )
+    travels = np.concatenate([travel, [_flight(solid, world) for solid in solids]])
+    struck = np.concatenate([np.zeros(count), [2 * np.abs(_shift(solid)).max() for solid in solids]])
+    boxes = np.concatenate([boxes, np.reshape([_box(solid) for solid in solids], (-1, 2, 3))])
+    meets, can_be_pushed = np.empty((len(boxes), len(boxes)), bool), np.concatenate([np.ones(count, bool), rigid])
+    pairs = within_reach(boxes, np.stack([travels, travels]), struck, can_be_pushed, meets)
+    if not (pairs or rigid.any() or meets_itself.any()):
+        return None, None
     meets[:count, :count] &= is_fabric & is_fabric[:, None]
     meets[count:, count:] &= rigid | rigid[:, None]
-    np.fill_diagonal(meets, [cloth._companion(SelfCollision) is not None for cloth in cloths] + [False] * len(solids))
+    np.fill_diagonal(meets, np.concatenate([meets_itself, np.zeros_like(rigid)]))
     for index, other in zip(*np.nonzero(meets[:count, count:]), strict=True):
         needed = _needs_faces(cloths[index], solids[other], travel[index])
         meets[index, count + other] = meets[count + other, index] = needed
@@ -115,7 +119,7 @@ def casts(world: World, solids: list[Solid]) -> tuple[Cast | None, Cast | None]:
         steps = (travels + struck)[chosen].max() / 2 / min(map(half_thickness, members[0]), default=np.inf)
         return Cast(*members, pairs[np.ix_(chosen, chosen)], float(np.nan_to_num(steps)))
 
-    is_springs, everyone = np.array([isinstance(c._material, Springs) for c in cloths], bool), np.ones_like(rigid)
+    everyone = np.ones_like(rigid)
     return (
         cast(np.r_[is_fabric, everyone], np.r_[np.zeros(count, bool), rigid], True),
         cast(np.r_[is_springs, everyone], np.zeros(len(meets), bool), False),

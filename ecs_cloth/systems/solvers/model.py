@@ -7,6 +7,7 @@ import numpy as np
 from ...checks import Floats, Ints
 from ...components.cloth import Cloth
 from ...components.fabric import Fabric
+from ...kernels.elastic import Motion
 from ...kernels.lane_types import WIDTH
 from ...kernels.memory import padded_copy
 from ...kernels.rope import Bars
@@ -39,10 +40,14 @@ class Model:
     # cloth's plane too, where a harder kick would drive the stretch of the yarns that cross them.
     bending_loss = 0.12
     longest_stride = 8  # cycles
+    runners = 1  # threads that can share it
 
-    def tune(self, fabric: Fabric, inputs: Inputs, mobility: Floats, limits: Limits) -> Tuning:
-        """`mobility` (n,) is the inverse mass, and 0 for a particle that is pinned or left out."""
+    def tune(self, fabric: Fabric, inputs: Inputs, motion: Motion, limits: Limits) -> Tuning:
         raise NotImplementedError
+
+    def mobility(self, motion: Motion) -> Floats:
+        """(n,) for a cloth that is one row: the inverse mass, and 0 for a particle that is pinned."""
+        return (motion.inverse_mass * motion.free)[: self.columns]
 
     def slot_of(self, particles: Ints) -> Ints:
         slots: Ints = particles // self.columns * self.pitch + particles % self.columns

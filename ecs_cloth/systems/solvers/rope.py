@@ -7,7 +7,7 @@ import numpy as np
 from ...checks import Floats, Ints
 from ...components.fabric import SHORTEST_REST, Fabric
 from ...geometry.shape import Shape
-from ...kernels.elastic import SHORTEST_TANGENT
+from ...kernels.elastic import SHORTEST_TANGENT, Motion
 from ...kernels.memory import padded_copy, whole_lanes
 from ...kernels.rope import Rope
 from ...kernels.upkeep import Inputs
@@ -25,8 +25,8 @@ class RopeModel(Model):
         self._ends = padded_copy(shape.edges.T, np.int32)
         self._particles, self._edges, self._rest_turn = _joints(shape)
 
-    def tune(self, fabric: Fabric, inputs: Inputs, mobility: Floats, limits: Limits) -> Tuning:
-        shape, count = self._shape, self.columns
+    def tune(self, fabric: Fabric, inputs: Inputs, motion: Motion, limits: Limits) -> Tuning:
+        shape, count, mobility = self._shape, self.columns, self.mobility(motion)
         initial = np.where(shape.lengths > 0, shape.lengths, shape.lengths.max() or 1.0)
         rest = np.where(inputs.live, inputs.rest_length, initial)
         length = np.maximum(rest, SHORTEST_REST * initial)

@@ -9,7 +9,7 @@ from ...components.fabric import SHORTEST_REST, Fabric
 from ...geometry import topology
 from ...geometry.membrane import RestTriangles, rest_triangles
 from ...geometry.shape import MeshShape
-from ...kernels.elastic import POISSON
+from ...kernels.elastic import POISSON, Motion
 from ...kernels.memory import padded, padded_copy, padded_points, whole_lanes
 from ...kernels.shell import BLOCK, Hinges, Shell
 from ...kernels.upkeep import Inputs
@@ -46,23 +46,29 @@ class ShellModel(Model):
         one, other = (topology.area_vectors(mesh.points, mesh.triangles) / mesh.areas[:, None])[self._wings]
         axis = np.diff(mesh.points[mesh.edges], axis=1)[:, 0] / mesh.lengths[:, None]
         rest = np.stack([(one * other).sum(axis=1), (np.cross(one, other) * axis).sum(axis=1)])
+        apart, places = whole_lanes(faces), np.zeros((2, edges), np.int64)
+        places[backward, self._sides] = np.arange(3)[:, None] * apart + np.arange(faces)
         self._hinges = Hinges(
             edges,
             padded_copy(self._sides, np.int32),
             padded_copy(self._wings, np.int32),
+            padded_copy(np.where(self._is_hinge, places, 3 * apart), np.int32),
+            apart,
             padded_copy(rest),
             coupling=padded(6, faces),
             least_height=padded(faces),
             normal=padded_points(faces),
             spin=padded_points(faces),
+            per_area=padded(faces),
+            shares=padded(3 * apart + 1),
             angle=padded(edges),
             leverage=padded(edges),
             moment=padded(edges),
         )
         self._space = (*(padded_points(self.slots) for _ in range(3)), padded(5, 3, BLOCK))
 
-    def tune(self, fabric: Fabric, inputs: Inputs, mobility: Floats, limits: Limits) -> Tuning:
-        mesh, corners, sides = self._mesh, self._corners, self._sides
+    def tune(self, fabric: Fabric, inputs: Inputs, motion: Motion, limits: Limits) -> Tuning:
+        mesh, corners, sides, mobility = self._mesh, self._corners, self._sides, self.mobility(motion)
         rest = rest_triangles(mesh, inputs.rest_length, inputs.live)
         length = np.maximum(np.where(inputs.live, inputs.rest_length, mesh.lengths), SHORTEST_REST * mesh.lengths)
         scale = np.where(inputs.live, inputs.stiffness_scale, 0.0)

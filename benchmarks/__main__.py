@@ -1,0 +1,7 @@
+"""`python -m benchmarks [SECTION...]` measures, and rewrites the tables in docs/performance.md."""
+
+import importlib
+import sys
+
+for section in sys.argv[1:] or ("rivals", "scaling", "floors", "springs", "water"):
+    importlib.import_module(f"benchmarks.{section}").main()

@@ -1,0 +1,58 @@
+"""What the benchmarks share: timing, the peers' environments, and the tables in docs/performance.md."""
+
+import re
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+PAGE = ROOT / "docs" / "performance.md"
+PEERS = {
+    "taichi": "taichi==1.7.4",
+    "pypbd": "pypbd==2.2.2",
+    "newton": "newton==1.9.0",
+    "splishsplash": "pysplishsplash==2.19.0",
+}
+
+
+def python_for(name):
+    """Installs a peer the first time that it is wanted."""
+    if name not in PEERS:
+        return sys.executable
+    folder = ROOT / ".peers" / name
+    if not (folder / ".installed").exists():
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        subprocess.run([folder / "bin" / "pip", "install", "--quiet", "numpy", PEERS[name]], check=True)
+        (folder / ".installed").touch()
+    return folder / "bin" / "python"
+
+
+def seconds(action, repeats=1):
+    began = time.perf_counter()
+    for _ in range(repeats):
+        action()
+    return (time.perf_counter() - began) / repeats
+
+
+def in_turn(first, second, rounds=9):
+    """The medians of two measurements and of their ratio. They take turns, so that drift hits both."""
+    pairs = [(first(), second()) for _ in range(rounds)]
+    return tuple(map(statistics.median, (*zip(*pairs, strict=True), [a / b for a, b in pairs])))
+
+
+def verdict(ratio, least=None, most=None):
+    met = ratio >= least if most is None else ratio <= most
+    return f"{ratio:.3g}", f"≥ {least:g}" if most is None else f"≤ {most:g}", "met" if met else "**missed**"
+
+
+def publish(name, header, rows):
+    """Print a table, and put it between its two marks on the page."""
+    lines = [f"| {' | '.join(map(str, row))} |" for row in (header, ["---"] * len(header), *rows)]
+    print(table := "\n".join(lines), flush=True)
+    marked = rf"(<!-- {name} -->\n).*?(<!-- end -->)"
+    PAGE.write_text(
+        re.sub(marked, lambda found: f"{found[1]}{table}\n{found[2]}", PAGE.read_text("utf-8"), count=1, flags=re.S),
+        "utf-8",
+    )

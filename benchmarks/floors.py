@@ -1,0 +1,111 @@
+"""The main kernels, against the least time that their arithmetic and their memory traffic would take."""
+
+import re
+
+import numba
+import numpy as np
+
+import ecs_cloth as ec
+from ecs_cloth.kernels import elastic, jit, shell, springs, weave
+from ecs_cloth.kernels.lanes import spread, total
+from ecs_cloth.kernels.memory import load, padded, store
+from validation.common import irregular_cloth
+
+from .common import publish, seconds
+from .scaling import hang
+from .springs import ours
+
+ARITHMETIC = (
+    r"\bv(?:add|sub|mul|div|sqrt|rsqrt14|max|min|fn?m(?:add|sub)\d+)pd\b|\bf(?:add|sub|mul|ml[as]|max|min)\b.*\.2d"
+)
+compiled = numba.njit(**jit.OPTIONS)
+
+
+@compiled
+def arithmetic(values, turns):
+    """Twelve independent operations a turn: half are additions, which have pipes of their own."""
+    a, b, c, d, e, f = (
+        load(values, 0),
+        load(values, 1),
+        load(values, 2),
+        load(values, 3),
+        load(values, 4),
+        load(values, 5),
+    )
+    g, h, i, j, k, m, step = a * 2, b * 2, c * 2, d * 2, e * 2, f * 2, spread(values[7])
+    for _ in range(turns):
+        a, b, c, d, e, f = a * step, b * step, c * step, d * step, e * step, f * step
+        g, h, i, j, k, m = g + step, h + step, i + step, j + step, k + step, m + step
+    return total(a + b + c + d + e + f + g + h + i + j + k + m)
+
+
+@compiled
+def traffic(values, turns):
+    for _ in range(turns):
+        for at in range(0, len(values) - 8, 8):
+            store(values, at, load(values, at) + 1.0)
+
+
+def best(action):
+    action()
+    return min(seconds(action) for _ in range(15))
+
+
+def operations(function, *arguments):
+    """The vector arithmetic in a function's code. Its loops are not unrolled, so that is one turn of each."""
+    fresh = compiled(function)
+    fresh.compile(tuple(map(numba.typeof, arguments)))
+    return len(re.findall(ARITHMETIC, fresh.inspect_asm(fresh.signatures[0])))
+
+
+def later_cycle(model, motion, memory, scratch, row, cycle):
+    weave._advance_row(model, motion, memory, scratch, row, 1, cycle)
+
+
+def main():
+    operation = best(lambda: arithmetic(np.ones(16), 200_000)) / 200_000 / 12
+    block = padded(2**15)  # 256 kB, in the core's second cache
+    line = best(lambda: traffic(block, 50)) / 50 / (2**15 / 8) / 2
+    cycle, rows = elastic.Cycle(1e-9, 1.0, 0.2, 0.0), []
+
+    def add(name, taken, count, lines):
+        floor = max(count * operation, lines * line)
+        rows.append(
+            (
+                name,
+                count,
+                lines,
+                *(f"{1e9 * t:.1f}" for t in (count * operation, lines * line, taken)),
+                f"{taken / floor:.1f}",
+            )
+        )
+
+    def job_and_cycle_time(world):
+        world.get_component(ec.Fabric)[0][1].bend = 0
+        world.step()
+        times = [world.profile(1) for _ in range(15)]
+        return world.get_system(ec.Relax)._roster.fabrics._batches[0].jobs[0], min(
+            p.systems["Relax"] / p.cycles for p in times
+        )
+
+    job, taken = job_and_cycle_time(hang(64, threads=1))
+    count = operations(later_cycle, job.model, job.work.motion, job.memory, job.model.scratch[0], 0, cycle)
+    add("A grid's cycle, 8 particles", taken / 512, count, 19 + 9)
+    job, taken = job_and_cycle_time(hang(64, cloth=irregular_cloth(64, 64, 1, 1, v=(0, 1, 0)), threads=1))
+    count = operations(shell._advance.py_func, job.model, job.work.motion, job.memory, cycle)
+    add("A mesh's cycle, 8 triangles", taken / (job.model.membranes.size / 8), count, 3 * 8 * 3 // 2 + 8 + 17)
+    (world := ours(1)[0]).step()
+    band = world.get_system(ec.Relax)._roster.springs._crates[0][0].part
+    sweep = compiled(springs._sweep_band.py_func)
+    taken = best(lambda: sweep(band, 6)) / 6 / ((band.last - band.first) * band.pitch / 8)
+    add("A `Springs` sweep, 8 particles", taken, operations(springs._sweep_band.py_func, band, 6), 11 + 6)
+    header = (
+        "Kernel",
+        "Vector operations",
+        "Cache lines moved",
+        "Arithmetic (ns)",
+        "Traffic (ns)",
+        "Measured (ns)",
+        "Over the floor",
+    )
+    publish("floors", header, rows)

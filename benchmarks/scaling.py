@@ -1,0 +1,143 @@
+"""ecs-cloth against itself: sizes, threads, many cloths, tears, overhead, start-up and memory."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import tracemalloc
+from pathlib import Path
+
+import numba
+import numpy as np
+
+import ecs_cloth as ec
+from validation.common import irregular_cloth
+
+from .common import ROOT, in_turn, publish, seconds, verdict
+
+FABRIC = "ec.Fabric(0.2, 5000), ec.Pins('top'), ec.Tearing()"
+CLOTH = '[entities.sheet{0}]\ncloth = {{ grid = [8, 8], origin = [{1}, 0, 0] }}\nfabric = "knit"\npins = "top"\n'
+# A small process in between, or the peak would be this one's at the fork.
+WATCHER = """
+import resource, subprocess, sys, time
+began = time.time()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+print(time.time() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
+
+
+def hang(side, count=1, size=1.0, cloth=None, **settings):
+    world = ec.World(**settings)
+    for k in range(count):
+        sheet = cloth or ec.Cloth.grid(side, side, (size, size), origin=(3 * (k % 16), 3 * (k // 16), 0), v=(0, 1, 0))
+        world.create_entity(sheet, ec.Fabric(0.2, 5000), ec.Pins(np.arange(side)), ec.Tearing())
+    world.step()
+    return world
+
+
+def frames(world, count=1):
+    return lambda: seconds(world.step, count)
+
+
+def tearing_frame(world):
+    """Each call tears 100 edges, far apart, by the threshold; the frame after it must see the change too."""
+    tearing, cloth = world.component_for_entity(1, ec.Tearing), world.component_for_entity(1, ec.Cloth)
+    world.run(20)
+    start = world.snapshot()
+
+    def measure(tear):
+        world.restore(start)
+        tearing.threshold, tearing.max_breaks_per_step = 0.0, 0
+        world.step()
+        tearing.max_breaks_per_step = 100 * tear
+        first = seconds(world.step)
+        tearing.max_breaks_per_step = 0
+        assert (~cloth.live).sum() == 100 * tear
+        return max(first, seconds(world.step)) if tear else first
+
+    return in_turn(lambda: measure(True), lambda: measure(False))
+
+
+def process(*arguments, **environment):
+    """Its seconds, and its peak memory in MB."""
+    command = [sys.executable, "-c", WATCHER, sys.executable, *map(str, arguments)]
+    return tuple(map(float, subprocess.check_output(command, env={**os.environ, **environment}, cwd=ROOT).split()))
+
+
+def first_frame(side, then="w.step()"):
+    return (
+        "-c",
+        f"import ecs_cloth as ec; w = ec.World(); w.create_entity(ec.Cloth.grid({side}, {side}), {FABRIC}); {then}",
+    )
+
+
+def build(side):
+    """s for each particle. In a new process, as memory that has been used before is much quicker to fill."""
+    script = (
+        "import time, ecs_cloth as ec; w = ec.World(); w.create_entity(ec.Cloth.grid(2, 2), ec.Pins(0)); t = time.time();"
+        f"w.create_entity(ec.Cloth.grid({side}, {side}), {FABRIC}); print(time.time() - t)"
+    )
+    return float(subprocess.check_output([sys.executable, "-c", script])) / side**2
+
+
+def allocated(world):
+    """Bytes by which Python's and NumPy's memory rises within a quiet frame."""
+    tracemalloc.start()
+    world.step()
+    rise = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return rise
+
+
+def main():
+    rows = []
+
+    def add(name, measured, unit="ms", scale=1e3, **target):
+        rows.append(
+            (name, f"{measured[0] * scale:.3g} and {measured[1] * scale:.3g} {unit}", *verdict(measured[2], **target))
+        )
+
+    big, alone = hang(256), hang(256, threads=1)
+    add("256², one thread over two", in_turn(frames(alone), frames(big)), least=1.6)
+    assert np.array_equal(big.particles.position, alone.particles.position)
+    add("256² over 128²", in_turn(frames(big), frames(hang(128), 8)), most=10)
+    add(
+        "256 cloths of 16² over one of 256², at the same spacing and cycles",
+        in_turn(frames(hang(16, 256, 15 / 255)), frames(big)),
+        most=2,
+    )
+    add("A frame in which 100 edges tear over a quiet one, 64²", tearing_frame(hang(64)), most=2)
+    add("The same, on the mesh", tearing_frame(hang(64, cloth=irregular_cloth(64, 64, 1, 1, v=(0, 1, 0)))), most=2)
+    tiny, empty = hang(4), numba.njit(lambda: None)
+    empty()
+    overhead = in_turn(lambda: seconds(tiny.step, 2000) / len(tiny.systems), lambda: seconds(empty, 200_000))
+    add("4², a frame's time for each system, over an empty Numba call", overhead, "µs", 1e6, most=30)
+    add(
+        "Building, for each particle: 1024² over 256²",
+        in_turn(lambda: build(1024), lambda: build(256), 3),
+        "ns",
+        1e9,
+        most=1.5,
+    )
+    process(*first_frame(16))
+    start = in_turn(lambda: process(*first_frame(16))[0], lambda: process("-c", "import numba, numpy")[0], 5)
+    add("Start to first frame, cached, over `import numba, numpy`", start, most=3)
+    with tempfile.TemporaryDirectory() as folder:
+        demo = process("-m", "ecs_cloth", "demo", "--out", folder, NUMBA_CACHE_DIR=folder)[0]
+        rows.append(("The whole demo, uncached (s)", "", *verdict(demo, most=60)))
+    publish("scaling", ("Case", "Measured", "Result", "Target", ""), rows)
+
+    rows = [
+        (
+            "1024², built and stepped (MB)",
+            "",
+            *verdict(process(*first_frame(1024, "w.dt = 1e-3; w.run(2)"))[1], most=1000),
+        )
+    ]
+    rows.append(("Allocated within a quiet frame of 256² (kB)", "", f"{allocated(big) / 1e3:.1f}", "", ""))
+    with tempfile.TemporaryDirectory() as folder:
+        (scene := Path(folder) / "scene.toml").write_text("".join(CLOTH.format(k, 3 * k) for k in range(16)))
+        run = ("-m", "ecs_cloth", "run", scene, "--out", Path(folder) / "run", "--force", "--frames")
+        _, long, short = (process(*run, count)[1] for count in (2, 20_000, 2_000))
+    add("`ecs-cloth run` of 16 cloths: 20,000 frames over 2,000", (long, short, long / short), "MB", 1, most=1.2)
+    publish("memory", ("Peak memory", "Measured", "Result", "Target", ""), rows)

@@ -1,0 +1,27 @@
+"""What a frame needs to know of the systems, worked out when they change."""
+
+from __future__ import annotations
+
+from ..core.schedule import Schedule, System
+from ..systems.base import BuiltIn, is_built_in
+from ..systems.relax import Relax
+
+
+class Running:
+    def __init__(self, schedule: Schedule) -> None:
+        self.entries, bands = schedule.entries, schedule.bands
+
+        def defining(name: str, base: type) -> list[System]:
+            own = (system for system in schedule.systems if isinstance(system, base))
+            return [s for s in own if getattr(type(s), name) is not getattr(base, name) or name in vars(s)]
+
+        self.before, self.after = (
+            [getattr(s, name) for s in defining(name, BuiltIn)] for name in ("_before_substeps", "_after_substeps")
+        )
+        self.with_max_dt, self.with_min_passes = defining("max_dt", System), defining("min_passes", System)
+        self.relax = schedule.first(Relax)
+        self.plugins_at_start, self.plugin_forces, self.plugin_constraints = (
+            not all(map(is_built_in, band))
+            for band in (bands.frame_start, bands.forces, bands.integrate + bands.passes)
+        )
+        self.plugins_in_substeps = self.plugin_forces or self.plugin_constraints
