@@ -94,7 +94,7 @@ def cheapest(peer, name, substeps):
         if not best[2]:
             best = trial(peer, name, threads=1, substeps=(substeps := round(substeps * step)))
     threaded = peer != "newton" and trial(peer, name, threads=2, substeps=substeps)[0] < best[0]
-    return {"threads": 1 + threaded, "substeps": substeps}, best
+    return {"threads": 2 if threaded else 1, "substeps": substeps}, best
 
 
 def main():

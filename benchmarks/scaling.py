@@ -74,8 +74,8 @@ def first_frame(side, then="w.step()"):
 def build(side):
     """s for each particle. In a new process, as memory that has been used before is much quicker to fill."""
     script = (
-        "import time, ecs_cloth as ec; w = ec.World(); w.create_entity(ec.Cloth.grid(2, 2), ec.Pins(0)); t = time.time();"
-        f"w.create_entity(ec.Cloth.grid({side}, {side}), {FABRIC}); print(time.time() - t)"
+        "import time, ecs_cloth as ec; w = ec.World(); w.create_entity(ec.Cloth.grid(2, 2), ec.Pins(0));"
+        f"t = time.time(); w.create_entity(ec.Cloth.grid({side}, {side}), {FABRIC}); print(time.time() - t)"
     )
     return float(subprocess.check_output([sys.executable, "-c", script])) / side**2
 
@@ -113,8 +113,8 @@ def main():
     overhead = in_turn(lambda: seconds(tiny.step, 2000) / len(tiny.systems), lambda: seconds(empty, 200_000))
     add("4², a frame's time for each system, over an empty Numba call", overhead, "µs", 1e6, most=30)
     add(
-        "Building, for each particle: 1024² over 256²",
-        in_turn(lambda: build(1024), lambda: build(256), 3),
+        "Building, for each particle: 1024² over 512²",
+        in_turn(lambda: build(1024), lambda: build(512), 3),
         "ns",
         1e9,
         most=1.5,

@@ -1,9 +1,10 @@
-"""Remake the pictures in the README and in docs/gallery.md."""
+"""Remake the pictures in the README and in docs/gallery.md, or those named."""
 
 import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -11,14 +12,30 @@ import matplotlib.pyplot as plt
 import ecs_cloth as ec
 from ecs_cloth.cli import demo
 
-DOCS, OUT = Path("docs"), Path("out")
+DOCS, OUT, SCENES = Path("docs"), Path("out"), Path("scenes")
 
-if __name__ == "__main__":
-    for name in sys.argv[1:] or re.findall(r"images/(\w+)\.png", (DOCS / "gallery.md").read_text("utf-8")):
-        subprocess.run([sys.executable, "-m", f"scenes.{name}", "--out", OUT], check=True)
-        shutil.copy(OUT / f"{name}.png", DOCS / "images")
+
+def draw_demo() -> None:
     world, figure = demo.build(), plt.figure(figsize=(13, 4.5), layout="constrained")
     world.run(demo.FRAMES)
     ec.plot.scene(world, elevation=32, azimuth=-75, ax=figure.add_subplot(1, 5, (1, 3), projection="3d"))
     ec.plot.strain_history(world, ax=figure.add_subplot(1, 5, (4, 5)))
     figure.savefig(DOCS / "images" / "demo.png", dpi=100)
+
+
+def draw_file(path: Path) -> None:
+    world, figure = ec.load_scene(path), plt.figure(figsize=(7.5, 5.5), layout="constrained")
+    world.run(seconds=tomllib.loads(path.read_text("utf-8"))["world"]["seconds"])
+    ec.plot.scene(world, color="style", ax=figure.add_subplot(projection="3d"))
+    figure.savefig(DOCS / "images" / f"{path.stem}.png", dpi=100)
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or ["demo", *re.findall(r"images/(\w+)\.png", (DOCS / "gallery.md").read_text("utf-8"))]:
+        if name == "demo":
+            draw_demo()
+        elif (SCENES / f"{name}.py").exists():
+            subprocess.run([sys.executable, "-m", f"scenes.{name}", "--out", OUT], check=True)
+            shutil.copy(OUT / f"{name}.png", DOCS / "images")
+        else:
+            draw_file(SCENES / f"{name}.toml")

@@ -160,3 +160,9 @@ def test_wind_and_thresholds_are_retuned_in_the_world(scene):
     live.set_wind((0, 5, 0))
     live.step()
     assert live.world.particles.velocity[:, 1].mean() > 0.1
+
+
+def test_water_is_drawn(tmp_path):
+    (tmp_path / "wet.toml").write_text("[entities.water]\nfluid = { sphere = [0, 0, 0], radius = 0.1, spacing = 0.02 }")
+    with viewing(tmp_path / "wet.toml") as page:
+        wait_for(lambda: (np.diff(pixels(page, "water")[::2], axis=0) > 30).sum() > 20_000, seconds=30)

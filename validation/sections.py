@@ -5,7 +5,7 @@ from pathlib import Path
 
 import ecs_cloth as ec
 
-from . import air, contact, dynamics, figures, garments, layers, statics, tearing
+from . import air, contact, dynamics, figures, garments, layers, statics, tearing, water
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 OUT = Path(__file__).parents[1] / "out"  # for pictures of other people's meshes, which stay out of the repository
@@ -97,10 +97,21 @@ def dress_section():
     save(figures.scenes(worlds), OUT, "dress")
 
 
+def water_section():
+    yield from each("Still water", water.still_water())
+    yield from each("Dam break", water.dam_break() + water.divergence())
+    yield "Channel", water.poiseuille()
+    yield from each("Neighbours", water.compressed_lists())
+    yield from each("Tarpaulin", water.held_water() + water.jet() + water.torn_tarpaulin())
+    yield from each("Partition", water.partition())
+    yield from each("Floating", water.floating_ball())
+
+
 # The slowest first, so that the others run beside it.
 SECTIONS = {
     "dress": dress_section,
     "layers": layers_section,
+    "water": water_section,
     "statics": statics_section,
     "dynamics": dynamics_section,
     "garments": garments_section,

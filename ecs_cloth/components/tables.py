@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import numpy as np
 
 from ..checks import Floats, Ints
-from ..core.store import StoreState
+from ..core.store import Store, StoreState
 from ..kernels.crates import packed
 from ..kernels.motion import update_inverse_masses
 from ..kernels.rows import BODY
@@ -57,6 +57,7 @@ class Tables:
         self.in_world = in_world
         self.particles = ParticleStore(self.refresh, self.invert_masses)
         self.edges = EdgeStore()
+        self.stores: dict[str, Store] = {}  # those that plug-ins add
         self.cloths: list[Cloth] = []  # in row order
         self.retired: deque[Retired] = deque()
         self.frame = 0

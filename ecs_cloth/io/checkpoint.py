@@ -21,7 +21,7 @@ from ..systems.base import BuiltIn, is_built_in
 from ..world import World
 from .archive import Arrays, read_archive, reading, stamp, write_archive
 from .components import make_component, pack_component, put_back
-from .plugins import Plugins, add_plugins
+from .plugins import Plugins, add_plugins, with_water
 from .values import Missing, Packer, Unpacker
 
 VERSION = 1
@@ -101,6 +101,7 @@ def read_checkpoint(path: str | os.PathLike[str], plugins: Plugins) -> tuple[Wor
         world._entities.replace_table(
             {}, min(header["plugin_entities"], default=1) - 1
         )  # so that they get the same ids
+        plugins = with_water(plugins, ["fluid"] * any(system["name"] == "PaceWater" for system in header["systems"]))
     add_plugins(world, plugins)
     # The checkpoint has the entities that plug-ins made. Their objects are filled from it, as a system may hold them.
     made = list(world._entities.table().values())
@@ -197,7 +198,7 @@ class _Loader:
             else:
                 system.set_state(state)
             entries.append((packed["priority"], system))
-        entries += [entry for entry in spare if not is_built_in(entry[1])]
+        entries += [entry for entry in spare if not type(entry[1]).__module__.startswith("ecs_cloth.")]
         self._world._schedule.replace(tuple(sorted(entries, key=lambda entry: -entry[0])))
 
 

@@ -18,7 +18,11 @@ def pack_component(component: Any, packer: Packer, owner: str, time: float) -> d
     if (name := name_of(kind)) is None:
         raise TypeError(f'{owner} has a {kind.__name__}, which is not registered: put @ec.component("name") on it')
     place, derived = f"{owner}'s {kind.__name__}", _derived(kind)
-    fields = {field: getattr(component, field) for field in _parameters(kind) if hasattr(component, field)}
+    fields = {
+        field: getattr(component, field)
+        for field in _parameters(kind)
+        if field not in derived and hasattr(component, field)
+    }
     state = {key: value for key, value in attributes_of(component).items() if key not in derived | fields.keys()}
     if isinstance(component, Cloth):
         fields = shape_arrays(component._shape)

@@ -100,7 +100,13 @@ def is_file(kind: type, form: Form, key: str, value: Any) -> bool:
     return named or value.lower().endswith(".npy")
 
 
-def make(kind: type, table: dict[str, Any], entity_of: Callable[[str], int], locate: Callable[[str], Path]) -> Any:
+def make(
+    kind: type,
+    table: dict[str, Any],
+    entity_of: Callable[[str], int],
+    cloth_of: Callable[[str], Cloth],
+    locate: Callable[[str], Path],
+) -> Any:
     form, arguments = form_of(kind, table), {}
     for key, value in table.items():
         try:
@@ -109,6 +115,8 @@ def make(kind: type, table: dict[str, Any], entity_of: Callable[[str], int], loc
                 value = locate(value)
                 if value.suffix.lower() == ".npy" and key != "file" and not _mentions(annotation, Path):
                     value = read_array(value)
+            elif annotation is Cloth:
+                value = cloth_of(checks.text("it", value))
             elif _mentions(annotation, Entity):
                 value = _with_entities(value, entity_of)
             elif not _is_built_in(kind):  # the built-in ones check their own fields
@@ -144,7 +152,8 @@ def _is_built_in(kind: type) -> bool:
 
 
 def _annotation(kind: type, form: Form, key: str) -> Any:
-    if key not in form.fields or (annotation := form.fields[key].annotation) is inspect.Parameter.empty:
+    parameter = next(iter(_fields(form.make).values())) if key == form.lead else form.fields.get(key)
+    if parameter is None or (annotation := parameter.annotation) is inspect.Parameter.empty:
         return Any
     owner = next((base for base in kind.__mro__ if key in vars(base).get("__annotations__", {})), kind)
     holder = types.SimpleNamespace(__annotations__={key: getattr(annotation, "type", annotation)})

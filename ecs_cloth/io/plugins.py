@@ -17,6 +17,8 @@ from ..world import World
 Plugin: TypeAlias = Callable[[World], object] | ModuleType | str | os.PathLike[str]
 Plugins: TypeAlias = Iterable[Plugin] | Plugin
 
+WATER_COMPONENTS = {"fluid", "emitter", "drain", "periodic", "wall", "absorbent", "erodible", "rain"}
+
 
 class PluginError(ValueError):
     """A plug-in cannot be found, or cannot be used."""
@@ -37,6 +39,13 @@ def import_plugins(plugins: Plugins) -> list[Any]:
                 if isinstance(value, type) and issubclass(value, System) and value.__module__ == plugin.__name__:
                     raise PluginError(f"{plugin.__name__} defines {name}, but no function plugin(world) that adds it")
     return list(dict.fromkeys(found))
+
+
+def with_water(plugins: Plugins, components: Iterable[str]) -> list[Any]:
+    """Water is part of this package, so a file that uses it need not be told of its plug-in."""
+    return import_plugins(
+        [*(["ecs_cloth.fluid"] if WATER_COMPONENTS.intersection(components) else []), *listed(plugins)]
+    )
 
 
 def add_plugins(world: World, plugins: Plugins) -> None:

@@ -27,7 +27,7 @@ from ..world import World
 from ..world.frame import check_inputs
 from . import forms, toml_text
 from .archive import check_version
-from .plugins import Plugins, add_plugins, import_plugins
+from .plugins import WATER_COMPONENTS, Plugins, add_plugins, import_plugins, with_water
 
 VERSION = 1
 FILE_NAME = "scene.toml"
@@ -117,10 +117,17 @@ class Scene:
                 raise ValueError(f"no entity is named {name!r}; {checks.nearest(name, ids)}")
             return ids[_normal(name)]
 
+        def cloth_of(name: str) -> Cloth:
+            if (cloth := world.try_component(entity_of(name), Cloth)) is None:
+                raise ValueError(f"{name!r} has no cloth")
+            return cloth
+
         # The cloths come first, so that a seam may be written above what it joins.
         for name, key, table in sorted(self._components(), key=lambda found: found[1] != "cloth"):
             with self._at("entities", name, key):
-                world.add_component(ids[name], made := forms.make(REGISTRY[key].kind, table, entity_of, self._locate))
+                world.add_component(
+                    ids[name], made := forms.make(REGISTRY[key].kind, table, entity_of, cloth_of, self._locate)
+                )
                 if isinstance(made, Cloth):
                     forms.make_cuts(made, table.get("cuts", []))
                 _check_total(len(world.particles))
@@ -151,8 +158,9 @@ class Scene:
     def _kind(self, name: str, key: str) -> type:
         if key == "name":
             raise self._error(("entities", name, key), "an entity's name is the key of its table")
+        self.plugins = with_water(self.plugins, [key])
         if key not in REGISTRY:
-            hint = checks.nearest(key, sorted(REGISTRY.keys() - {"name"}))
+            hint = checks.nearest(key, sorted({*REGISTRY, *WATER_COMPONENTS} - {"name"}))
             more = "" if hint.endswith("?") else ". A component of your own needs its plug-in"
             raise self._error(("entities", name, key), f"unknown component {key!r}; {hint}{more}")
         return REGISTRY[key].kind

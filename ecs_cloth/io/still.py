@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -29,7 +30,7 @@ class Part:
     entity: int
     name: str
     style: Style
-    kind: str  # "cloth"; or for a collider "round", "plane", "mesh" or "room"
+    kind: str  # "cloth" or "water"; or for a collider "round", "plane", "mesh" or "room"
     fixed: Any  # what never changes: a cloth's Shape, or a collider's triangles
     values: Arrays  # what may change from frame to frame
 
@@ -71,6 +72,11 @@ class ClothPart(Part):
         rest = self.values["rest_lengths"][self.live]
         return self._highest(topology.lengths(self.positions, self.edges) / np.where(rest > 0, rest, np.nan) - 1)
 
+    @property
+    def shades(self) -> Floats:
+        """(n,) a factor on its colour: wet cloth is darker."""
+        return np.array(1 - 0.55 * np.clip(self.values.get("particles.wetness", np.zeros(len(self.positions))), 0, 1))
+
     def by_particle(self, column: str) -> Floats:
         """(n,): a particle column, or the highest value among each particle's live edges."""
         if (own := self.values.get(f"particles.{column}")) is not None:
@@ -103,6 +109,40 @@ class SolidPart(Part):
         return nodes, self.fixed
 
 
+class WaterPart(Part):
+    @property
+    def positions(self) -> Floats:
+        return self.values["positions"]
+
+    @property
+    def spacing(self) -> float:
+        return float(self.values["spacing"])
+
+    @property
+    def columns(self) -> list[str]:
+        return [key.removeprefix("water.") for key in self.values if key.startswith("water.")]
+
+    def mesh(self, cloths: list[ClothPart]) -> tuple[Floats, Ints]:
+        from ..fluid.surface import surface
+
+        starts = np.cumsum([0, *(len(cloth.positions) for cloth in cloths)])
+        whole = (
+            cloth.fixed.triangles[np.append(cloth.live, True)[cloth.fixed.triangle_edges].all(axis=1)]
+            for cloth in cloths
+        )
+        faces = np.concatenate([_NO_TRIANGLES, *(own + start for own, start in zip(whole, starts, strict=False))])
+        return surface(
+            self.positions, self.spacing, np.concatenate([np.zeros((0, 3)), *(c.positions for c in cloths)]), faces
+        )
+
+    @property
+    def framed(self) -> Floats:
+        """Its bounds, but for spray."""
+        if not len(self.positions):
+            return self.positions
+        return np.array(np.quantile(self.positions, (0.005, 0.995), axis=0) + np.array([[-1], [1]]) * self.spacing)
+
+
 class Still(NamedTuple):
     frame: int  # the number of frames completed
     time: float
@@ -117,11 +157,21 @@ class Still(NamedTuple):
     def solids(self) -> list[SolidPart]:
         return [part for part in self.parts if isinstance(part, SolidPart)]
 
+    @property
+    def waters(self) -> list[WaterPart]:
+        return [p for p in self.parts if isinstance(p, WaterPart) and np.isfinite(p.positions).all()]
+
     def framed(self) -> Floats:
-        return np.concatenate([np.zeros((0, 3)), *(cloth.framed for cloth in self.cloths)])
+        return np.concatenate(
+            [np.zeros((0, 3)), *(cloth.framed for cloth in self.cloths), *(w.framed for w in self.waters)]
+        )
 
 
-PART_TYPES: dict[str, type[Part]] = {"cloth": ClothPart, **dict.fromkeys(("round", "plane", "mesh", "room"), SolidPart)}
+PART_TYPES: dict[str, type[Part]] = {
+    "cloth": ClothPart,
+    "water": WaterPart,
+    **dict.fromkeys(("round", "plane", "mesh", "room"), SolidPart),
+}
 _NO_TRIANGLES = np.zeros((0, 3), np.int64)
 
 
@@ -142,6 +192,9 @@ class Camera:
 
         for entity, cloth in world.get_component(Cloth):
             add(entity, "cloth", cloth._shape, self._values_of(world, cloth))
+        if "water" in world.stores:
+            for entity, values in _waters_of(world):
+                add(entity, "water", _NO_TRIANGLES, values)
         known, self._traced = self._traced, {}
         for entity, collider in world.get_component(Collider):
             nodes, skeleton = collider._nodes(), collider._skeleton()
@@ -176,6 +229,17 @@ class Camera:
             store, built_in = getattr(world, name), () if self._all_columns else getattr(_BUILT_IN, name)
             values |= {f"{name}.{column}": store[column][rows] for column in store if column not in built_in}
         return values
+
+
+def _waters_of(world: World) -> Iterator[tuple[int, Arrays]]:
+    from ..fluid import Fluid
+
+    store = world.stores["water"]
+    for entity, fluid in world.get_component(Fluid):
+        shown = (name for name in store if name not in ("position", "owner", "force", "warm_start"))
+        columns = {f"water.{name}": store[name][fluid.rows] for name in shown}
+        thinned = {key: v.astype(np.float32) if v.dtype == np.float64 else v for key, v in columns.items()}
+        yield entity, {"positions": fluid.positions, "spacing": np.array(fluid.spacing), **thinned}
 
 
 _PLAIN = Style()

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import hashlib
+import inspect
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -15,7 +16,11 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 # No `fastmath`: it would remove the NaN checks. Without `_nrt` a kernel cannot allocate, and
 # counts no references in its loops.
 OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_SOURCES = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))).digest()
+
+
+@functools.cache
+def _digest(folder: Path) -> bytes:
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sorted(folder.glob("*.py"))))).digest()
 
 
 def kernel(function: _Function) -> _Function:
@@ -24,7 +29,9 @@ def kernel(function: _Function) -> _Function:
     with contextlib.suppress(RuntimeError):  # raised when no folder at all can be written
         dispatcher.enable_caching()
         # Numba watches the kernel's own file only, and would miss a change to a helper in another.
-        dispatcher._cache._cache_file._source_stamp = _SOURCES
+        dispatcher._cache._cache_file._source_stamp = _digest(Path(__file__).parent) + _digest(
+            Path(inspect.getfile(function)).parent
+        )
     return cast(_Function, dispatcher)
 
 

@@ -147,6 +147,30 @@ def lane(_: Any, a: Any, index: Any) -> Any:
 
 
 @intrinsic
+def along(_: Any, a: Any, axis: Any) -> Any:
+    """A vector's x, y or z."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        x, y, z = split(context, builder, a, values[0], *form(a))
+        first, second = (builder.icmp_signed("==", values[1], values[1].type(k)) for k in (0, 1))
+        return builder.select(first, x, builder.select(second, y, z))
+
+    return pack(1, a.width)(a, types.intp), generate
+
+
+@intrinsic
+def quick_total(_: Any, a: Any) -> Any:
+    """`total`, summed by halves."""
+
+    def halve(builder: Any, part: Any) -> Any:
+        for step in (4, 2, 1):
+            part = _add(builder, part, shuffle(builder, part, part, [k ^ step for k in range(WIDTH)]))
+        return builder.extract_element(part, INT32(0))
+
+    return pack(a.axes, 1)(a), by_axis(halve)
+
+
+@intrinsic
 def first_lanes(_: Any, count: Any) -> Any:
     """True in the first `count` lanes: the mask for the tail of a loop."""
 

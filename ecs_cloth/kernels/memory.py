@@ -15,11 +15,12 @@ from numba.extending import intrinsic
 from numpy.typing import DTypeLike, NDArray
 
 from .jit import inline
-from .lane_types import DOUBLES, INT32, WIDTH, Flags, join, pack, split
-from .lanes import Mask, Real, bits, lane, where
+from .lane_types import DOUBLES, INT32, WIDTH, Flags, call, join, pack, splat, split
+from .lanes import Mask, Real, along, bits, lane, vector, where
 
 _LINE = 64  # bytes in a cache line
 _QUAD = ir.VectorType(DOUBLES.element, 4)
+_SINGLES = ir.VectorType(ir.FloatType(), WIDTH)
 _LOW, _HIGH = (0, 1, 2, 3, 8, 9, 10, 11), (4, 5, 6, 7, 12, 13, 14, 15)
 
 
@@ -83,7 +84,8 @@ def _writer(stored: Any, width: int) -> Any:
         array = signature.args[0]
         parts = split(context, builder, signature.args[2], values[2], _axes(array), width)
         for part, address in zip(parts, _addresses(context, builder, array, values[0], values[1], stored), strict=True):
-            builder.store(part, address, align=8)
+            narrow = stored is _SINGLES
+            builder.store(builder.fptrunc(part, stored) if narrow else part, address, align=4 if narrow else 8)
 
     return generate
 
@@ -94,12 +96,14 @@ def load(_: Any, array: Any, start: Any) -> Any:
     if array.dtype == types.boolean:
         octets = ir.VectorType(ir.IntType(8), WIDTH)
         return Flags()(array, types.intp), _reader(octets, lambda b, v: b.icmp_unsigned("!=", v, octets(None)), 1)
+    if array.dtype == types.float32:
+        return pack(_axes(array), WIDTH)(array, types.intp), _reader(_SINGLES, lambda b, v: b.fpext(v, DOUBLES), 4)
     return (pack(_axes(array), WIDTH)(array, types.intp), _reader(DOUBLES)) if array.dtype == types.float64 else None
 
 
 @intrinsic
 def store(_: Any, array: Any, start: Any, value: Any) -> Any:
-    return types.void(array, types.intp, value), _writer(DOUBLES, WIDTH)
+    return types.void(array, types.intp, value), _writer(_SINGLES if array.dtype == types.float32 else DOUBLES, WIDTH)
 
 
 @intrinsic
@@ -185,6 +189,31 @@ def _write_points(_: Any, points: Any, indices: Any, start: Any, value: Any, add
             )
 
     return types.void(points, indices, types.intp, value, types.boolean), generate
+
+
+@intrinsic
+def append_where(_: Any, mask: Any, array: Any, count: Any, first: Any) -> Any:
+    """After `count` entries of an int32 array, put `first` plus the number of each true lane. Returns the new count."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        (address,), whole = _addresses(context, builder, array, values[1], values[2]), ir.VectorType(INT32, WIDTH)
+        numbers = builder.add(splat(builder, values[3]), whole(list(range(WIDTH))))
+        call(builder, f"llvm.masked.compressstore.v{WIDTH}i32", ir.VoidType(), numbers, address, values[0])
+        return builder.add(
+            values[2], builder.ctpop(builder.zext(builder.bitcast(values[0], ir.IntType(WIDTH)), values[2].type))
+        )
+
+    return types.intp(mask, array, types.intp, types.int32), generate
+
+
+@inline
+def get_point(points: NDArray[Any], index: int) -> Real:
+    return vector(points[index, 0], points[index, 1], points[index, 2])
+
+
+@inline
+def put_point(points: NDArray[Any], index: int, value: Real) -> None:
+    points[index, 0], points[index, 1], points[index, 2] = along(value, 0), along(value, 1), along(value, 2)
 
 
 @inline

@@ -89,11 +89,14 @@ def _pictures(
             else extent
         )
         extent = np.array([extent.min(axis=0), extent.max(axis=0)])
+    column = "peak_strain" if run.history().cloths or not samples[-1].waters else "kinetic_energy"
     figure = Figure(SIZE, DPI, layout="constrained")
     canvas: Any = FigureCanvasAgg(figure)
     space: Any = figure.add_subplot(1, 5, (1, 3), projection="3d")
     set_stage(space, extent, samples[0], color, scale, elevation, azimuth)
-    cursor = strain_history(run, ax=figure.add_subplot(1, 5, (4, 5))).axvline(stills.times[0], color="0.2", lw=1)
+    cursor = strain_history(run, column=column, ax=figure.add_subplot(1, 5, (4, 5))).axvline(
+        stills.times[0], color="0.2", lw=1
+    )
     clock = space.text2D(0.0, 0.97, "", transform=space.transAxes)
     cursor.set_animated(True)
     canvas.draw()

@@ -12,7 +12,8 @@ from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
 from .. import checks
 from ..checks import Floats
 from ..components.labels import Color
-from ..io.export.pieces import FLOOR_COLOR, SOLID_COLOR
+from ..errors import MissingExtra
+from ..io.export.pieces import FLOOR_COLOR, SOLID_COLOR, WATER_COLOR
 from ..io.still import SolidPart, Still
 from .box import frame_3d
 from .common import Source, literal, prepare_axes, still_of
@@ -32,7 +33,7 @@ def scene(
     ax: Axes | None = None,
     background: Color | None = None,
 ) -> Axes:
-    """Shaded cloths and colliders, on 3D axes: of a world as it is, or of a run after `frame` or at its end.
+    """Shaded cloths, water and colliders, on 3D axes: of a world as it is, or of a run after `frame` or at its end.
 
     `color` is "strain", "style" for each cloth's own colour, or a column of `world.particles` or
     `world.edges`. `limits` are the ends of the colour bar; by default the top 1% of values saturate it.
@@ -86,21 +87,31 @@ def draw_still(axes: Any, still: Still, extent: Floats, column: str, scale: Scal
     for index, cloth in enumerate(still.cloths):
         own = to_rgba_array([cloth.style.color or f"C{index}"])
         paint = own.repeat(len(cloth.positions), axis=0) if scale is None else scale.to_rgba(cloth.by_particle(column))
+        paint[:, :3] *= cloth.shades[:, None] if scale is None else 1.0
         surface = cloth.surface
         triangles.append(surface.vertices[surface.faces])
         colours.append(paint[surface.particles[surface.faces]].mean(axis=1))
         if not len(surface.faces) and len(edges := cloth.edges):
             rope = Line3DCollection(cloth.positions[edges], colors=paint[edges].mean(axis=1), lw=2, zorder=3)
             axes.add_collection(rope, autolim=False)
+    for water in still.waters:
+        tint = to_rgba_array([water.style.color or WATER_COLOR])
+        try:
+            vertices, faces = water.mesh(still.cloths)
+        except MissingExtra:
+            axes.scatter(*water.positions.T, s=4, color=tint, lw=0, zorder=3)
+            continue
+        triangles.append(vertices[faces])
+        colours.append(tint.repeat(len(faces), axis=0))
     for solid in still.solids:
         if solid.kind in ("round", "mesh"):
             triangles.append(_small_triangles(solid))
             colours.append(to_rgba_array([solid.style.color or SOLID_COLOR]).repeat(len(triangles[-1]), axis=0))
-    faces, margin = np.concatenate(triangles), 0.1 * np.ptp(extent, axis=0).max() if len(extent) else 0.0
+    corners, margin = np.concatenate(triangles), 0.1 * np.ptp(extent, axis=0).max() if len(extent) else 0.0
     lower, upper = extent.min(axis=0, initial=np.inf) - margin, extent.max(axis=0, initial=-np.inf) + margin
-    in_view = ((faces >= lower) & (faces <= upper)).all(axis=2).any(axis=1)
+    in_view = ((corners >= lower) & (corners <= upper)).all(axis=2).any(axis=1)
     # One collection, because matplotlib sorts by depth within a collection but not between them.
-    _add_shaded(axes, faces[in_view], np.concatenate(colours)[in_view])
+    _add_shaded(axes, corners[in_view], np.concatenate(colours)[in_view])
     if planes := _planes(still, extent):
         axes.add_collection(Poly3DCollection(planes, facecolors=FLOOR_COLOR, zorder=1), autolim=False)
 

@@ -51,7 +51,10 @@ def run_case(files: Mapping[str, bytes], plugins: tuple[Any, ...], threads: int 
             world.threads = world.threads or threads
             world.run(scene.frames())
             whole = world.history()
-            histories = {history.name: {**whole, **history} for history in whole.cloths.values() or (whole,)}
+            histories = {history.name: {**whole, **history} for history in whole.cloths.values()}
+            others = (world.history(entity) for entity in sorted(world._log.recorded.entities() - whole.cloths.keys()))
+            histories |= {history.name: dict(history) for history in others}
+            histories = histories or {whole.name: dict(whole)}
         except Exception as error:
             problem = describe(error)
         notes = dict.fromkeys(str(warning.message) for warning in caught if warning.category is not RepairWarning)

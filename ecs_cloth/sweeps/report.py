@@ -39,6 +39,11 @@ def _summary(history: dict[str, Floats]) -> Row:
     """`MEASURES`, and the last value of each column that a plug-in recorded."""
     if not len(history.get("time", ())):
         return dict.fromkeys(MEASURES, math.nan)
+    recorded = {
+        f"final_{name}": float(column[-1]) for name, column in history.items() if name not in ("time", *COLUMNS)
+    }
+    if "broken_total" not in history:  # it is no cloth
+        return dict.fromkeys(MEASURES, math.nan) | recorded
     tore = history["time"][history["broken_total"] > 0]
     values = (
         np.fmax.reduce(history["peak_strain_before_tear"]),
@@ -47,8 +52,7 @@ def _summary(history: dict[str, Floats]) -> Row:
         np.fmax.reduce(history["pin_force"]),
         history["peak_strain"][-1],
     )
-    recorded = {f"final_{name}": column[-1] for name, column in history.items() if name not in ("time", *COLUMNS)}
-    return {name: float(value) for name, value in (*zip(MEASURES, values, strict=True), *recorded.items())}
+    return dict(zip(MEASURES, map(float, values), strict=True)) | recorded
 
 
 def write_report(results: Results, folder: Path) -> None:
@@ -76,7 +80,9 @@ def _figure(results: Results) -> Any:
     from ..plot.common import literal
     from ..plot.history import draw_history, label_history
 
-    cloths = list(dict.fromkeys(name for _, outcome in results for name in outcome.histories))[:_MOST_PANELS] or [""]
+    cloths = list(
+        dict.fromkeys(name for _, outcome in results for name, own in outcome.histories.items() if "peak_strain" in own)
+    )[:_MOST_PANELS] or [""]
     figure = Figure((8, 1.2 + 3.2 * len(cloths)), layout="constrained")
     count = len(results)
     colors = (colormaps["tab10"](range(count)) if count <= 10 else colormaps["viridis"](np.linspace(0, 1, count)))[

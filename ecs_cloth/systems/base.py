@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 
 class BuiltIn(System):
+    _sets_own_pace = False  # true for a plug-in's system that need not be given the substeps of a user's
+
     def _before_substeps(self, world: World) -> None:
         """Once a frame, after `FRAME_START` and before the substeps are counted."""
 

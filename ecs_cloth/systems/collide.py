@@ -15,6 +15,7 @@ from ..core.schedule import Priority
 from ..geometry.rotation import vector_of
 from ..kernels.contact import Shapes, no_shapes, push_out
 from ..kernels.crates import packed
+from ..kernels.rigid import Bodies
 from .base import BuiltIn
 from .contact.arena import Arena, Memory
 from .contact.cast import Cast, Solid, casts, reaches, solids_of
@@ -105,6 +106,14 @@ class Collide(BuiltIn):
         if relax is not None and (touches_fabric or (cast is not None and cast.cloths)):
             return min(longest, relax._cycle(world))
         return longest
+
+    def _rigid_bodies(self, world: World) -> tuple[Bodies | None, dict[Collider, int]]:
+        """During the substeps: their state, which may be changed, and where each is in it."""
+        if (cast := self._fabric.cast) is None:
+            return None, {}
+        arena = self._fabric.arena or self._fabric.open(world, cast, world._substep.total)
+        solids = enumerate(cast.solids, start=len(cast.cloths))
+        return arena._bodies, {solid.collider: group for group, solid in solids if solid.body is not None}
 
     def get_state(self) -> Any:
         return [_Shared(stage.layout, stage.memory) for stage in (self._fabric, self._springs)]

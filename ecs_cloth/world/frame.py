@@ -39,6 +39,7 @@ def run_frame(world: World) -> None:
     tables, bands, dt = world._tables, world._schedule.bands, world.dt
     if (running := world._running).entries is not world._schedule.entries:
         running = world._running = Running(world._schedule)
+        tables.known.clear()
     tables.peak_retired.clear()
     _run(world, bands.frame_start, dt)
     if running.plugins_at_start:

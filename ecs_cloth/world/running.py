@@ -21,7 +21,7 @@ class Running:
         self.with_max_dt, self.with_min_passes = defining("max_dt", System), defining("min_passes", System)
         self.relax = schedule.first(Relax)
         self.plugins_at_start, self.plugin_forces, self.plugin_constraints = (
-            not all(map(is_built_in, band))
+            not all(is_built_in(system) or getattr(system, "_sets_own_pace", False) for system in band)
             for band in (bands.frame_start, bands.forces, bands.integrate + bands.passes)
         )
         self.plugins_in_substeps = self.plugin_forces or self.plugin_constraints

@@ -31,7 +31,7 @@ class State:
         self._entities: Entities = Entities(self._context, self._binding)
         self._schedule = Schedule(self._context)
         self._events = Events()
-        self._stores: dict[str, Store] = {}
+        self._stores = self._tables.stores
         self._log = Log()
 
     def create_entity(self, *components: object) -> int:

@@ -16,7 +16,7 @@ Y_UP = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]]).T  # glTF's axes from ours
 
 
 def write(stills: FrameReader, chosen: Sequence[int], path: Path) -> list[Path]:
-    """GLB holds the whole scene. OBJ and PLY hold the cloths; PLY has a file for each."""
+    """GLB holds the whole scene. OBJ and PLY hold cloth and water; PLY has a file for each."""
     suffix, names, around, written = path.suffix.lower(), Names(), stills[0].framed(), []
     for index in chosen:
         still = stills[index]

@@ -9,7 +9,7 @@ from ...checks import Floats, Ints
 from ...core.files import identifier
 from ..still import ClothPart, Part, Still
 
-SOLID_COLOR, FLOOR_COLOR = "#b4b8c0", "#e6e6e6"
+SOLID_COLOR, FLOOR_COLOR, WATER_COLOR = "#b4b8c0", "#e6e6e6", "#4a9be0"
 
 
 class Piece(NamedTuple):
@@ -49,12 +49,15 @@ class Piece(NamedTuple):
         )
 
 
-def pieces_of(still: Still, around: Floats | None = None) -> Iterator[Piece]:
-    """The cloths and, given points `around` which to cut the planes, the colliders."""
+def pieces_of(still: Still, around: Floats | None = None, water: bool = True) -> Iterator[Piece]:
+    """The cloths, the `water`'s surfaces and, given points `around` which to cut the planes, the colliders."""
     from matplotlib.colors import to_rgb
 
     for index, cloth in enumerate(still.cloths):
         yield _piece_of(cloth, to_rgb(cloth.style.color or f"C{index}"))
+    for body in still.waters if water else ():
+        if len((mesh := body.mesh(still.cloths))[1]):
+            yield Piece(body, to_rgb(body.style.color or WATER_COLOR), *mesh)
     for solid in still.solids if around is not None else ():
         if around is not None and solid.kind != "room" and len((mesh := solid.mesh(around))[1]):
             yield Piece(

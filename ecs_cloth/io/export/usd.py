@@ -130,6 +130,10 @@ def _bind_material(stage: Any, prim: Any, piece: Piece, texture: Path | None) ->
 
     surface = shader("Surface", "UsdPreviewSurface")
     surface.CreateInput("roughness", types.Float).Set(0.9)
+    if piece.part.kind == "water":
+        surface.GetInput("roughness").Set(0.05)
+        surface.CreateInput("opacity", types.Float).Set(0.6)
+        surface.CreateInput("ior", types.Float).Set(1.33)
     color = surface.CreateInput("diffuseColor", types.Color3f)
     color.Set(tuple(piece.linear_color))
     if texture is not None:

@@ -1,14 +1,20 @@
-"""A ParaView series: a `.pvd` index, and a `.vtu` file for each frame and cloth."""
+"""A ParaView series: a `.pvd` index, and a `.vtu` file for each frame and cloth or fluid."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
+
+from ...checks import Floats, Ints
 from ...core.files import atomic, identifier, write_whole
 from ...errors import require
+from ..archive import Arrays
 from ..frames import FrameReader
-from ..still import ClothPart
+from ..still import ClothPart, Part, Still
 from .pieces import Names, Piece, pieces_of
+
+_CELLS = {1: "vertex", 2: "line", 3: "triangle"}
 
 
 def write(stills: FrameReader, chosen: Sequence[int], path: Path) -> list[Path]:
@@ -17,21 +23,26 @@ def write(stills: FrameReader, chosen: Sequence[int], path: Path) -> list[Path]:
     collection, names, written = ElementTree.SubElement(root, "Collection"), Names(), []
     for index in chosen:
         still = stills[index]
-        for number, piece in enumerate(p for p in map(Piece.split_at_seams, pieces_of(still)) if len(p.cells)):
-            columns = piece.part.columns if isinstance(piece.part, ClothPart) else []
-            taken = {"strain", "uv"}
-            data = {identifier(column, taken): piece.by_vertex(column) for column in columns}
-            data |= {
-                name: values for name, values in (("strain", piece.strain), ("uv", piece.uv)) if values is not None
-            }
-            mesh = meshio.Mesh(
-                piece.vertices, [("line" if piece.is_rope else "triangle", piece.cells)], point_data=data
-            )
-            written.append(path.with_name(f"{path.stem}_{names(piece.part)}_{still.frame:06d}.vtu"))
+        for number, (part, points, cells, data) in enumerate(_meshes(still)):
+            written.append(path.with_name(f"{path.stem}_{names(part)}_{still.frame:06d}.vtu"))
             with atomic(written[-1]) as draft:
-                mesh.write(draft)
-            place = {"timestep": repr(still.time), "part": str(number), "name": names(piece.part)}
+                meshio.Mesh(points, [(_CELLS[cells.shape[1]], cells)], point_data=data).write(draft)
+            place = {"timestep": repr(still.time), "part": str(number), "name": names(part)}
             ElementTree.SubElement(collection, "DataSet", place, file=written[-1].name)
     ElementTree.indent(root)
     write_whole(path.with_suffix(".pvd"), ElementTree.tostring(root, "utf-8", xml_declaration=True))
     return [path.with_suffix(".pvd"), *written]
+
+
+def _meshes(still: Still) -> Iterator[tuple[Part, Floats, Ints, Arrays]]:
+    """Water goes as its particles, which ParaView can colour by any column."""
+    for piece in map(Piece.split_at_seams, pieces_of(still, water=False)):
+        if len(piece.cells) and isinstance(piece.part, ClothPart):
+            taken = {"uv"}
+            data = {identifier(column, taken): piece.by_vertex(column) for column in ("strain", *piece.part.columns)}
+            yield piece.part, piece.vertices, piece.cells, data | ({} if piece.uv is None else {"uv": piece.uv})
+    for water in still.waters:
+        if count := len(water.positions):
+            taken = set()
+            data = {identifier(column, taken): water.values[f"water.{column}"] * 1 for column in water.columns}
+            yield water, water.positions, np.arange(count)[:, None], data

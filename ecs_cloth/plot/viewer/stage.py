@@ -1,5 +1,6 @@
 """Drawing stills in viser's scene."""
 
+import importlib.util
 from collections.abc import Callable
 from typing import Any
 
@@ -23,6 +24,7 @@ class Stage:
         self._nodes: dict[str, Any] = {}
         self._shown: set[str] = set()
         self._turn = 0
+        self._surfaces = importlib.util.find_spec("pysplashsurf") is not None
         self.settled = True  # false while a textured mesh is still loading out of sight
 
     def draw(self, still: Still, most_strain: float | None) -> None:
@@ -30,32 +32,39 @@ class Stage:
         shown, self._shown, self._turn = self._shown, set(), 1 - self._turn
         self.settled = not self.settled
         textured = False
-        for piece in pieces_of(still, self._around):
+        for piece in pieces_of(still, self._around, water=self._surfaces):
             name = f"/{piece.part.kind} {piece.part.entity}"
             if name not in self._nodes:
                 self._nodes[name] = self._scene.add_frame(name, show_axes=False)
                 if isinstance(piece.part, ClothPart):
                     self._on_cloth(piece.part.entity, self._nodes[name])
             if piece.strain is not None and most_strain is not None:
-                self._draw_strain(name, piece, piece.strain / most_strain)
+                self._draw_bands(name, piece, piece.strain / most_strain, BANDS)
             elif piece.uv is not None and piece.part.style._image:
                 textured = True
                 self._draw_textured(name, piece)
+            elif isinstance(piece.part, ClothPart) and (shades := piece.part.shades[piece.particles]).min() < 1:
+                self._draw_bands(name, piece, shades, np.outer((np.arange(len(BANDS)) + 1) / len(BANDS), piece.color))
             else:
-                self._draw_plain(f"{name}/plain", piece.vertices, piece.cells, piece.color)
+                self._draw_plain(f"{name}/plain", piece.vertices, piece.cells, piece.color, piece.part.kind == "water")
+        for water in () if self._surfaces else still.waters:
+            self._shown.add(name := f"/drops {water.entity}")
+            self._nodes[name] = self._scene.add_point_cloud(
+                name, water.positions, (74, 155, 224), point_size=water.spacing
+            )
         self.settled |= not textured
         for name in shown | self._shown:
             self._nodes[name].visible = name in self._shown
 
-    def _draw_strain(self, name: str, piece: Piece, share: Floats) -> None:
+    def _draw_bands(self, name: str, piece: Piece, share: Floats, colors: Floats) -> None:
         bands = np.clip(share[piece.cells].mean(axis=1) * len(BANDS), 0, len(BANDS) - 1).astype(int)
         for band in np.unique(bands):
             used, cells = np.unique(piece.cells[bands == band], return_inverse=True)
             self._draw_plain(
-                f"{name}/{band}", piece.vertices[used], cells.reshape(-1, piece.cells.shape[1]), BANDS[band]
+                f"{name}/{band}", piece.vertices[used], cells.reshape(-1, piece.cells.shape[1]), colors[band]
             )
 
-    def _draw_plain(self, name: str, vertices: Floats, cells: Any, color: Any) -> None:
+    def _draw_plain(self, name: str, vertices: Floats, cells: Any, color: Any, clear: bool = False) -> None:
         points, paint = vertices.astype(np.float32), tuple(round(255 * part) for part in color)
         node = self._nodes.get(name)
         if cells.shape[1] == 2:
@@ -64,7 +73,13 @@ class Stage:
             )
         elif node is None:
             self._nodes[name] = self._scene.add_mesh_simple(
-                name, points, cells, color=paint, side="double", receive_shadow=False
+                name,
+                points,
+                cells,
+                color=paint,
+                side="front" if clear else "double",
+                opacity=0.7 if clear else None,
+                receive_shadow=False,
             )
         else:
             node.vertices, node.faces, node.color = points, cells.astype(np.uint32), paint

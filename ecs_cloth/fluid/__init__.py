@@ -1,0 +1,55 @@
+"""Water, by incompressible SPH. `world.add_plugin(fluid.plugin)` adds its systems."""
+
+from ..world import World
+from .components import Absorbent, Drain, Emitter, Periodic, Wall
+from .fluid import STORE, Fluid, water_store
+from .step import WaterStep
+from .systems.advect import Advect
+from .systems.cloth import MeetCloth
+from .systems.measure import MeasureWater
+from .systems.neighbours import FindNeighbours
+from .systems.pace import PaceWater, step_of
+from .systems.pour import Pour
+from .systems.pressure import SolvePressure
+from .systems.soak import Soak
+from .systems.viscosity import Viscosity
+
+__all__ = [
+    "Absorbent",
+    "Advect",
+    "Drain",
+    "Emitter",
+    "FindNeighbours",
+    "Fluid",
+    "MeasureWater",
+    "MeetCloth",
+    "PaceWater",
+    "Periodic",
+    "Pour",
+    "Soak",
+    "SolvePressure",
+    "Viscosity",
+    "Wall",
+    "WaterStep",
+    "plugin",
+    "step_of",
+]
+
+
+def plugin(world: World) -> None:
+    """Add the store "water" and the systems that move it. Adding it again does nothing."""
+    if world.get_system(PaceWater) is None:
+        water_store(world._tables)
+        world.add_store(STORE, {"force": (float, (0, 0, 0)), "density": float, "pressure": float, "warm_start": float})
+        for system in (
+            PaceWater,
+            Pour,
+            FindNeighbours,
+            Viscosity,
+            SolvePressure,
+            Advect,
+            MeetCloth,
+            Soak,
+            MeasureWater,
+        ):
+            world.add_system(system())

@@ -1,0 +1,119 @@
+"""Where water comes from and goes, and how it meets other things."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .. import checks
+from ..components.base import Bound, Checked
+from ..components.cloth import Cloth
+from ..core.registry import Entity, register
+
+
+def _time(name: str, value: Any) -> float:
+    return math.inf if isinstance(value, float) and value == math.inf else checks.number(name, value)
+
+
+@dataclass(eq=False)
+class Emitter(Bound):
+    """A round nozzle that faces along `velocity`. It pours into the `Fluid` of `fluid`, or the world's only one."""
+
+    center: Any  # (3,) m
+    velocity: Any  # (3,) m/s
+    radius: float  # m
+    fluid: Entity | None = None
+    start: float = 0.0  # s
+    stop: float = math.inf
+    _checks: ClassVar = {
+        **dict.fromkeys(("center", "velocity"), checks.vector),
+        "radius": checks.positive,
+        "fluid": checks.optional(checks.count),
+        **dict.fromkeys(("start", "stop"), _time),
+    }
+
+    def __post_init__(self) -> None:
+        self._advance = 1.0  # spacings that the last layer has gone
+
+    def _validate(self) -> None:
+        checks.vector("center", self.center)
+        checks.vector("velocity", self.velocity)
+
+
+@dataclass(eq=False)
+class Region(Bound):
+    lower: Any  # (3,) m
+    upper: Any
+    _checks: ClassVar = dict.fromkeys(("lower", "upper"), checks.vector)
+
+    def __post_init__(self) -> None:
+        self._validate()
+
+    def _validate(self) -> None:
+        if not np.all(self.lower < self.upper):
+            raise ValueError(f"upper must be above lower on every axis, but they are {self.upper} and {self.lower}")
+
+
+@dataclass(eq=False)
+class Drain(Region):
+    """Removes the water that enters a box."""
+
+    _checks: ClassVar = Region._checks
+
+
+def _axes(name: str, value: Any) -> str:
+    if not set(checks.text(name, value).lower()) <= set("xyz"):
+        raise ValueError(f'{name} must be letters from "xyz", not {value!r}')
+    return str(value.lower())
+
+
+@dataclass(eq=False)
+class Periodic(Region):
+    """Along these `axes`, water that leaves the box comes in at the other side. Cloth and colliders do not repeat."""
+
+    axes: str = "x"
+    _checks: ClassVar = {**Region._checks, "axes": _axes}
+
+
+@dataclass
+class Wall(Checked):
+    """How water slides on the colliders or the cloth of its entity: freely at 1, as with no `Wall`, and not at 0."""
+
+    slip: float = 1.0
+    _checks: ClassVar = {"slip": checks.fraction}
+
+
+@dataclass(eq=False)
+class Absorbent(Bound):
+    """Its cloth takes up the water that it touches. The particle column "wetness" is 1 where it is full."""
+
+    capacity: float = 1.0  # kg/m²
+    rate: float = 3.0  # 1/s, at which it fills where it is in water
+    spread: float = 1e-4  # m²/s: wicking
+    retention: float = 0.6  # the wetness that it holds against gravity; the rest runs down, and drips
+    seep: float = 0.1  # m/s, at which that runs
+    _checks: ClassVar = {
+        "capacity": checks.positive,
+        **dict.fromkeys(("rate", "spread", "seep"), checks.non_negative),
+        "retention": checks.fraction,
+    }
+
+    def __post_init__(self) -> None:
+        # Water comes and goes in whole particles. These hold the parts, in kg: yet to soak in, and yet to fall.
+        self._taken = self._gathered = 0.0
+        self._source = 0  # the entity whose water it last took
+        self._absorbed = 0.0
+
+    @property
+    def absorbed(self) -> float:
+        """kg"""
+        return self._absorbed
+
+    def _check(self, cloth: Cloth | None) -> None:
+        if cloth is not None and not len(cloth._shape.triangles):
+            raise ValueError("Absorbent needs a Cloth with faces")
+
+
+for _kind in (Emitter, Drain, Periodic, Wall, Absorbent):
+    register(_kind.__name__.lower(), _kind)

@@ -1,0 +1,121 @@
+"""Particles, sorted by the cell that they are in."""
+
+import math
+from typing import NamedTuple
+
+from ...checks import Floats, Ints
+from ...kernels.jit import inline, kernel
+from ...kernels.lane_types import WIDTH
+from ...kernels.lanes import Vector, along, dot, first_lanes, largest, maximum, spread, vector, where
+from ...kernels.memory import get, get_point, load, put, put_point, store
+
+
+class Cells(NamedTuple):
+    """A box of cells that repeats, so that stray drops need no more of them. x runs fastest."""
+
+    corner: Floats  # (3,) m
+    size: Floats  # (3,) m; at least the reach
+    counts: Ints  # (3,) at least 3
+    period: Floats  # (3,) m; infinite along an axis that is not periodic
+    is_periodic: bool
+    first: Ints  # (cells + 2,) where each cell's particles start
+
+
+class Water(NamedTuple):
+    """In order of cell. An array of points is (n, 4), with x, y and z together."""
+
+    size: int
+    spacing: float  # m
+    row: Ints  # (n,) in the store
+    position: Floats  # (3, n) m
+    point: Floats  # the same
+    velocity: Floats  # points, m/s
+    acceleration: Floats  # points, m/s²: all but pressure's
+    mobility: Floats  # (n,) 1 / the rest density
+    viscosity: Floats  # (n,) m²/s
+    fill: Floats  # (n,) the density over the rest density
+    gradient: Floats  # points, 1/m: of the fill, as this particle alone moves
+    stiffness: Floats  # (n,) m/kg: how fast its own pressure lowers its fill
+    closing: Floats  # (n,) 1/s: how fast the walls' motion raises its fill
+    pressure: Floats  # (n,) Pa
+
+
+@inline
+def cell_along(cells: Cells, point: Vector, axis: int) -> int:
+    """Before it is wrapped."""
+    return math.floor(min((along(point, axis) - cells.corner[axis]) / cells.size[axis], 1e15))
+
+
+@inline
+def cell_of(cells: Cells, point: Vector) -> int:
+    x, y, z = cell_along(cells, point, 0), cell_along(cells, point, 1), cell_along(cells, point, 2)
+    return int(x % cells.counts[0] + cells.counts[0] * (y % cells.counts[1] + cells.counts[1] * (z % cells.counts[2])))
+
+
+@inline
+def nearest_image(cells: Cells, span: Vector) -> Vector:
+    if not cells.is_periodic:
+        return span
+    x, y, z = along(span, 0), along(span, 1), along(span, 2)
+    return vector(_folded(x, cells.period[0]), _folded(y, cells.period[1]), _folded(z, cells.period[2]))
+
+
+@inline
+def _folded(span: Vector, period: float) -> Vector:
+    return where(span > 0.5 * period, span - period, where(span < -0.5 * period, span + period, span))
+
+
+@kernel
+def sort_by_cell(position: Floats, count: int, cells: Cells, keys: Ints, order: Ints) -> None:
+    """A stable counting sort. `cells.first` must be zero."""
+    for row in range(count):
+        keys[row] = cell_of(cells, get(position, row))
+        cells.first[keys[row] + 2] += 1
+    for cell in range(2, len(cells.first)):
+        cells.first[cell] += cells.first[cell - 1]
+    for row in range(count):
+        order[cells.first[keys[row] + 1]] = row
+        cells.first[keys[row] + 1] += 1
+
+
+class Columns(NamedTuple):
+    """Of the store."""
+
+    position: Floats  # (3, n)
+    velocity: Floats
+    force: Floats
+    warm_start: Floats  # (n,)
+    owner: Ints
+
+
+@kernel
+def take_in(water: Water, columns: Columns, gravity: Floats, densities: Floats, viscosities: Floats) -> None:
+    """The last two are by owner."""
+    for i in range(water.size):
+        row = water.row[i]
+        water.mobility[i], water.viscosity[i] = 1.0 / densities[columns.owner[row]], viscosities[columns.owner[row]]
+        put(water.position, i, get(columns.position, row))
+        put_point(water.point, i, get(columns.position, row))
+        put_point(water.velocity, i, get(columns.velocity, row))
+        pushed = get(columns.force, row) * (water.mobility[i] / water.spacing**3)
+        put_point(water.acceleration, i, vector(gravity[0], gravity[1], gravity[2]) + pushed)
+        water.pressure[i], water.closing[i] = columns.warm_start[row], 0.0
+
+
+@kernel
+def hand_back(water: Water, columns: Columns) -> None:
+    for i in range(water.size):
+        put(columns.position, water.row[i], get_point(water.point, i))
+        put(columns.velocity, water.row[i], get_point(water.velocity, i))
+        columns.warm_start[water.row[i]] = water.pressure[i]
+
+
+@kernel
+def drift(position: Floats, velocity: Floats, count: int, dt: float) -> float:
+    """Returns the longest way that any particle went."""
+    most = spread(0.0)
+    for at in range(0, count, WIDTH):
+        moved = where(first_lanes(count - at), load(velocity, at) * dt, 0.0)
+        store(position, at, load(position, at) + moved)
+        most = maximum(most, dot(moved, moved))
+    return math.sqrt(largest(most))

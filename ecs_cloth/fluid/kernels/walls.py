@@ -1,0 +1,225 @@
+"""Water against colliders."""
+
+import math
+from typing import NamedTuple
+
+from ...checks import Floats, Ints
+from ...kernels.jit import inline, kernel
+from ...kernels.lanes import TINY, Vector, absolute, along, cross, dot, maximum, norm, vector
+from ...kernels.memory import add, get, get_point, put, put_point
+from .cells import Water
+from .smoothing import wall_drag, wall_fill
+
+PLANE, ROUND, BOX, GROUND = range(4)
+CLEARANCE = 0.3  # spacings; no particle goes nearer to a wall
+EXPOSED = 0.4  # the gradient of the fill, per spacing, above which a particle is at a free surface
+BURIED = 3.0  # spacings; a particle deeper than this under a heightfield came in from the side
+
+
+class Solid(NamedTuple):
+    kind: int
+    vectors: Floats  # (3, 5): a point and a normal; two ends; a centre, half sides and axes; or an origin and a size
+    radius: float
+    heights: Floats  # (rows, columns) of a heightfield
+
+
+class Walls(NamedTuple):
+    """An entry for each collider."""
+
+    pivot: Floats  # (3, k) m
+    velocity: Floats  # (3, k) m/s
+    spin: Floats  # (3, k) rad/s
+    grip: Floats  # (k,) 1 - slip
+    inverse_mass: Floats  # (k,) 1/kg; 0 unless it is a rigid body
+    inverse_inertia: Floats  # (3, 3, k)
+    impulse: Floats  # (3, k) N s, received in this step
+    twist: Floats  # (3, k) N m s
+
+
+class Contacts(NamedTuple):
+    """A particle near a wall."""
+
+    particle: Ints
+    wall: Ints
+    distance: Floats  # m
+    normal: Floats  # (3, n)
+    fill: Floats
+    gradient: Floats  # (3, n) 1/m
+
+
+@inline
+def _ground(solid: Solid, point: Vector, spacing: float) -> tuple[float, Vector]:
+    own, h = point - get(solid.vectors, 0), solid.heights
+    wide, deep = solid.vectors[0, 1] / (h.shape[1] - 1), solid.vectors[1, 1] / (h.shape[0] - 1)
+    x, y = along(own, 0) / wide, along(own, 1) / deep
+    if not (0.0 <= x <= h.shape[1] - 1 and 0.0 <= y <= h.shape[0] - 1):
+        return math.inf, own
+    column, row = min(int(x), h.shape[1] - 2), min(int(y), h.shape[0] - 2)
+    s, t = x - column, y - row
+    a, b, c, d = h[row, column], h[row, column + 1], h[row + 1, column], h[row + 1, column + 1]
+    up = vector(-((b - a) * (1 - t) + (d - c) * t) / wide, -((c - a) * (1 - s) + (d - b) * s) / deep, 1.0)
+    distance = (along(own, 2) - (a + (b - a) * s) * (1 - t) - (c + (d - c) * s) * t) / norm(up)
+    return distance if distance > -BURIED * spacing else math.inf, up / norm(up)
+
+
+@inline
+def _box(solid: Solid, point: Vector) -> tuple[float, Vector]:
+    v, arm = solid.vectors, point - get(solid.vectors, 0)
+    own = vector(dot(arm, get(v, 2)), dot(arm, get(v, 3)), dot(arm, get(v, 4)))
+    beyond = absolute(own) - get(v, 1)
+    outside, normal, deepest = (
+        norm(maximum(beyond, 0.0)),
+        arm * 0.0,
+        max(along(beyond, 0), along(beyond, 1), along(beyond, 2)),
+    )
+    for axis in range(3):
+        share = max(along(beyond, axis), 0.0) if outside else 1.0 * (along(beyond, axis) == deepest)
+        normal += get(v, 2 + axis) * math.copysign(share, along(own, axis))
+    return outside or deepest, normal / norm(normal)
+
+
+@inline
+def distance_to(solid: Solid, point: Vector, spacing: float) -> tuple[float, Vector]:
+    a, b = get(solid.vectors, 0), get(solid.vectors, 1)
+    if solid.kind == PLANE:
+        return dot(point - a, b), b
+    if solid.kind == BOX:
+        return _box(solid, point)
+    if solid.kind == GROUND:
+        return _ground(solid, point, spacing)
+    outward = point - a - (b - a) * min(max(dot(point - a, b - a) / (dot(b - a, b - a) + TINY), 0.0), 1.0)
+    length = norm(outward)
+    return length - solid.radius, outward / length if length else vector(0.0, 0.0, 1.0)
+
+
+@inline
+def add_contact(c: Contacts, count: int, i: int, wall: int, distance: float, normal: Vector, spacing: float) -> int:
+    c.particle[count], c.wall[count], c.distance[count] = i, wall, distance
+    c.fill[count], change = wall_fill(distance / spacing)
+    put(c.normal, count, normal)
+    put(c.gradient, count, normal * (change / spacing))
+    return count + 1
+
+
+@kernel
+def find_contacts(water: Water, solid: Solid, wall: int, reach: float, c: Contacts, count: int) -> int:
+    for i in range(water.size):
+        distance, normal = distance_to(solid, get_point(water.point, i), water.spacing)
+        if distance < reach:
+            count = add_contact(c, count, i, wall, distance, normal, water.spacing)
+    return count
+
+
+@kernel
+def take_contacts(
+    water: Water, distances: Floats, normals: Floats, wall: int, reach: float, c: Contacts, count: int
+) -> int:
+    """From distances that a user's shape gave."""
+    for i in range(water.size):
+        if distances[i] < reach:
+            count = add_contact(c, count, i, wall, distances[i], get(normals, i), water.spacing)
+    return count
+
+
+@inline
+def _arm(water: Water, walls: Walls, c: Contacts, k: int) -> Vector:
+    """From the wall's pivot to where it meets the particle."""
+    return get_point(water.point, c.particle[k]) - get(c.normal, k) * c.distance[k] - get(walls.pivot, c.wall[k])
+
+
+@inline
+def wall_velocity(water: Water, walls: Walls, c: Contacts, k: int) -> Vector:
+    return get(walls.velocity, c.wall[k]) + cross(get(walls.spin, c.wall[k]), _arm(water, walls, c, k))
+
+
+@inline
+def give(water: Water, walls: Walls, c: Contacts, k: int, impulse: Vector) -> None:
+    add(walls.impulse, c.wall[k], impulse)
+    add(walls.twist, c.wall[k], cross(_arm(water, walls, c, k), impulse))
+
+
+@inline
+def _turned(walls: Walls, wall: int, twist: Vector) -> Vector:
+    rows = walls.inverse_inertia
+    return vector(dot(get(rows[0], wall), twist), dot(get(rows[1], wall), twist), dot(get(rows[2], wall), twist))
+
+
+@kernel
+def add_walls(water: Water, walls: Walls, c: Contacts, count: int, open_share: Floats, crowd: Floats) -> int:
+    """Add the walls to each particle's sums, and return how many particles are at a free surface.
+
+    Where walls meet, each fills its share of what the others leave open.
+    """
+    open_share[: water.size], crowd[:] = 1.0, 0.0
+    for k in range(count):
+        open_share[c.particle[k]] *= 1.0 - c.fill[k]
+    for k in range(count):
+        i = c.particle[k]
+        put(c.gradient, k, get(c.gradient, k) * (open_share[i] / (1.0 - c.fill[k])))
+        put_point(water.gradient, i, get_point(water.gradient, i) + get(c.gradient, k) * 0.5)
+        crowd[c.wall[k]] += norm(get(c.gradient, k))
+    exposed = 0  # half of a wall's gradient is its image's own motion; the rest balances the neighbours'
+    for i in range(water.size):
+        exposed += norm(get_point(water.gradient, i)) * water.spacing > EXPOSED or water.fill[i] < 0.5 * open_share[i]
+    for k in range(count):
+        wall = c.wall[k]
+        put_point(water.gradient, c.particle[k], get_point(water.gradient, c.particle[k]) + get(c.gradient, k) * 0.5)
+        if walls.inverse_mass[wall]:  # all its contacts may push at once, and each feels the others
+            lever = cross(_arm(water, walls, c, k), get(c.normal, k))
+            mobility = (walls.inverse_mass[wall] + dot(lever, _turned(walls, wall, lever))) * water.spacing**3
+            water.stiffness[c.particle[k]] += 0.5 * norm(get(c.gradient, k)) * crowd[wall] * mobility
+    for i in range(water.size):
+        water.fill[i] += 1.0 - open_share[i]
+        water.stiffness[i] += water.mobility[i] * dot(get_point(water.gradient, i), get_point(water.gradient, i))
+    return exposed
+
+
+@kernel
+def press(water: Water, walls: Walls, c: Contacts, count: int, pressure: Floats, dt: float) -> None:
+    """Give the walls the impulse of these pressures."""
+    for k in range(count):
+        give(water, walls, c, k, get(c.gradient, k) * (pressure[c.particle[k]] * dt * water.spacing**3))
+
+
+@kernel
+def close_in(water: Water, walls: Walls, c: Contacts, count: int) -> None:
+    """Work out `closing`, with rigid bodies moved by what they have received."""
+    for k in range(count):
+        water.closing[c.particle[k]] = 0.0
+    for k in range(count):
+        wall, velocity = c.wall[k], wall_velocity(water, walls, c, k)
+        if walls.inverse_mass[wall]:
+            velocity += get(walls.impulse, wall) * walls.inverse_mass[wall]
+            velocity += cross(_turned(walls, wall, get(walls.twist, wall)), _arm(water, walls, c, k))
+        water.closing[c.particle[k]] -= dot(get(c.gradient, k), velocity)
+
+
+@kernel
+def rub_walls(water: Water, walls: Walls, c: Contacts, count: int, dt: float) -> None:
+    for k in range(count):
+        i, normal = c.particle[k], get(c.normal, k)
+        if walls.grip[c.wall[k]]:
+            slip = get_point(water.velocity, i) - wall_velocity(water, walls, c, k)
+            rate = (
+                walls.grip[c.wall[k]] * water.viscosity[i] * wall_drag(c.distance[k] / water.spacing) / water.spacing**2
+            )
+            braking = (slip - normal * dot(slip, normal)) * min(rate, 0.5 / dt)
+            put_point(water.acceleration, i, get_point(water.acceleration, i) - braking)
+            give(water, walls, c, k, braking * (dt * water.spacing**3 / water.mobility[i]))
+
+
+@kernel
+def keep_out(water: Water, walls: Walls, c: Contacts, count: int, dt: float) -> None:
+    """Stop what pressure does not, such as a lone drop. One that is too near already is lifted, and not flung."""
+    for sweep in range(3):
+        for k in range(count):
+            i, normal, room = c.particle[k], get(c.normal, k), c.distance[k] - CLEARANCE * water.spacing
+            if sweep == 0 and room < 0.0:
+                put_point(water.point, i, get_point(water.point, i) - normal * room)
+            too_fast = (
+                -dot(get_point(water.velocity, i) - wall_velocity(water, walls, c, k), normal) - max(room, 0.0) / dt
+            )
+            if too_fast > 0.0:
+                mass = water.spacing**3 / water.mobility[i]
+                put_point(water.velocity, i, get_point(water.velocity, i) + normal * too_fast)
+                give(water, walls, c, k, normal * (-too_fast * mass / (1.0 + mass * walls.inverse_mass[c.wall[k]])))

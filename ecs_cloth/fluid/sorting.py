@@ -1,0 +1,48 @@
+"""Sorting points into cells, and finding the faces of cloth near them."""
+
+import numpy as np
+
+from ..checks import Floats, Ints
+from .kernels import sheets as sheet_kernels
+from .kernels.cells import Cells, sort_by_cell
+from .kernels.sheets import Sheets
+
+NO_PERIOD = np.full(3, np.inf)
+
+
+def cells_for(
+    position: Floats, count: int, reach: float, order: Ints, corner: Floats, period: Floats = NO_PERIOD
+) -> tuple[Cells, Floats]:
+    """Fill `order` for the first `count` of `position` (3, n). Also returns their bounds (3, 2).
+
+    Along an axis with a finite `period`, the cells start at `corner`.
+    """
+    bounds, periodic = (
+        np.stack([position[:, :count].min(axis=1), position[:, :count].max(axis=1)], axis=1),
+        period < np.inf,
+    )
+    extent = np.minimum((bounds[:, 1] - bounds[:, 0]) / reach, 2**20)
+    counts = np.where(periodic, np.floor(period / reach * (1 + 1e-12)), np.floor(extent) + 3).astype(np.int64)
+    while (counts * ~periodic).max() > 5 and counts.prod() > 4 * count + 4096:
+        counts[(counts * ~periodic).argmax()] //= 2
+    size, first = np.where(periodic, period / counts, reach), np.zeros(counts.prod() + 2, np.int64)
+    cells = Cells(np.where(periodic, corner, bounds[:, 0]), size, counts, period, bool(periodic.any()), first)
+    sort_by_cell(position, count, cells, np.empty(count, np.int64), order)
+    return cells, bounds
+
+
+def sheets_near(position: Floats, count: int, cells: Cells, bounds: Floats, faces: Sheets, reach: float) -> Sheets:
+    """`faces`, with the lists of those near each of the sorted points."""
+    size = len(faces.face) * 3 // 2 + 1024
+    while True:
+        pairs, gaps = np.empty((size, 2), np.int64), np.empty(size)
+        if (size := sheet_kernels.find_near(position, cells, faces, bounds, reach, pairs, gaps)) <= len(gaps):
+            break
+    sheets = faces._replace(first=np.zeros(count + 2, np.int64), face=np.empty(size, np.int64), due=np.empty(size))
+    sheet_kernels.group_by_particle(pairs, gaps[:size], sheets)
+    return sheets
+
+
+def bare_faces(position: Floats, corners: Ints, grip: Floats) -> Sheets:
+    none = np.zeros(0, np.int64)
+    return Sheets(position, np.array(corners, np.int64, order="C"), grip, none, none, np.zeros(0))

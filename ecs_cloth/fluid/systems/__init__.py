@@ -1,0 +1,1 @@
+"""Water's behaviours, one a file."""

@@ -1,0 +1,178 @@
+"""When the water takes a step."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ... import checks
+from ...components.colliders import Collider
+from ...components.materials import Springs
+from ...errors import Diverged
+from ...systems.base import BuiltIn
+from ..components import Emitter, Periodic
+from ..fluid import Fluid, water_store
+from ..kernels.smoothing import REACH
+from ..solids import Surroundings
+from ..sorting import NO_PERIOD
+from ..step import WaterStep
+
+if TYPE_CHECKING:
+    from ...world import World
+
+SUBSTEPS = 4  # in a step, as the frame begins; so a splash within the frame can have shorter ones
+TOO_NEAR = 0.45  # spacings from a wall; a row that starts there is over-dense, and leaps away
+
+
+class WaterSystem(BuiltIn):
+    """It asks for the substeps that it needs, so a world with no water takes no more for it."""
+
+    _sets_own_pace = True
+
+
+class PaceWater(WaterSystem):
+    """Begin a step of the water whenever the last has run out. One spans several substeps.
+
+    In a step no particle goes further than `cfl` spacings.
+    """
+
+    priority = 590
+
+    def __init__(self, cfl: float = 0.4) -> None:
+        self.cfl = checks.positive("cfl", cfl)
+        self._step = WaterStep()
+        self._now = _Now()
+
+    def process(self, world: World, dt: float) -> None:
+        now, substep = self._now, world._substep
+        now.begins = now.is_wet and now.left <= 0
+        if now.begins:
+            to_go = substep.total - substep.number
+            longest = max(int(self._longest(world) / dt * (1 + 1e-9)), 1)
+            now.left = math.ceil(to_go / math.ceil(to_go / longest))
+            self._step.dt, now.steps = now.left * dt, now.steps + 1
+            self._wrap(world)
+        now.left -= 1
+
+    def max_dt(self, world: World) -> float:
+        if not self._now.is_wet:
+            return math.inf
+        return world.dt / math.ceil(world.dt / self._longest(world)) / SUBSTEPS
+
+    def _before_substeps(self, world: World) -> None:
+        now, fluids = self._now, world._entities.with_one(Fluid)
+        now.is_wet, now.begins, now.left, now.steps, now.weighed = bool(fluids), False, 0, 0, False
+        now.impulses, now.sweeps = {}, 0
+        if not fluids:
+            return
+        self._check(world, fluids)
+        now.wall_speed = Surroundings(world, moving=False).speed
+        for entity, fluid in fluids:
+            if not fluid._begun and len(fluid.positions):
+                self._check_start(world, entity, fluid)
+            fluid._begun = True
+
+    def _after_substeps(self, world: World) -> None:
+        if self._now.is_wet:
+            self._wrap(world)
+
+    def _longest(self, world: World) -> float:
+        """In s."""
+        fluids, velocities = world._entities.with_one(Fluid), water_store(world._tables).velocity
+        spacing, speed = fluids[0][1].spacing, math.sqrt(np.einsum("ij,ij->i", velocities, velocities).max(initial=0.0))
+        if not math.isfinite(speed):
+            entity = int(
+                water_store(world._tables).owner[~np.isfinite(velocities).all(axis=1)].max(initial=fluids[0][0])
+            )
+            raise Diverged(f"{world._label(entity)} diverged in frame {world.frame}", entity, world.frame)
+        pouring = (
+            math.hypot(*e.velocity)
+            for _, e in world._entities.with_one(Emitter)
+            if e.start <= world.time + world.dt and world.time < e.stop
+        )
+        self._step._speed = speed = max(speed, self._now.wall_speed, *pouring)
+        falling = math.sqrt(math.hypot(*world.gravity) * spacing) * 4  # as a speed, for a column at rest
+        rubbing = 10 * max(fluid._viscosity for _, fluid in fluids) / spacing**2
+        return 1 / max(math.hypot(speed, falling) / (self.cfl * spacing), rubbing, 1 / world.dt)
+
+    def _wrap(self, world: World) -> None:
+        step = self._step
+        for axis in np.flatnonzero(step._period < np.inf):
+            places = water_store(world._tables).position[:, axis]
+            places -= np.floor((places - step._corner[axis]) / step._period[axis]) * step._period[axis]
+
+    def _check(self, world: World, fluids: list[tuple[int, Fluid]]) -> None:
+        spacing, owners, step = fluids[0][1].spacing, water_store(world._tables).owner, self._step
+        if any(fluid.spacing != spacing for _, fluid in fluids):
+            raise ValueError(f"all fluids in a world need one spacing, but they have {[f.spacing for _, f in fluids]}")
+        if (owners[1:] < owners[:-1]).any() or sum(len(fluid.positions) for _, fluid in fluids) != len(owners):
+            raise ValueError('each row of the store "water" needs a Fluid as its owner, in ascending order')
+        for cloth in world._tables.cloths:
+            if isinstance(cloth._material, Springs):
+                raise ValueError(
+                    f"{world._label(cloth._entity)}: Springs has no units, so water cannot meet it; use Fabric"
+                )
+        step._period = NO_PERIOD.copy()
+        for entity, box in world._entities.with_one(Periodic):
+            for axis in map("xyz".index, box.axes):
+                step._corner[axis], step._period[axis] = box.lower[axis], box.upper[axis] - box.lower[axis]
+                if step._period[axis] < 3 * REACH * spacing * (1 - 1e-12):
+                    raise ValueError(
+                        f"{world._label(entity)}: a Periodic side must be at least 6 spacings, {6 * spacing:g} m"
+                    )
+
+    def _check_start(self, world: World, entity: int, fluid: Fluid) -> None:
+        step, store, name = self._step, water_store(world._tables), world._label(entity)
+        step.dt = 0.0
+        step._sort(world, moving=False)
+        contacts, count = step._contacts, step._contact_count
+        rows, distances = step.rows[contacts.particle[:count]], contacts.distance[:count]
+        own = store.owner[rows] == entity
+        inside = own & (distances < (TOO_NEAR * fluid.spacing if fluid.carve else 0.0))
+        lost = np.unique(rows[inside])
+        if len(lost) == len(fluid.positions) or (len(lost) and not fluid.carve):
+            solid = step._around.poses[contacts.wall[:count][inside][0]].collider
+            what = f"{len(lost):,} of its {len(fluid.positions):,} particles start inside the solid of"
+            advice = (
+                "move it" if len(lost) == len(fluid.positions) else "move it, or give it carve=True to leave them out"
+            )
+            raise ValueError(f"{name}: {what} {world._label(solid._entity)}'s {type(solid).__name__}; {advice}")
+        places = np.floor((store.position - store.position[fluid.rows.start]) / (1e-3 * fluid.spacing) + 0.5)
+        _, same, copies = np.unique(
+            (places * (1, math.pi, math.e)).sum(axis=1), return_inverse=True, return_counts=True
+        )
+        if (copies[same[fluid.rows]] > 1).mean() > 0.01:
+            raise ValueError(f"{name}: some of its particles start where others already are")
+        store.remove(lost)
+
+
+class _Now:
+    """Within one frame."""
+
+    is_wet = begins = weighed = False  # the last: whether the step's neighbours are those of the store's rows
+    left = steps = sweeps = 0
+    wall_speed = 0.0  # m/s
+    stride = odometer = 0.0  # m: the most that water has moved in this substep; and it and cloth, in this step
+
+    def __init__(self) -> None:
+        self.impulses: dict[Collider, checks.Floats] = {}
+        self.near: checks.Ints = np.zeros(0, np.int64)  # the particles that have faces within reach
+
+
+def pace_of(world: World) -> PaceWater:
+    pace = world._tables.derived(_find_pace, world)
+    if pace is None:
+        raise ValueError("water's systems need PaceWater")
+    return pace
+
+
+def _find_pace(world: World) -> PaceWater | None:
+    return world.get_system(PaceWater)
+
+
+def step_of(world: World) -> WaterStep | None:
+    """The water's step, if one begins in this substep. It is ready from `FindNeighbours` until `Advect`."""
+    pace = pace_of(world)
+    return pace._step if pace._now.begins and pace._now.weighed else None

@@ -1,0 +1,113 @@
+"""Cloth that takes up water, and lets it go."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...checks import Bools, Floats, Ints
+from ...components.cloth import Cloth
+from ...core.schedule import Priority
+from ..components import Absorbent
+from ..fluid import Fluid, water_store
+from ..kernels.sheets import measure_gaps
+from ..kernels.soaking import wick
+from ..step import columns_of
+from .pace import WaterSystem, pace_of
+
+if TYPE_CHECKING:
+    from ...world import World
+
+TOUCHING = 0.8  # spacings
+DROP_GAP = 0.9  # spacings below the cloth
+
+
+class Soak(WaterSystem):
+    """Soak, wick and drip. The particle column "absorbed" holds the water, in kg, which also counts in the masses."""
+
+    priority = Priority.TEAR - 10
+
+    def process(self, world: World, dt: float) -> None:
+        if not (towels := world._entities.with_all((Cloth, Absorbent))):
+            return
+        for name in ("absorbed", "wetness"):
+            world.particles.add_column(name, float, 0.0)
+        store, fluids = water_store(world._tables), dict(world._entities.with_one(Fluid))
+        rows, corners = _touching(world)
+        taken, drops = np.zeros(len(store), bool), list[tuple[Fluid, Floats, Floats]]()
+        gravity = math.hypot(*world.gravity)
+        down = world.gravity / (gravity or 1.0)
+        for entity, (cloth, towel) in towels:
+            held = world.particles["absorbed"][cloth.rows]
+            room, before = towel.capacity * cloth._shape.shares(), held.copy()
+            own = (corners[:, 0] >= cloth.rows.start) & (corners[:, 0] < cloth.rows.stop) & ~taken[rows]
+            wet = np.zeros(len(held), bool)
+            wet[corners[own] - cloth.rows.start] = True
+            wanted = wet * np.maximum(room - held, 0.0) * -math.expm1(-towel.rate * dt)
+            # The particles that touch the thirstiest cloth go first.
+            thirst = np.bincount(rows[own], wanted[corners[own] - cloth.rows.start].sum(axis=1), len(store))
+            order = np.argsort(-thirst, kind="stable")[: np.count_nonzero(thirst)]
+            masses = np.zeros(max(fluids, default=0) + 1)
+            masses[list(fluids)] = [fluid.particle_mass for fluid in fluids.values()]
+            offered = masses[store.owner[order]]
+            if len(chosen := order[np.cumsum(offered) - offered < wanted.sum() - towel._taken]):
+                taken[chosen], towel._source = True, int(store.owner[chosen[0]])
+                towel._taken += float(offered[: len(chosen)].sum())
+            if soaked := min(towel._taken, float(wanted.sum())):
+                held += wanted * (soaked / wanted.sum())
+                towel._taken -= soaked
+            wick(
+                cloth.positions.T.copy(),
+                np.array(cloth.edges, np.int64),
+                room,
+                held,
+                down,
+                (towel.spread, towel.retention, towel.seep),
+                dt,
+            )
+            if (fluid := fluids.get(towel._source)) is not None:
+                drops += [(fluid, *drop) for drop in _drip(world, cloth, towel, fluid, held, room, wet, down)]
+            cloth.masses += held - before
+            world.particles["wetness"][cloth.rows] = np.divide(held, room, out=np.zeros(len(held)), where=room > 0)
+            towel._absorbed = float(held.sum()) + towel._taken + towel._gathered
+            world.record("absorbed", towel._absorbed, entity)
+        store.remove(taken)
+        for fluid, place, velocity in drops:
+            fluid._add(place[None], velocity)
+
+
+def _touching(world: World) -> tuple[Ints, Ints]:
+    """Pairs of a particle's row in the water's store, and the rows (k, 3) of a face that it touches."""
+    step, now = (pace := pace_of(world))._step, pace._now
+    if not now.weighed or step._sheets is None or not len(step._sheets.face):
+        return np.zeros(0, np.int64), np.zeros((0, 3), np.int64)
+    rows = np.repeat(step.rows, np.diff(step._sheets.first[:-1]))
+    corners = step._sheets.corners[step._sheets.face]
+    gaps = np.empty(len(rows))
+    measure_gaps(columns_of(world).position, rows, world._tables.p.position, step._sheets, gaps)
+    touching = gaps < TOUCHING * step._water.spacing
+    return rows[touching], corners[touching]
+
+
+def _drip(
+    world: World, cloth: Cloth, towel: Absorbent, fluid: Fluid, held: Floats, room: Floats, wet: Bools, down: Floats
+) -> list[tuple[Floats, Floats]]:
+    """What overfills the cloth is gathered, and falls in whole particles from where it came, as there is room."""
+    over = np.maximum(held - room, 0.0)
+    held -= over
+    towel._taken += float(over[wet].sum())  # under water it only goes round again
+    towel._gathered += float(over[~wet].sum())
+    if towel._taken > 2 * fluid.particle_mass:
+        towel._gathered, towel._taken = towel._gathered + towel._taken - fluid.particle_mass, fluid.particle_mass
+    chances, drops = over * ~wet, list[tuple[Floats, Floats]]()
+    count = min(int(towel._gathered / fluid.particle_mass), int(np.count_nonzero(chances)))
+    others = water_store(world._tables).position
+    for index in world.rng.choice(len(over), count, replace=False, p=chances / chances.sum()) if count else ():
+        place = cloth.positions[index] + down * DROP_GAP * fluid.spacing
+        nearest = np.linalg.norm(np.vstack([others, *(drop[0] for drop in drops)]) - place, axis=1).min(initial=np.inf)
+        if nearest > TOUCHING * fluid.spacing:
+            drops.append((place, cloth.velocities[index].copy()))
+            towel._gathered -= fluid.particle_mass
+    return drops
