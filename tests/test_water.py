@@ -305,7 +305,7 @@ def test_a_world_with_no_water_is_as_it_was():
 def test_a_surface_holds_the_waters_volume_and_keeps_to_its_side_of_cloth():
     points, cloth = block((0.3, 0.3, 0.2)).positions, sheet(9, 9, 0.06, origin=(-0.1, -0.1, 0.006), v=(0, 1, 0))
     free, held = (surface(points, 0.02, cloth.positions, faces) for faces in (cloth.faces[:0], cloth.faces))
-    assert abs(trimesh.Trimesh(*free).volume) == pytest.approx(0.3 * 0.3 * 0.2, rel=0.1)
+    assert abs(trimesh.Trimesh(*free[:2]).volume) == pytest.approx(0.3 * 0.3 * 0.2, rel=0.1)
     assert free[0][:, 2].min() < 0.006 < held[0][:, 2].min()
 
 

@@ -58,7 +58,8 @@ with tempfile.TemporaryDirectory() as folder:
     simulator.runSimulation()  # builds the walls, and takes one step
     simulator.setValueFloat(simulator.STOP_AT, 1e6)
     water, taken, squeezes = sph.Simulation.getCurrent().getFluidModel(0), 0.0, []
-    assert (count := water.numActiveParticles()) == 2 * across**3
+    count = water.numActiveParticles()
+    assert count == 2 * across**3
     for number in range(1, round(end / dt)):
         began = time.perf_counter()
         simulator.timeStepNoGUI()

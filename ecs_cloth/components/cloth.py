@@ -93,6 +93,7 @@ class Cloth(Bound):
         self._grips: tuple[Grip, ...] = ()
         self._weighed_as: tuple[type, float] | None = None
         self._nominal_masses: Floats | float = 1.0  # what the material last gave
+        self._burden: Floats | float = 0.0  # kg by particle, that it carries: water, for one
         # What the `Fabric` solver carries from frame to frame; kept here so that snapshots have it.
         self._dashpots: Floats | None = None
         self._refinement = 1.0  # how closely slivers are followed
@@ -296,9 +297,14 @@ class Cloth(Bound):
         if material is None or (self._tables is None and self._weighed_as):  # out of a world it keeps what it had
             return
         if self._weighed_as != (setting := (type(material), material._mass_setting())):
-            masses, nominal = self._stores.p.mass[self._rows], material._masses(self._shape)
+            masses, nominal = self._stores.p.mass[self._rows], material._masses(self._shape) + self._burden
             np.copyto(masses, nominal, where=masses == self._nominal_masses)
             self._weighed_as, self._nominal_masses = setting, read_only(nominal)
+
+    def _carry(self, burden: Floats) -> None:
+        masses, gain = self.masses, burden - self._burden
+        masses += gain
+        self._burden, self._nominal_masses = read_only(burden.copy()), read_only(np.array(self._nominal_masses + gain))
 
     def _whole_faces(self) -> Bools:
         return np.array(np.append(self.live, True)[self._shape.triangle_edges].all(axis=1))

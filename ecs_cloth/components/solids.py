@@ -3,13 +3,16 @@
 import itertools
 import os
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from .. import checks
 from ..checks import Floats, Ints, read_only
-from ..geometry import polygons, topology
+from ..core.files import atomic
+from ..errors import FileError
+from ..geometry import polygons, terrain, topology
 from ..geometry.reading import read_mesh
 from ..geometry.rotation import matrix_of
 from .colliders import DEFAULT_FRICTION, Collider, Skeleton
@@ -170,6 +173,41 @@ class HeightfieldCollider(Collider):
         "friction": checks.non_negative,
     }
     _derived: ClassVar = ("_joined",)
+    _forms: ClassVar = {"file": ("from_file", 1)}
+
+    @classmethod
+    def from_file(
+        cls,
+        path: str | os.PathLike[str],
+        size: Any,
+        height: float | None = None,
+        origin: Any = (0, 0, 0),
+        friction: float = DEFAULT_FRICTION,
+    ) -> Self:
+        """From `.npy`, times `height`; or from an 8- or 16-bit grey image, whose white is `height` metres.
+
+        The top of an image is the far end of y. One that `save` wrote needs no `height`.
+        """
+        heights = terrain.read_heights(path, checks.optional(checks.positive)("height", height))
+        try:
+            _heights("it", heights)
+        except ValueError as error:
+            raise FileError(f"{path}: {error}") from None
+        return cls(heights, size, origin, friction)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """The heights as `.npy` or a 16-bit `.png`; or the surface, with z up, as `.obj`, `.ply` or `.stl`."""
+        if (suffix := Path(path).suffix.lower()) not in (".npy", ".png", ".obj", ".ply", ".stl"):
+            raise ValueError(f"{path}: the name must end in .npy, .png, .obj, .ply or .stl")
+        with atomic(path) as draft:
+            if suffix == ".npy":
+                np.save(draft, self.heights)
+            elif suffix == ".png":
+                draft.write_bytes(terrain.as_png(self.heights))
+            else:
+                import trimesh
+
+                trimesh.Trimesh(self._nodes(), self._joined.triangles, process=False).export(draft)
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)

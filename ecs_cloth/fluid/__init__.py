@@ -1,11 +1,13 @@
 """Water, by incompressible SPH. `world.add_plugin(fluid.plugin)` adds its systems."""
 
 from ..world import World
-from .components import Absorbent, Drain, Emitter, Periodic, Wall
+from .components import Absorbent, Drain, Emitter, Periodic, Rain, Wall
+from .erodible import Erodible
 from .fluid import STORE, Fluid, water_store
 from .step import WaterStep
 from .systems.advect import Advect
 from .systems.cloth import MeetCloth
+from .systems.erode import Erode
 from .systems.measure import MeasureWater
 from .systems.neighbours import FindNeighbours
 from .systems.pace import PaceWater, step_of
@@ -19,6 +21,8 @@ __all__ = [
     "Advect",
     "Drain",
     "Emitter",
+    "Erode",
+    "Erodible",
     "FindNeighbours",
     "Fluid",
     "MeasureWater",
@@ -26,6 +30,7 @@ __all__ = [
     "PaceWater",
     "Periodic",
     "Pour",
+    "Rain",
     "Soak",
     "SolvePressure",
     "Viscosity",
@@ -47,6 +52,7 @@ def plugin(world: World) -> None:
             FindNeighbours,
             Viscosity,
             SolvePressure,
+            Erode,
             Advect,
             MeetCloth,
             Soak,

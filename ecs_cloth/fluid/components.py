@@ -16,8 +16,25 @@ def _time(name: str, value: Any) -> float:
     return math.inf if isinstance(value, float) and value == math.inf else checks.number(name, value)
 
 
+def _check_times(start: float, stop: float) -> None:
+    if stop < start:
+        raise ValueError(f"stop must not be before start, but they are {stop} and {start}")
+
+
+def _entity(name: str, value: Any) -> int:
+    if not isinstance(value, int | np.integer):
+        raise TypeError(f"{name} must be an entity, as create_entity or world.entity gives it, not {value!r}")
+    return checks.count(name, value)
+
+
+class NeedsPlugin(Bound):
+    def _validate(self) -> None:
+        if self._tables is not None and "pressure" not in self._tables.stores.get("water", ()):
+            raise ValueError(f"{type(self).__name__} needs water's systems: call world.add_plugin(fluid.plugin)")
+
+
 @dataclass(eq=False)
-class Emitter(Bound):
+class Emitter(NeedsPlugin):
     """A round nozzle that faces along `velocity`. It pours into the `Fluid` of `fluid`, or the world's only one."""
 
     center: Any  # (3,) m
@@ -29,20 +46,23 @@ class Emitter(Bound):
     _checks: ClassVar = {
         **dict.fromkeys(("center", "velocity"), checks.vector),
         "radius": checks.positive,
-        "fluid": checks.optional(checks.count),
+        "fluid": checks.optional(_entity),
         **dict.fromkeys(("start", "stop"), _time),
     }
 
     def __post_init__(self) -> None:
         self._advance = 1.0  # spacings that the last layer has gone
+        self._warned = False
+        _check_times(self.start, self.stop)
 
     def _validate(self) -> None:
+        super()._validate()
         checks.vector("center", self.center)
         checks.vector("velocity", self.velocity)
 
 
 @dataclass(eq=False)
-class Region(Bound):
+class Region(NeedsPlugin):
     lower: Any  # (3,) m
     upper: Any
     _checks: ClassVar = dict.fromkeys(("lower", "upper"), checks.vector)
@@ -51,6 +71,7 @@ class Region(Bound):
         self._validate()
 
     def _validate(self) -> None:
+        super()._validate()
         if not np.all(self.lower < self.upper):
             raise ValueError(f"upper must be above lower on every axis, but they are {self.upper} and {self.lower}")
 
@@ -60,6 +81,27 @@ class Drain(Region):
     """Removes the water that enters a box."""
 
     _checks: ClassVar = Region._checks
+
+
+@dataclass(eq=False)
+class Rain(Region):
+    """Drops that appear at random in a box, falling at `speed`. `rate` is the depth of water a second, in m/s."""
+
+    rate: float = 0.01
+    speed: float = 1.0  # m/s
+    fluid: Entity | None = None
+    start: float = 0.0  # s
+    stop: float = math.inf
+    _checks: ClassVar = {
+        **Region._checks,
+        **dict.fromkeys(("rate", "speed"), checks.non_negative),
+        **{name: Emitter._checks[name] for name in ("fluid", "start", "stop")},
+    }
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._owed = 0.0  # drops
+        _check_times(self.start, self.stop)
 
 
 def _axes(name: str, value: Any) -> str:
@@ -76,16 +118,23 @@ class Periodic(Region):
     _checks: ClassVar = {**Region._checks, "axes": _axes}
 
 
+def _method(name: str, value: Any) -> str:
+    if (method := checks.text(name, value).lower()) not in (known := ("triangles", "layer", "forces")):
+        raise ValueError(f"{name}: unknown wall {value!r}; {checks.nearest(method, known)}")
+    return method
+
+
 @dataclass
 class Wall(Checked):
     """How water slides on the colliders or the cloth of its entity: freely at 1, as with no `Wall`, and not at 0."""
 
     slip: float = 1.0
-    _checks: ClassVar = {"slip": checks.fraction}
+    method: str | None = None  # for a box, mesh or heightfield: "triangles", "layer" or "forces"
+    _checks: ClassVar = {"slip": checks.fraction, "method": checks.optional(_method)}
 
 
 @dataclass(eq=False)
-class Absorbent(Bound):
+class Absorbent(NeedsPlugin):
     """Its cloth takes up the water that it touches. The particle column "wetness" is 1 where it is full."""
 
     capacity: float = 1.0  # kg/m²
@@ -115,5 +164,5 @@ class Absorbent(Bound):
             raise ValueError("Absorbent needs a Cloth with faces")
 
 
-for _kind in (Emitter, Drain, Periodic, Wall, Absorbent):
+for _kind in (Emitter, Rain, Drain, Periodic, Wall, Absorbent):
     register(_kind.__name__.lower(), _kind)

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 
 from .. import checks
 from ..checks import Floats, read_only
-from ..components.base import Bound
 from ..components.cloth import Cloth
 from ..components.tables import Tables
 from ..core.registry import register
 from ..core.store import Store
 from . import filling
+from .components import NeedsPlugin
 
 STORE = "water"
 
@@ -30,7 +30,7 @@ def water_store(tables: Tables) -> Store:
     return store
 
 
-class Fluid(Bound):
+class Fluid(NeedsPlugin):
     """Particles that each stand for a cube of `spacing`. With no `positions` it is empty, for an `Emitter` to fill.
 
     `viscosity` is kinematic, in m²/s. By default it stands for the eddies that are too small to be drawn:
@@ -66,7 +66,7 @@ class Fluid(Bound):
         # Its positions and velocities while it is in no world.
         self._loose = np.stack([points, checks.broadcast("velocities", velocities, points.shape)])
         self._begun = False
-        self._poured = self._drained = 0.0  # kg
+        self._poured = self._drained = self._sediment_out = 0.0  # kg
 
     @classmethod
     def block(cls, lower: ArrayLike, upper: ArrayLike, spacing: float, **settings: Any) -> Self:
@@ -152,9 +152,7 @@ class Fluid(Bound):
             store[name][stop:] = np.roll(store[name][stop:], len(positions), axis=0)
 
     def _validate(self) -> None:
-        assert self._tables is not None
-        if "pressure" not in water_store(self._tables):
-            raise ValueError("a Fluid needs its systems: call world.add_plugin(fluid.plugin)")
+        super()._validate()
         for name in ("positions", "velocities"):
             if not math.isfinite(getattr(self, name).sum()):
                 checks.array(name, getattr(self, name))

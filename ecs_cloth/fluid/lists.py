@@ -62,6 +62,11 @@ class Lists:
         self._run(call)
         return sum(results)
 
+    def each_in_turn(self, kernel: Callable[..., Any], *arguments: Any) -> None:
+        """For a kernel that writes to other blocks' particles."""
+        for index in range(len(self._starts)):
+            kernel(self._unpacked(index), *arguments)
+
     @property
     def index_bytes(self) -> int:
         """What it takes to say who the neighbours are."""

@@ -1,13 +1,17 @@
 """Sorting points into cells, and finding the faces of cloth near them."""
 
+from functools import partial
+
 import numpy as np
 
 from ..checks import Floats, Ints
+from ..core.threads import run_tasks
 from .kernels import sheets as sheet_kernels
 from .kernels.cells import Cells, sort_by_cell
 from .kernels.sheets import Sheets
 
 NO_PERIOD = np.full(3, np.inf)
+_SHARE = 256  # faces that a thread takes at once
 
 
 def cells_for(
@@ -31,15 +35,28 @@ def cells_for(
     return cells, bounds
 
 
-def sheets_near(position: Floats, count: int, cells: Cells, bounds: Floats, faces: Sheets, reach: float) -> Sheets:
+def sheets_near(
+    position: Floats, count: int, cells: Cells, bounds: Floats, faces: Sheets, reach: float, threads: int = 1
+) -> Sheets:
     """`faces`, with the lists of those near each of the sorted points."""
-    size = len(faces.face) * 3 // 2 + 1024
-    while True:
-        pairs, gaps = np.empty((size, 2), np.int64), np.empty(size)
-        if (size := sheet_kernels.find_near(position, cells, faces, bounds, reach, pairs, gaps)) <= len(gaps):
-            break
-    sheets = faces._replace(first=np.zeros(count + 2, np.int64), face=np.empty(size, np.int64), due=np.empty(size))
-    sheet_kernels.group_by_particle(pairs, gaps[:size], sheets)
+    found: dict[int, tuple[Ints, Floats]] = {-1: (np.zeros((0, 2), np.int64), np.zeros(0))}
+
+    def search(start: int) -> None:
+        some, size, gaps = np.arange(start, min(start + _SHARE, len(faces.corners))), 64 * _SHARE, np.zeros(0)
+        while size > len(gaps):
+            pairs, gaps = np.empty((size, 2), np.int64), np.empty(size)
+            size = sheet_kernels.find_near(position, cells, faces, some, bounds, reach, pairs, gaps)
+        found[start] = pairs[:size], gaps[:size]
+
+    run_tasks(
+        [partial(search, start) for start in range(0, len(faces.corners), _SHARE)], threads, 400 * len(faces.corners)
+    )
+    parts = [found[start] for start in sorted(found)]
+    pairs, gaps = np.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
+    sheets = faces._replace(
+        first=np.zeros(count + 2, np.int64), face=np.empty(len(gaps), np.int64), due=np.empty(len(gaps))
+    )
+    sheet_kernels.group_by_particle(pairs, gaps, sheets)
     return sheets
 
 

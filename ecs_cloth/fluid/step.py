@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ..checks import Floats, Ints, read_only
 from ..kernels.memory import padded, padded_points
+from .contacts import WallContacts
 from .fluid import Fluid, water_store
 from .kernels import cells as cell_kernels
 from .kernels import pressure as pressure_kernels
@@ -17,7 +18,7 @@ from .kernels.cells import Columns, Water
 from .kernels.sheets import Sheets
 from .kernels.smoothing import REACH
 from .lists import Lists
-from .solids import Surroundings, no_contacts
+from .solids import Surroundings
 from .sorting import NO_PERIOD, cells_for
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ class WaterStep:
 
     def __init__(self) -> None:
         self.dt, self._water = 0.0, _water(0)
-        self._lists, self._contacts, self._contact_count = Lists(), no_contacts(), 0
+        self._lists, self._contacts = Lists(), WallContacts()
         self._corner, self._period = np.zeros(3), NO_PERIOD
         self._sheets: Sheets | None = None
         self._speed = 0.0  # m/s, of the fastest particle or wall
@@ -80,7 +81,7 @@ class WaterStep:
     def fill_rates(self) -> Floats:
         """(n,) 1/s: how fast `fills` rise at the present velocities, which is minus their divergence."""
         water, size = self._water, self._water.size
-        wall_kernels.close_in(water, self._around.walls, self._contacts, self._contact_count)
+        wall_kernels.close_in(water, self._around.walls, self._contacts.found, self._contacts.count)
         rates = np.empty(size)
         self._lists.each(pressure_kernels.measure_rates, water, rates)
         return rates
@@ -90,7 +91,7 @@ class WaterStep:
         own = np.array(np.broadcast_to(pressures, self._water.size), float, order="C")
         self._lists.each(pressure_kernels.push, self._water, own, self.dt, self._trial)
         self._water.velocity[: self._water.size] = self._trial[: self._water.size]
-        wall_kernels.press(self._water, self._around.walls, self._contacts, self._contact_count, own, self.dt)
+        wall_kernels.press(self._water, self._around.walls, self._contacts.found, self._contacts.count, own, self.dt)
 
     def _view(self, values: NDArray[Any]) -> Floats:
         return values[: self._water.size, :3] if values.ndim == 2 else values[: self._water.size]
@@ -111,7 +112,7 @@ class WaterStep:
         cell_kernels.take_in(water, store, world.gravity, densities, viscosities)
         self._around = Surroundings(world, moving)
         reach = water.spacing + 2 * (self._speed + self._around.speed) * self.dt
-        self._contacts, self._contact_count = self._around.find_contacts(water, reach, self._contacts)
+        self._contacts.find(self._around.poses, water, self._cells, self._bounds, reach, world._thread_count)
 
 
 def _water(room: int) -> Water:

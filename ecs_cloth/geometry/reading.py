@@ -4,6 +4,7 @@ import codecs
 import io
 import os
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -91,3 +92,12 @@ def _read_with_trimesh(path: Path, data: bytes) -> Polygons:
         filled = [np.zeros((len(p.vertices), 2)) if m is None else m for p, m in zip(parts, maps, strict=True)]
         uv = np.concatenate(filled)[corners]
     return Polygons(points, corners, np.full(len(faces), 3), uv)
+
+
+def read_array(path: Path) -> Any:
+    try:
+        if (size := path.stat().st_size) > MAX_FILE_BYTES:
+            raise ValueError(f"its {size:,} bytes are over the limit of {MAX_FILE_BYTES:,}")
+        return np.array(np.lib.format.open_memmap(path, "r"))
+    except (OSError, ValueError, EOFError) as error:
+        raise FileError(f"{path}: {getattr(error, 'strerror', None) or error}") from None

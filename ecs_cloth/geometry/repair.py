@@ -35,7 +35,7 @@ def repair(mesh: Polygons, weld: bool | float | None) -> MeshShape:
         raise ValueError("the mesh has no face with any area")
     first = _first_copies(triangles)
     repeats, corners, triangles = len(triangles) - len(first), corners[first], triangles[first]
-    turned = _wound_backwards(triangles, len(points))
+    turned = wound_backwards(triangles, len(points))
     corners[turned], triangles[turned] = corners[turned, ::-1], triangles[turned, ::-1]
     used, renumbered = np.unique(triangles, return_inverse=True)
     check_size(len(used))
@@ -97,7 +97,7 @@ def _first_copies(triangles: Ints) -> Ints:
     return np.sort(np.unique(np.sort(triangles, axis=1), axis=0, return_index=True)[1])
 
 
-def _wound_backwards(triangles: Ints, count: int) -> Bools:
+def wound_backwards(triangles: Ints, count: int) -> Bools:
     """The triangles that wind against most of their piece. A one-sided piece is left as it is."""
     sides = topology.sides(triangles).reshape(-1, 2)
     one, other = topology.twins(topology.pair_keys(sides, count)).T

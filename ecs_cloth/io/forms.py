@@ -17,7 +17,7 @@ from .. import checks
 from ..components.cloth import Cloth
 from ..components.pins import Pins
 from ..core.registry import Entity
-from ..geometry.reading import MAX_FILE_BYTES
+from ..geometry.reading import read_array
 
 _FILE_KEYS = ("file", "texture")
 
@@ -136,15 +136,6 @@ def make_cuts(cloth: Cloth, cuts: Any) -> None:
     for a, b in checks.array("cuts", cuts, (None, 2, 3)) if cuts != [] else ():
         if not cloth.cut(a, b):
             raise BadKey("cuts", f"the cut from {a.tolist()} to {b.tolist()} crosses no edge")
-
-
-def read_array(path: Path) -> Any:
-    try:
-        if (size := path.stat().st_size) > MAX_FILE_BYTES:
-            raise ValueError(f"its {size:,} bytes are over the limit of {MAX_FILE_BYTES:,}")
-        return np.array(np.lib.format.open_memmap(path, "r"))
-    except (OSError, ValueError, EOFError) as error:
-        raise ValueError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
 
 
 def _is_built_in(kind: type) -> bool:

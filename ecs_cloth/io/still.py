@@ -14,6 +14,7 @@ from ..checks import Bools, Floats, Ints
 from ..components.cloth import Cloth
 from ..components.colliders import Collider, PlaneCollider, RoundCollider
 from ..components.labels import Style
+from ..components.solids import HeightfieldCollider
 from ..components.tables import Tables
 from ..geometry import topology
 from ..geometry.shape import Shape
@@ -122,7 +123,13 @@ class WaterPart(Part):
     def columns(self) -> list[str]:
         return [key.removeprefix("water.") for key in self.values if key.startswith("water.")]
 
-    def mesh(self, cloths: list[ClothPart]) -> tuple[Floats, Ints]:
+    @property
+    def concentrations(self) -> Floats | None:
+        """(n,) kg/m³ of sediment."""
+        return None if "sediment" not in self.columns else self.values["water.sediment"] / self.spacing**3
+
+    def mesh(self, cloths: list[ClothPart]) -> tuple[Floats, Ints, Ints]:
+        """Vertices, triangles, and the particle nearest to each vertex."""
         from ..fluid.surface import surface
 
         starts = np.cumsum([0, *(len(cloth.positions) for cloth in cloths)])
@@ -214,6 +221,8 @@ class Camera:
                 add(entity, "round", _NO_TRIANGLES, {"nodes": nodes, "radius": np.array(collider.radius)})
             elif isinstance(collider, PlaneCollider):
                 add(entity, "plane", _NO_TRIANGLES, {"nodes": nodes[:2]})
+            elif isinstance(collider, HeightfieldCollider):
+                add(entity, "mesh", skeleton.triangles, {"nodes": nodes, **_ground_of(world, entity, collider)})
             else:
                 add(
                     entity,
@@ -229,6 +238,16 @@ class Camera:
             store, built_in = getattr(world, name), () if self._all_columns else getattr(_BUILT_IN, name)
             values |= {f"{name}.{column}": store[column][rows] for column in store if column not in built_in}
         return values
+
+
+def _ground_of(world: World, entity: int, ground: HeightfieldCollider) -> Arrays:
+    values: Arrays = {"lattice": np.array(ground.heights.shape)}
+    if "water" in world.stores:
+        from ..fluid import Erodible
+
+        if (erodible := world.try_component(entity, Erodible)) is not None:
+            values["change"] = erodible.change
+    return values
 
 
 def _waters_of(world: World) -> Iterator[tuple[int, Arrays]]:

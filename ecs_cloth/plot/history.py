@@ -16,7 +16,7 @@ from .common import Source, check_source, literal, prepare_axes
 _PEAKS = ("peak_strain", "peak_strain_before_tear")
 _STRAINS = (*_PEAKS, "mean_strain", "threshold")
 _UNITS = {"kinetic_energy": " (J)", "elastic_energy": " (J)", "pin_force": " (N)", "peak_speed": " (m/s)"}
-_UNITS |= dict.fromkeys(("mass", "poured", "drained", "absorbed"), " (kg)")
+_UNITS |= dict.fromkeys(("mass", "poured", "drained", "absorbed", "sediment", "sediment_out", "cut", "fill"), " (kg)")
 _DASHES = ("-", "-.", ":")
 _MOST_IN_LEGEND = 12
 _Line = tuple[History, Color | None]

@@ -13,7 +13,7 @@ from .. import checks
 from ..checks import Floats
 from ..components.labels import Color
 from ..errors import MissingExtra
-from ..io.export.pieces import FLOOR_COLOR, SOLID_COLOR, WATER_COLOR
+from ..io.export.pieces import FLOOR_COLOR, SOLID_COLOR, WATER_COLOR, muddied, muddiness
 from ..io.still import SolidPart, Still
 from .box import frame_3d
 from .common import Source, literal, prepare_axes, still_of
@@ -97,12 +97,14 @@ def draw_still(axes: Any, still: Still, extent: Floats, column: str, scale: Scal
     for water in still.waters:
         tint = to_rgba_array([water.style.color or WATER_COLOR])
         try:
-            vertices, faces = water.mesh(still.cloths)
+            vertices, faces, nearest = water.mesh(still.cloths)
         except MissingExtra:
             axes.scatter(*water.positions.T, s=4, color=tint, lw=0, zorder=3)
             continue
         triangles.append(vertices[faces])
         colours.append(tint.repeat(len(faces), axis=0))
+        if water.concentrations is not None:
+            colours[-1][:, :3] = muddied(tint[0], muddiness(water.concentrations[nearest[faces]].mean(axis=1)))
     for solid in still.solids:
         if solid.kind in ("round", "mesh"):
             triangles.append(_small_triangles(solid))

@@ -49,7 +49,19 @@ def cell_along(cells: Cells, point: Vector, axis: int) -> int:
 @inline
 def cell_of(cells: Cells, point: Vector) -> int:
     x, y, z = cell_along(cells, point, 0), cell_along(cells, point, 1), cell_along(cells, point, 2)
+    return _wrapped(cells, x, y, z)
+
+
+@inline
+def _wrapped(cells: Cells, x: int, y: int, z: int) -> int:
     return int(x % cells.counts[0] + cells.counts[0] * (y % cells.counts[1] + cells.counts[1] * (z % cells.counts[2])))
+
+
+@inline
+def cell_near(cells: Cells, point: Vector, k: int) -> int:
+    """One of the 27 round a point."""
+    x, y = cell_along(cells, point, 0) + k % 3 - 1, cell_along(cells, point, 1) + k // 3 % 3 - 1
+    return _wrapped(cells, x, y, cell_along(cells, point, 2) + k // 9 - 1)
 
 
 @inline

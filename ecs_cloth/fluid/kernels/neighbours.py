@@ -36,7 +36,7 @@ class Block(NamedTuple):
 
 
 @inline
-def _list_ranges(cells: Cells, point: Vector, ranges: Ints) -> int:
+def list_ranges(cells: Cells, point: Vector, ranges: Ints) -> int:
     """The runs of particles in the 27 cells round a point, in ascending order. Returns how many."""
     across, count = cells.counts[0], 0
     x, y, z = cell_along(cells, point, 0) % across, cell_along(cells, point, 1), cell_along(cells, point, 2)
@@ -62,7 +62,7 @@ def search(block: Block, water: Water, cells: Cells, sheets: Sheets, ranges: Int
     for i in range(block.start, block.stop):
         point, begun = get(water.position, i), count
         if cell < 0 or i >= cells.first[cell + 1]:
-            cell, runs = cell_of(cells, point), _list_ranges(cells, point, ranges)
+            cell, runs = cell_of(cells, point), list_ranges(cells, point, ranges)
         for run in range(runs):
             start, stop = ranges[run, 0], ranges[run, 1]
             if count + stop - start + 3 * WIDTH > len(block.others):

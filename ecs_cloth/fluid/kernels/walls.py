@@ -42,9 +42,11 @@ class Contacts(NamedTuple):
     particle: Ints
     wall: Ints
     distance: Floats  # m
-    normal: Floats  # (3, n)
     fill: Floats
+    normal: Floats  # (3, n)
     gradient: Floats  # (3, n) 1/m
+    drift: Floats  # (3, n) m/s, of a mesh there
+    repulsion: Floats  # (3, n) 1/m: an acceleration, over the square of the speed that the step allows
 
 
 @inline
@@ -97,6 +99,8 @@ def add_contact(c: Contacts, count: int, i: int, wall: int, distance: float, nor
     c.particle[count], c.wall[count], c.distance[count] = i, wall, distance
     c.fill[count], change = wall_fill(distance / spacing)
     put(c.normal, count, normal)
+    put(c.drift, count, 0.0)
+    put(c.repulsion, count, 0.0)
     put(c.gradient, count, normal * (change / spacing))
     return count + 1
 
@@ -129,7 +133,9 @@ def _arm(water: Water, walls: Walls, c: Contacts, k: int) -> Vector:
 
 @inline
 def wall_velocity(water: Water, walls: Walls, c: Contacts, k: int) -> Vector:
-    return get(walls.velocity, c.wall[k]) + cross(get(walls.spin, c.wall[k]), _arm(water, walls, c, k))
+    return (
+        get(c.drift, k) + get(walls.velocity, c.wall[k]) + cross(get(walls.spin, c.wall[k]), _arm(water, walls, c, k))
+    )
 
 
 @inline
@@ -196,8 +202,13 @@ def close_in(water: Water, walls: Walls, c: Contacts, count: int) -> None:
 
 @kernel
 def rub_walls(water: Water, walls: Walls, c: Contacts, count: int, dt: float) -> None:
+    """Add the acceleration of friction, and of walls that repel."""
     for k in range(count):
         i, normal = c.particle[k], get(c.normal, k)
+        if dot(get(c.repulsion, k), get(c.repulsion, k)):
+            pushed = get(c.repulsion, k) * (0.4 * water.spacing / dt) ** 2
+            put_point(water.acceleration, i, get_point(water.acceleration, i) + pushed)
+            give(water, walls, c, k, pushed * (-dt * water.spacing**3 / water.mobility[i]))
         if walls.grip[c.wall[k]]:
             slip = get_point(water.velocity, i) - wall_velocity(water, walls, c, k)
             rate = (

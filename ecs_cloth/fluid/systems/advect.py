@@ -12,7 +12,7 @@ from ..fluid import water_store
 from ..kernels.cells import drift, hand_back
 from ..kernels.walls import keep_out
 from ..step import columns_of
-from .pace import WaterSystem, pace_of, step_of
+from .pace import WaterSystem, check_rows, pace_of, step_of
 
 if TYPE_CHECKING:
     from ...world import World
@@ -26,8 +26,9 @@ class Advect(WaterSystem):
     def process(self, world: World, dt: float) -> None:
         if not (now := pace_of(world)._now).is_wet:
             return
+        check_rows(world)
         if step := step_of(world):
-            keep_out(step._water, step._around.walls, step._contacts, step._contact_count, step.dt)
+            keep_out(step._water, step._around.walls, step._contacts.found, step._contacts.count, step.dt)
             hand_back(step._water, columns_of(world))
             step._around.push_bodies()
             for pose, impulse in zip(step._around.poses, step._around.walls.impulse.T, strict=True):

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..kernels.sheets import RADIUS, fastest, repel
+from ..kernels.repulsion import RADIUS, TOUCH, fastest, repel
 from ..kernels.smoothing import REACH
+from ..sorting import sheets_near
 from ..step import columns_of
-from .pace import WaterSystem, pace_of
+from .pace import WaterSystem, check_rows, pace_of
 
 if TYPE_CHECKING:
     from ...world import World
@@ -27,14 +28,23 @@ class MeetCloth(WaterSystem):
         step, now, tables = (pace := pace_of(world))._step, pace._now, world._tables
         if not (now.weighed and tables.cloths and step._sheets is not None) or world.pass_index < world.passes - 1:
             return
-        stride = MARGIN * (now.stride + fastest(tables.p, len(tables.particles)))
-        if len(step._sheets.face):
-            if now.begins:
-                now.near = np.flatnonzero(np.diff(step._sheets.first[:-1]))
-            repel(step._water, columns_of(world), step._sheets, tables.p, now.near, now.odometer, stride, dt)
-        now.odometer += stride
-        if now.odometer + stride > MARGIN * (REACH - RADIUS) * step._water.spacing:  # it could meet a face unlisted
-            now.left = 0
+        check_rows(world)
+        water, stride = step._water, MARGIN * (now.stride + fastest(tables.p, len(tables.particles)))
+        if stale := now.odometer + stride > now.range and not now.begins:  # it could meet a face that is not listed
+            reach = REACH * water.spacing + now.travel
+            step._sheets = sheets_near(
+                water.position, water.size, step._cells, step._bounds, step._sheets, reach, world._thread_count
+            )
+            now.odometer = now.travel  # the gaps are from where the water began the step
+        if now.begins or stale:
+            now.near, now.touches = (
+                np.flatnonzero(np.diff(step._sheets.first[:-1])),
+                np.empty(len(step._sheets.face), TOUCH),
+            )
+            now.range = now.odometer + MARGIN * (REACH - RADIUS) * water.spacing
+        if len(now.near):
+            repel(water, columns_of(world), step._sheets, tables.p, now.near, now.odometer, stride, dt, now.touches)
+        now.odometer, now.travel = now.odometer + stride, now.travel + MARGIN * now.stride
 
     def max_dt(self, world: World) -> float:
         relax, cloths = world._running.relax, world._tables.cloths

@@ -36,6 +36,8 @@ class MeasureWater(WaterSystem):
                 "steps": now.steps,
                 "sweeps": now.sweeps,
             }
+            if "sediment" in water_store(world._tables):
+                columns |= {"sediment": fluid._column("sediment").sum(), "sediment_out": fluid._sediment_out}
             for name, value in columns.items():
                 world._log.record((entity, name), float(value))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -26,26 +26,31 @@ class FindNeighbours(WaterSystem):
     """
 
     priority = 580
+    _checks: ClassVar = {"compressed": checks.flag}
 
     def __init__(self, compressed: bool = False) -> None:
-        self.compressed = checks.flag("compressed", compressed)
+        self.compressed = compressed
 
     def process(self, world: World, dt: float) -> None:
         step, now = (pace := pace_of(world))._step, pace._now
         if not now.begins:
             return
-        now.weighed, now.odometer = len(water_store(world._tables)) > 0, 0.0
+        now.weighed, now.odometer, now.travel = len(water_store(world._tables)) > 0, 0.0, 0.0
         if not now.weighed:
             return
         step._sort(world)
         water, faces = step._water, whole_faces(world)
         if len(faces.corners):
-            last = faces if step._sheets is None else faces._replace(face=step._sheets.face)  # a guess at how many
-            faces = sheets_near(water.position, water.size, step._cells, step._bounds, last, REACH * water.spacing)
+            reach = REACH * water.spacing
+            faces = sheets_near(
+                water.position, water.size, step._cells, step._bounds, faces, reach, world._thread_count
+            )
         step._sheets = faces
         step._lists.find(water, step._cells, faces, self.compressed, world._thread_count)
         walls = step._around.walls
-        exposed = add_walls(water, walls, step._contacts, step._contact_count, step._spare, np.empty(len(walls.grip)))
+        exposed = add_walls(
+            water, walls, step._contacts.found, step._contacts.count, step._spare, np.empty(len(walls.grip))
+        )
         step._is_enclosed = exposed < 0.05 * water.size ** (2 / 3)
 
 

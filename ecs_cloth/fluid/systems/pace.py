@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from ... import checks
 from ...components.colliders import Collider
 from ...components.materials import Springs
+from ...components.solids import BoxCollider, HeightfieldCollider, MeshCollider
 from ...errors import Diverged
 from ...systems.base import BuiltIn
-from ..components import Emitter, Periodic
+from ..components import Emitter, Periodic, Rain
+from ..erodible import Erodible
 from ..fluid import Fluid, water_store
+from ..kernels.erosion import Soil
 from ..kernels.smoothing import REACH
-from ..solids import Surroundings
+from ..solids import Pose, Surroundings
 from ..sorting import NO_PERIOD
 from ..step import WaterStep
 
@@ -30,6 +33,17 @@ class WaterSystem(BuiltIn):
     """It asks for the substeps that it needs, so a world with no water takes no more for it."""
 
     _sets_own_pace = True
+    _checks: ClassVar[dict[str, checks.Check]] = {}  # its settings
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, self._checks[name](name, value) if name in self._checks else value)
+
+    def get_state(self) -> Any:
+        return {name: getattr(self, name) for name in self._checks}
+
+    def set_state(self, state: Any) -> None:
+        for name in self._checks.keys() & state.keys():
+            setattr(self, name, state[name])
 
 
 class PaceWater(WaterSystem):
@@ -39,14 +53,16 @@ class PaceWater(WaterSystem):
     """
 
     priority = 590
+    _checks: ClassVar = {"cfl": checks.positive}
 
     def __init__(self, cfl: float = 0.4) -> None:
-        self.cfl = checks.positive("cfl", cfl)
+        self.cfl = cfl
         self._step = WaterStep()
         self._now = _Now()
 
     def process(self, world: World, dt: float) -> None:
         now, substep = self._now, world._substep
+        check_rows(world)
         now.begins = now.is_wet and now.left <= 0
         if now.begins:
             to_go = substep.total - substep.number
@@ -75,6 +91,7 @@ class PaceWater(WaterSystem):
             fluid._begun = True
 
     def _after_substeps(self, world: World) -> None:
+        check_rows(world)
         if self._now.is_wet:
             self._wrap(world)
 
@@ -92,7 +109,9 @@ class PaceWater(WaterSystem):
             for _, e in world._entities.with_one(Emitter)
             if e.start <= world.time + world.dt and world.time < e.stop
         )
-        self._step._speed = speed = max(speed, self._now.wall_speed, *pouring)
+        self._step._speed = speed = max(
+            speed, self._now.wall_speed, *pouring, *(rain.speed for _, rain in world._entities.with_one(Rain))
+        )
         falling = math.sqrt(math.hypot(*world.gravity) * spacing) * 4  # as a speed, for a column at rest
         rubbing = 10 * max(fluid._viscosity for _, fluid in fluids) / spacing**2
         return 1 / max(math.hypot(speed, falling) / (self.cfl * spacing), rubbing, 1 / world.dt)
@@ -127,13 +146,16 @@ class PaceWater(WaterSystem):
         step, store, name = self._step, water_store(world._tables), world._label(entity)
         step.dt = 0.0
         step._sort(world, moving=False)
-        contacts, count = step._contacts, step._contact_count
+        contacts, count = step._contacts.found, step._contacts.count
         rows, distances = step.rows[contacts.particle[:count]], contacts.distance[:count]
         own = store.owner[rows] == entity
         inside = own & (distances < (TOO_NEAR * fluid.spacing if fluid.carve else 0.0))
-        lost = np.unique(rows[inside])
+        lost, walls = np.unique(rows[inside]), contacts.wall[:count][inside].tolist()
+        for wall, pose in enumerate(step._around.poses):
+            buried = fluid.rows.start + _buried(step, pose, fluid.positions)
+            lost, walls = np.union1d(lost, buried), walls + [wall] * bool(len(buried))
         if len(lost) == len(fluid.positions) or (len(lost) and not fluid.carve):
-            solid = step._around.poses[contacts.wall[:count][inside][0]].collider
+            solid = step._around.poses[walls[0]].collider
             what = f"{len(lost):,} of its {len(fluid.positions):,} particles start inside the solid of"
             advice = (
                 "move it" if len(lost) == len(fluid.positions) else "move it, or give it carve=True to leave them out"
@@ -148,16 +170,29 @@ class PaceWater(WaterSystem):
         store.remove(lost)
 
 
+def _buried(step: WaterStep, pose: Pose, points: checks.Floats) -> checks.Ints:
+    """Those that are too deep in a solid to have a contact. Water that is all inside a closed mesh is in a tank."""
+    if isinstance(pose.collider, HeightfieldCollider) or (pose.method and isinstance(pose.collider, BoxCollider)):
+        return np.flatnonzero(pose.collider.distance(points)[0] < 0)
+    if not isinstance(pose.collider, MeshCollider):
+        return np.zeros(0, np.int64)
+    inside = step._contacts.skin(pose.collider).encloses(pose.nodes, points)
+    return inside if len(inside) < len(points) else inside[:0]
+
+
 class _Now:
     """Within one frame."""
 
-    is_wet = begins = weighed = False  # the last: whether the step's neighbours are those of the store's rows
+    is_wet = begins = weighed = warned = False  # `weighed`: whether the step's neighbours are those of the store's rows
     left = steps = sweeps = 0
     wall_speed = 0.0  # m/s
-    stride = odometer = 0.0  # m: the most that water has moved in this substep; and it and cloth, in this step
+    stride = travel = 0.0  # m: the most that water has moved in this substep, and in this step
+    odometer = range = 0.0  # m: the most that it and cloth can have closed in; and may, before faces are listed again
 
     def __init__(self) -> None:
         self.impulses: dict[Collider, checks.Floats] = {}
+        self.soils: dict[Collider, tuple[Erodible, Soil]] = {}
+        self.touches: Any = None  # working space
         self.near: checks.Ints = np.zeros(0, np.int64)  # the particles that have faces within reach
 
 
@@ -166,6 +201,14 @@ def pace_of(world: World) -> PaceWater:
     if pace is None:
         raise ValueError("water's systems need PaceWater")
     return pace
+
+
+def check_rows(world: World) -> None:
+    pace = pace_of(world)
+    if pace._now.weighed and len(water_store(world._tables)) != pace._step._water.size:
+        raise ValueError(
+            'rows of the store "water" came or went during the substeps; do that at FRAME_START, or below TEAR'
+        )
 
 
 def _find_pace(world: World) -> PaceWater | None:

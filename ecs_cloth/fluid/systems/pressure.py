@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from ... import checks
 from ...checks import Floats
+from ...errors import AccuracyWarning, warn
 from ..kernels import pressure as kernels
 from ..kernels.walls import close_in, press
 from ..step import WaterStep
@@ -20,10 +21,12 @@ GAIN, MOST_MOMENTUM = 0.6, 0.85  # of Jacobi's sweeps, as a heavy ball
 WARM = 0.5  # of the last pressure; with all of it, what a solve leaves over would ring
 FULL = 0.99  # a particle with less fill than this is at a surface, and may close up
 MOST_RELIEF = 0.02  # of the fill in a step; water that is laid too dense must not leap apart
+CLOTH_RELIEF = 0.2
 # Water with no free surface has nowhere to swell into as its particles slide past each other. Held to the
 # rest density, it would jam under a pressure that grows for ever.
 ENCLOSED_SLACK = 0.01
 DIVERGENCE_LEFT = 0.1
+CRUSHED = 0.03
 LEAST_SWEEPS = 3  # for the density
 
 
@@ -35,11 +38,14 @@ class SolvePressure(WaterSystem):
     """
 
     priority = 560
+    _checks: ClassVar = {
+        "tolerance": checks.positive,
+        "divergence_tolerance": checks.positive,
+        "most_sweeps": checks.count,
+    }
 
     def __init__(self, tolerance: float = 0.0005, divergence_tolerance: float = 1e-5, most_sweeps: int = 200) -> None:
-        self.tolerance = checks.positive("tolerance", tolerance)
-        self.divergence_tolerance = checks.positive("divergence_tolerance", divergence_tolerance)
-        self.most_sweeps = checks.count("most_sweeps", most_sweeps)
+        self.tolerance, self.divergence_tolerance, self.most_sweeps = tolerance, divergence_tolerance, most_sweeps
 
     def process(self, world: World, dt: float) -> None:
         if (step := step_of(world)) is None:
@@ -49,11 +55,19 @@ class SolvePressure(WaterSystem):
         step.velocities[:] += step.accelerations * step.dt
         walls = step._around.walls
         walls.velocity[:, walls.inverse_mass > 0] += world.gravity[:, None] * (step.dt + dt) / 2
-        excess = np.minimum(step.fills - 1 - slack, MOST_RELIEF)
+        # Cloth is no wall to this solve: it stops the first layer afterwards, and that layer's density bears the load.
+        beside_cloth = step._sheets is not None and len(step._sheets.face) and np.diff(step._sheets.first[:-1]) > 0
+        excess = np.minimum(step.fills - 1 - slack, np.where(beside_cloth, CLOTH_RELIEF, MOST_RELIEF))
         start = np.maximum(step.pressures * WARM, 0.0)
         holding, more = self._solve(step, excess, start, self.tolerance, 0.0)
         step.pressures[:] = holding + steadying
-        pace_of(world)._now.sweeps += sweeps + more
+        (now := pace_of(world)._now).sweeps += sweeps + more
+        if more > self.most_sweeps and not now.warned and (squeeze := np.maximum(step.fills - 1, 0).mean()) > CRUSHED:
+            now.warned = True
+            warn(
+                f"water is compressed by {squeeze:.0%}: it is squeezed with no way out, or needs more sweeps",
+                AccuracyWarning,
+            )
 
     def _remove_divergence(self, step: WaterStep, slack: float) -> tuple[Floats, int]:
         room = np.minimum(step.fills - FULL - slack, 0.0)
@@ -64,7 +78,7 @@ class SolvePressure(WaterSystem):
     ) -> tuple[Floats, int]:
         """Until the mean error is under `enough`, or that `share` of the first. Applies and returns the pressures."""
         water, walls, dt = step._water, step._around.walls, step.dt
-        near, floating = (step._contacts, step._contact_count), walls.inverse_mass.any()
+        near, floating = (step._contacts.found, step._contacts.count), walls.inverse_mass.any()
         received, other, sweep = (walls.impulse.copy(), walls.twist.copy()), pressure.copy(), 0
         trial = step._trial if pressure.any() else water.velocity
         while True:

@@ -14,8 +14,10 @@ from ..components import Absorbent
 from ..fluid import Fluid, water_store
 from ..kernels.sheets import measure_gaps
 from ..kernels.soaking import wick
+from ..placing import is_reachable
 from ..step import columns_of
 from .pace import WaterSystem, pace_of
+from .pour import remove_water
 
 if TYPE_CHECKING:
     from ...world import World
@@ -27,7 +29,7 @@ DROP_GAP = 0.9  # spacings below the cloth
 class Soak(WaterSystem):
     """Soak, wick and drip. The particle column "absorbed" holds the water, in kg, which also counts in the masses."""
 
-    priority = Priority.TEAR - 10
+    priority = Priority.TEAR  # before a user's system can remove particles
 
     def process(self, world: World, dt: float) -> None:
         if not (towels := world._entities.with_all((Cloth, Absorbent))):
@@ -41,7 +43,7 @@ class Soak(WaterSystem):
         down = world.gravity / (gravity or 1.0)
         for entity, (cloth, towel) in towels:
             held = world.particles["absorbed"][cloth.rows]
-            room, before = towel.capacity * cloth._shape.shares(), held.copy()
+            room = towel.capacity * cloth._shape.shares()
             own = (corners[:, 0] >= cloth.rows.start) & (corners[:, 0] < cloth.rows.stop) & ~taken[rows]
             wet = np.zeros(len(held), bool)
             wet[corners[own] - cloth.rows.start] = True
@@ -69,11 +71,11 @@ class Soak(WaterSystem):
             )
             if (fluid := fluids.get(towel._source)) is not None:
                 drops += [(fluid, *drop) for drop in _drip(world, cloth, towel, fluid, held, room, wet, down)]
-            cloth.masses += held - before
+            cloth._carry(held)
             world.particles["wetness"][cloth.rows] = np.divide(held, room, out=np.zeros(len(held)), where=room > 0)
             towel._absorbed = float(held.sum()) + towel._taken + towel._gathered
             world.record("absorbed", towel._absorbed, entity)
-        store.remove(taken)
+        remove_water(world, taken)
         for fluid, place, velocity in drops:
             fluid._add(place[None], velocity)
 
@@ -81,7 +83,8 @@ class Soak(WaterSystem):
 def _touching(world: World) -> tuple[Ints, Ints]:
     """Pairs of a particle's row in the water's store, and the rows (k, 3) of a face that it touches."""
     step, now = (pace := pace_of(world))._step, pace._now
-    if not now.weighed or step._sheets is None or not len(step._sheets.face):
+    intact = now.weighed and len(water_store(world._tables)) == step._water.size
+    if not intact or step._sheets is None or not len(step._sheets.face):
         return np.zeros(0, np.int64), np.zeros((0, 3), np.int64)
     rows = np.repeat(step.rows, np.diff(step._sheets.first[:-1]))
     corners = step._sheets.corners[step._sheets.face]
@@ -105,9 +108,11 @@ def _drip(
     count = min(int(towel._gathered / fluid.particle_mass), int(np.count_nonzero(chances)))
     others = water_store(world._tables).position
     for index in world.rng.choice(len(over), count, replace=False, p=chances / chances.sum()) if count else ():
-        place = cloth.positions[index] + down * DROP_GAP * fluid.spacing
+        ways = np.array([down, -down]) * DROP_GAP * fluid.spacing  # on top, if the cloth lies on something
+        clear = is_reachable(world, cloth.positions[index] + 1e-3 * ways, cloth.positions[index] + 1.3 * ways)
+        place = cloth.positions[index] + ways[clear.argmax()]
         nearest = np.linalg.norm(np.vstack([others, *(drop[0] for drop in drops)]) - place, axis=1).min(initial=np.inf)
-        if nearest > TOUCHING * fluid.spacing:
+        if clear.any() and nearest > TOUCHING * fluid.spacing:
             drops.append((place, cloth.velocities[index].copy()))
             towel._gathered -= fluid.particle_mass
     return drops

@@ -20,4 +20,4 @@ class Viscosity(WaterSystem):
     def process(self, world: World, dt: float) -> None:
         if step := step_of(world):
             step._lists.each(rub, step._water, step._cells, step.dt)
-            rub_walls(step._water, step._around.walls, step._contacts, step._contact_count, step.dt)
+            rub_walls(step._water, step._around.walls, step._contacts.found, step._contacts.count, step.dt)

@@ -1,7 +1,7 @@
 """What every format needs of a still: named meshes."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,16 @@ from ...core.files import identifier
 from ..still import ClothPart, Part, Still
 
 SOLID_COLOR, FLOOR_COLOR, WATER_COLOR = "#b4b8c0", "#e6e6e6", "#4a9be0"
+_MUD, _HALF_MUDDY = np.array([0.45, 0.29, 0.12]), 60.0  # kg/m³
+
+
+def muddiness(sediment: Floats) -> Floats:
+    return np.array(sediment / (sediment + _HALF_MUDDY))
+
+
+def muddied(color: Any, shares: Floats) -> Floats:
+    """(n, 3)"""
+    return np.array(np.outer(1 - shares, color[:3]) + np.outer(shares, _MUD))
 
 
 class Piece(NamedTuple):
@@ -19,6 +29,7 @@ class Piece(NamedTuple):
     cells: Ints  # (f, 3) triangles or, for a rope, (m, 2) lines
     uv: Floats | None = None  # (f, 3, 2)
     particles: Ints | None = None  # (v,) of a cloth: the one that each vertex moves with
+    sediment: Floats | None = None  # (v,) kg/m³, of water that carries any
 
     def by_vertex(self, column: str) -> Floats:
         assert isinstance(self.part, ClothPart)
@@ -56,8 +67,10 @@ def pieces_of(still: Still, around: Floats | None = None, water: bool = True) ->
     for index, cloth in enumerate(still.cloths):
         yield _piece_of(cloth, to_rgb(cloth.style.color or f"C{index}"))
     for body in still.waters if water else ():
-        if len((mesh := body.mesh(still.cloths))[1]):
-            yield Piece(body, to_rgb(body.style.color or WATER_COLOR), *mesh)
+        vertices, faces, nearest = body.mesh(still.cloths)
+        if len(faces):
+            sediment = None if body.concentrations is None else body.concentrations[nearest]
+            yield Piece(body, to_rgb(body.style.color or WATER_COLOR), vertices, faces, sediment=sediment)
     for solid in still.solids if around is not None else ():
         if around is not None and solid.kind != "room" and len((mesh := solid.mesh(around))[1]):
             yield Piece(

@@ -85,6 +85,8 @@ class _Track:
         self._set("visibility", "inherited" if visible else "invisible", frame)
 
     def add(self, piece: Piece, frame: int) -> None:
+        from pxr import Sdf, UsdGeom
+
         order = piece.cells.ravel() if piece.is_rope else slice(None)
         points = piece.vertices[order].astype(np.float32)
         samples: dict[str, Any] = {
@@ -100,6 +102,10 @@ class _Track:
             samples |= {"faceVertexCounts": counts, "faceVertexIndices": piece.cells.ravel().astype(np.int32)}
         if piece.uv is not None:
             samples["primvars:st"] = piece.uv.reshape(-1, 2).astype(np.float32)
+        if piece.sediment is not None:
+            primvars = UsdGeom.PrimvarsAPI(self._prim)
+            primvars.CreatePrimvar("sediment", Sdf.ValueTypeNames.FloatArray, UsdGeom.Tokens.vertex)
+            samples["primvars:sediment"] = piece.sediment.astype(np.float32)
         if piece.strain is not None:
             samples["primvars:strain"] = piece.strain[order].astype(np.float32)
         for name, value in samples.items():

@@ -46,3 +46,6 @@ def _meshes(still: Still) -> Iterator[tuple[Part, Floats, Ints, Arrays]]:
             taken = set()
             data = {identifier(column, taken): water.values[f"water.{column}"] * 1 for column in water.columns}
             yield water, water.positions, np.arange(count)[:, None], data
+    for ground in still.solids:
+        if "change" in ground.values:
+            yield ground, ground.values["nodes"], ground.fixed, {"change": ground.values["change"].ravel()}

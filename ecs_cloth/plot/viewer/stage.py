@@ -9,7 +9,7 @@ from matplotlib import colormaps
 
 from ...checks import Floats
 from ...io.export.meshes import glb
-from ...io.export.pieces import Names, Piece, pieces_of
+from ...io.export.pieces import Names, Piece, muddied, muddiness, pieces_of
 from ...io.still import ClothPart, Still
 
 # viser's quick meshes have one colour each, so strain is drawn as a mesh for each band.
@@ -45,6 +45,9 @@ class Stage:
                 self._draw_textured(name, piece)
             elif isinstance(piece.part, ClothPart) and (shades := piece.part.shades[piece.particles]).min() < 1:
                 self._draw_bands(name, piece, shades, np.outer((np.arange(len(BANDS)) + 1) / len(BANDS), piece.color))
+            elif piece.sediment is not None:
+                colors = muddied(piece.color, np.arange(len(BANDS)) / len(BANDS))
+                self._draw_bands(name, piece, muddiness(piece.sediment), colors)
             else:
                 self._draw_plain(f"{name}/plain", piece.vertices, piece.cells, piece.color, piece.part.kind == "water")
         for water in () if self._surfaces else still.waters:

@@ -1,0 +1,65 @@
+"""Walls of particles: a dense layer that counts in the density, or radial forces."""
+
+from typing import NamedTuple
+
+from ...checks import Floats, Ints
+from ...kernels.jit import kernel
+from ...kernels.lanes import TINY, dot, maximum, norm
+from ...kernels.memory import add, get, get_point, put
+from .cells import Cells, Water, cell_of
+from .neighbours import list_ranges
+from .smoothing import REACH, fill, slope
+from .walls import Contacts
+
+FORCE_REACH = 1.3  # spacings
+FORCE_SCALE = 1.9  # about 1 / the force of a flat wall, half a spacing away
+
+
+class Grains(NamedTuple):
+    position: Floats  # (3, k) m
+    normal: Floats  # (3, k)
+    area: Floats  # (k,) m²
+
+
+@kernel
+def sum_grains(
+    water: Water, cells: Cells, bounds: Floats, grains: Grains, radial: bool, amount: Floats, way: Floats, ranges: Ints
+) -> None:
+    """Add to each particle's `amount` of fill, and to `way` (3, n) its gradient or, if `radial`, its repulsion."""
+    cell, runs = -1, 0
+    for grain in range(len(grains.area)):
+        place, normal, share = (
+            get(grains.position, grain),
+            get(grains.normal, grain),
+            grains.area[grain] / water.spacing**2,
+        )
+        if norm(maximum(maximum(get(bounds, 0) - place, place - get(bounds, 1)), 0.0)) > REACH * water.spacing:
+            continue
+        if cell != cell_of(cells, place):
+            cell, runs = cell_of(cells, place), list_ranges(cells, place, ranges)
+        for run in range(runs):
+            for i in range(ranges[run, 0], ranges[run, 1]):
+                span = (get_point(water.point, i) - place) / water.spacing
+                if radial:  # Monaghan and Kajtar 2009, with Wendland's function
+                    if dot(span, span) < FORCE_REACH**2:
+                        q = 2.0 * norm(span) / FORCE_REACH
+                        strength = FORCE_SCALE * (1.0 + 2.5 * q + 2.0 * q * q) * (1.0 - 0.5 * q) ** 5
+                        add(way, i, span * (share * strength / ((dot(span, span) + TINY) * water.spacing)))
+                    continue
+                # After Geng and Chen 2014. The layer counts as far behind the wall as the particle is before it.
+                image = span + normal * dot(span, normal)
+                if dot(image, image) < REACH**2:
+                    q = norm(image) + TINY
+                    amount[i] += share * fill(q)
+                    add(way, i, (image + normal * dot(image, normal)) * (share * slope(q) / (q * water.spacing)))
+
+
+@kernel
+def use_grains(c: Contacts, start: int, stop: int, radial: bool, amount: Floats, way: Floats) -> None:
+    """Give each particle's sums to the first of its contacts. The others remain as stops."""
+    for k in range(start, stop):
+        i = c.particle[k]
+        c.fill[k], amount[i] = min(amount[i], 0.9), 0.0
+        put(c.gradient, k, get(way, i) * (0.0 if radial else 1.0))
+        put(c.repulsion, k, get(way, i) * (1.0 if radial else 0.0))
+        put(way, i, 0.0)

@@ -1,0 +1,207 @@
+"""Water against the faces of cloth (after Huber, Eberhardt and Weiskopf 2015).
+
+A particle is a hundred times heavier than the cloth under it, so the two cannot be solved in turn at the
+water's pace. They meet in every one of the cloth's cycles, through a damped spring that both feel at once.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...checks import Ints
+from ...kernels.jit import frame_kernel, inline, kernel
+from ...kernels.lane_types import WIDTH
+from ...kernels.lanes import Vector, along, dot, first_lanes, largest, maximum, norm, spread, vector, where
+from ...kernels.memory import add, get, load
+from ...kernels.rows import Particles
+from .cells import Columns, Water
+from .sheets import Sheets, closest_on, corners_of
+from .smoothing import wall_drag
+
+RADIUS = 0.5  # spacings that a particle keeps from cloth
+LAST_STAND = 0.25  # of that; the spring's place is then taken by a hard stop
+SPRING_SPEED = 10.0  # m/s: the spring's frequency times the spacing. A metre of water presses it in by a fifth.
+SWEEPS = 1
+TOUCH = np.dtype(
+    [
+        ("particle", np.int64),
+        ("face", np.int64),
+        ("weights", np.float64, 4),
+        ("normal", np.float64, 3),
+        ("gap", np.float64),  # m, as the substep began
+        ("turn", np.float64),  # rad: the spring's frequency times the substep
+        ("push", np.float64),  # kg m: its force times the substep squared
+        ("grips", np.bool_),  # whether it is the one through which the particle feels friction
+    ],
+    align=True,
+)
+
+
+@frame_kernel
+def fastest(p: Particles, count: int) -> float:
+    """The longest way that a cloth's particle has gone in this substep."""
+    most = spread(0.0)
+    for row in range(0, count, WIDTH):
+        moved = load(p.position, row) - load(p.previous, row)
+        most = maximum(most, where(first_lanes(count - row), dot(moved, moved), 0.0))
+    return math.sqrt(largest(most))
+
+
+@inline
+def _motion(p: Particles, sheets: Sheets, face: int, weights: Any, moved: Vector) -> Vector:
+    """Of a particle that has `moved`, relative to a point of a face."""
+    for k in range(3):
+        row = sheets.corners[face, k]
+        moved += (get(p.position, row) - get(p.previous, row)) * weights[k + 1]
+    return moved
+
+
+@inline
+def _mobility(p: Particles, sheets: Sheets, face: int, weights: Any) -> float:
+    mobility = 0.0
+    for k in range(3):
+        mobility += weights[k + 1] ** 2 * p.inverse_mass[sheets.corners[face, k]]
+    return mobility
+
+
+@inline
+def _push_face(p: Particles, sheets: Sheets, face: int, weights: Any, push: Vector, dt: float) -> None:
+    """`push` is the force on the water, times the step squared."""
+    for k in range(3):
+        row = sheets.corners[face, k]
+        add(p.position, row, push * (weights[k + 1] * p.inverse_mass[row]))
+        if p.pinned[row]:
+            add(p.pull, row, push * (weights[k + 1] / dt))
+
+
+@inline
+def _normal(touch: Any) -> Vector:
+    return vector(touch.normal[0], touch.normal[1], touch.normal[2])
+
+
+@inline
+def _relative(water: Water, store: Columns, sheets: Sheets, p: Particles, touch: Any, dt: float) -> Vector:
+    return _motion(p, sheets, touch.face, touch.weights, get(store.velocity, water.row[touch.particle]) * dt)
+
+
+@inline
+def _move_water(water: Water, store: Columns, i: int, shift: Vector, dt: float) -> None:
+    add(store.position, water.row[i], shift)
+    add(store.velocity, water.row[i], shift * (1.0 / dt))
+
+
+@inline
+def _push(water: Water, store: Columns, sheets: Sheets, p: Particles, touch: Any, push: Vector, dt: float) -> None:
+    _push_face(p, sheets, touch.face, touch.weights, push, dt)
+    _move_water(water, store, touch.particle, push * (water.mobility[touch.particle] / water.spacing**3), dt)
+
+
+@inline
+def _find(
+    water: Water,
+    store: Columns,
+    sheets: Sheets,
+    p: Particles,
+    near: Ints,
+    odometer: float,
+    step: float,
+    dt: float,
+    touches: NDArray[Any],
+) -> int:
+    radius, count = RADIUS * water.spacing, 0
+    for i in near:
+        start, best = get(store.position, water.row[i]) - get(store.velocity, water.row[i]) * dt, -1
+        for pair in range(sheets.first[i], sheets.first[i + 1]):
+            face = sheets.face[pair]
+            reach = max(radius + step, 1.5 * radius * (sheets.grip[face] > 0.0))
+            if sheets.due[pair] - odometer > reach:
+                continue
+            weights, between = closest_on(start, corners_of(p.previous, sheets, face))
+            gap = norm(between)
+            sheets.due[pair] = odometer + gap
+            if 0.0 < gap < reach:
+                touch = touches[count]
+                touch.particle, touch.face, touch.gap, touch.grips = i, face, gap, False
+                for axis in range(3):
+                    touch.weights[axis + 1], touch.normal[axis] = weights[axis + 1], along(between, axis) / gap
+                # It stiffens as it is pressed in.
+                touch.turn = SPRING_SPEED / water.spacing * dt * max(radius / max(gap, LAST_STAND * radius), 1.0)
+                best, count = count if best < 0 or gap < touches[best].gap else best, count + 1
+        if best >= 0:
+            touches[best].grips = sheets.grip[touches[best].face] > 0.0
+    return count
+
+
+@kernel
+def repel(
+    water: Water,
+    store: Columns,
+    sheets: Sheets,
+    p: Particles,
+    near: Ints,
+    odometer: float,
+    step: float,
+    dt: float,
+    touches: NDArray[Any],
+) -> None:
+    """For one substep, in which nothing has gone further than `step`. Both sides' motions are swept.
+
+    All springs push before any is corrected for the motion. Otherwise the first would bear the others' load, even as
+    its particle drew away, and that would feed energy in.
+    """
+    count, radius, pressed = (
+        _find(water, store, sheets, p, near, odometer, step, dt, touches),
+        RADIUS * water.spacing,
+        False,
+    )
+    for sweep in range(SWEEPS + 1):
+        for touch in touches[:count]:
+            mass, normal, turn = water.spacing**3 / water.mobility[touch.particle], _normal(touch), touch.turn
+            if sweep == 0:
+                change = touch.push = mass * turn * turn * max(radius - touch.gap, 0.0)
+            else:
+                opening = dot(_relative(water, store, sheets, p, touch, dt), normal)
+                pressed |= touch.gap + opening < 2.0 * LAST_STAND * radius
+                depth = radius - touch.gap - opening
+                wanted = mass * turn * (turn * depth + 2.0 * min(-opening, max(depth, 0.0)))
+                if wanted <= 0.0 and touch.push == 0.0:
+                    continue
+                give = 1.0 + (1.0 + mass * _mobility(p, sheets, touch.face, touch.weights)) * turn * (turn + 2.0)
+                change = max((wanted - touch.push) / give, -touch.push)
+                touch.push += change
+            if change:
+                _push(water, store, sheets, p, touch, normal * change, dt)
+    for touch in touches[:count]:
+        if touch.grips:
+            mass, slide = (
+                water.spacing**3 / water.mobility[touch.particle],
+                _relative(water, store, sheets, p, touch, dt),
+            )
+            rate = (
+                sheets.grip[touch.face]
+                * water.viscosity[touch.particle]
+                * wall_drag(touch.gap / water.spacing)
+                * dt
+                / water.spacing**2
+            )
+            share = mass * rate / (1.0 + rate * (1.0 + mass * _mobility(p, sheets, touch.face, touch.weights)))
+            _push(water, store, sheets, p, touch, (_normal(touch) * dot(slide, _normal(touch)) - slide) * share, dt)
+    if pressed:
+        _stop_short(water, store, sheets, p, touches[:count], dt)
+
+
+@inline
+def _stop_short(water: Water, store: Columns, sheets: Sheets, p: Particles, touches: NDArray[Any], dt: float) -> None:
+    """With the cloth where it will stay, keep each particle on the side of each face that it began on."""
+    least = LAST_STAND * RADIUS * water.spacing
+    for _ in range(8):
+        settled = True
+        for touch in touches:
+            lacking = min(least - touch.gap, 0.0) - dot(_relative(water, store, sheets, p, touch, dt), _normal(touch))
+            if lacking > 1e-3 * min(touch.gap, least):
+                _move_water(water, store, touch.particle, _normal(touch) * lacking, dt)
+                settled = False
+        if settled:
+            break

@@ -1,0 +1,84 @@
+"""Colliders as triangles, and as particles on those, for the walls that need them."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from ..checks import Floats, Ints
+from ..components.colliders import Collider, RoundCollider
+from ..geometry import topology
+from ..geometry.repair import wound_backwards
+from ..geometry.rotation import basis
+from .kernels.mesh_walls import winding_numbers
+from .kernels.particle_walls import Grains
+from .sorting import bare_faces
+
+MOST_GRAINS = 5_000_000
+
+
+class Skin:
+    """A collider's triangles, wound alike. All of it follows from them and from the nodes given, at any time."""
+
+    def __init__(self, collider: Collider) -> None:
+        skeleton = collider._skeleton()
+        if skeleton is None or isinstance(collider, RoundCollider) or not len(skeleton.edges):
+            name = type(collider).__name__
+            raise ValueError(
+                f"a {name} has no triangles, so its Wall can have no method; a box, mesh or heightfield can"
+            )
+        self.source, self.triangles = skeleton, np.array(skeleton.triangles, np.int64)
+        turned = wound_backwards(self.triangles, int(self.triangles.max()) + 1)
+        self.triangles[turned] = self.triangles[turned, ::-1]
+        self._made_for: tuple[Floats, float] = (np.zeros(0), 0.0)
+
+    @cached_property
+    def is_closed(self) -> bool:
+        keys = topology.pair_keys(topology.sides(self.triangles).reshape(-1, 2), int(self.triangles.max()) + 1)
+        return bool((topology.sharing(keys) == 2).all())
+
+    def encloses(self, nodes: Floats, points: Floats) -> Ints:
+        """The indices of the points inside it; none if it is open."""
+        near = np.flatnonzero(
+            ((points > nodes.min(axis=0)) & (points < nodes.max(axis=0))).all(axis=1) & self.is_closed
+        )
+        windings = np.empty(len(near))
+        winding_numbers(points[near].T.copy(), bare_faces(nodes.T.copy(), self.triangles, np.zeros(0)), windings)
+        return near[np.abs(windings) > 0.5]
+
+    def grains(self, nodes: Floats, gap: float) -> Grains:
+        if gap != self._made_for[1] or not np.array_equal(nodes, self._made_for[0]):
+            self._grains, self._made_for = _scatter(nodes[self.triangles], gap), (nodes.copy(), gap)
+        return self._grains
+
+
+def _scatter(corners: Floats, gap: float) -> Grains:
+    """Large triangles that share a plane share one square lattice; small ones are cut into equal parts."""
+    vectors = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2
+    areas = np.linalg.norm(vectors, axis=1)
+    if areas.sum() > MOST_GRAINS * gap**2:
+        raise ValueError(f"a wall of {areas.sum():.3g} m² would need over {MOST_GRAINS:,} particles; use no method")
+    normals = vectors / np.maximum(areas, 1e-300)[:, None]
+    longest = np.linalg.norm(corners - corners[:, [1, 2, 0]], axis=2).max(axis=1)
+    cuts, large = np.ceil(longest / gap / 1.5).astype(int), areas > 200 * gap**2
+    parts = []
+    for face in np.flatnonzero(large):
+        frame = np.array(basis(normals[face].round(9) / np.linalg.norm(normals[face].round(9))))
+        anchor = corners[0, 0] + normals[face] * ((corners[face, 0] - corners[0, 0]) @ normals[face])
+        flat = (corners[face] - anchor) @ frame.T / gap - (0.5000013, 0.5000007)
+        low, high = np.ceil(flat.min(axis=0)).astype(int), np.floor(flat.max(axis=0)).astype(int) + 1
+        places = np.indices(high - low).reshape(2, -1).T + low
+        shares = np.linalg.solve((flat[1:] - flat[0]).T, (places - flat[0]).T)
+        points = anchor + (places[(shares > 0).all(axis=0) & (shares.sum(axis=0) < 1)] + 0.5) @ frame * gap
+        parts.append((points, np.full(len(points), face), np.full(len(points), gap**2)))
+    for count in np.unique(cuts[~large & (areas > 0)]):
+        faces, cells = np.flatnonzero(~large & (cuts == count)), np.indices((count, count)).reshape(2, -1).T
+        shares = (
+            np.concatenate([cells[cells.sum(axis=1) < count] + 1 / 3, cells[cells.sum(axis=1) < count - 1] + 2 / 3])
+            / count
+        )
+        points = corners[faces, :1] + shares @ (corners[faces, 1:] - corners[faces, :1])
+        parts.append((points.reshape(-1, 3), faces.repeat(count**2), (areas[faces] / count**2).repeat(count**2)))
+    points, faces, shares = map(np.concatenate, zip(*parts, strict=True))
+    return Grains(points.T.copy(), normals[faces].T.copy(), shares)
