@@ -52,4 +52,5 @@ def build(scene, threads, substeps):
         frame()
     for state in states:
         state.assign(model.state())
+    recording.owner = frame  # the graph points into the solver's arrays, and does not keep them alive
     return lambda: wp.capture_launch(recording.graph), lambda: states[0].particle_q.numpy()

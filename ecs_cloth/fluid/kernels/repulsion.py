@@ -23,7 +23,6 @@ from .smoothing import wall_drag
 RADIUS = 0.5  # spacings that a particle keeps from cloth
 LAST_STAND = 0.25  # of that; the spring's place is then taken by a hard stop
 SPRING_SPEED = 10.0  # m/s: the spring's frequency times the spacing. A metre of water presses it in by a fifth.
-SWEEPS = 1
 TOUCH = np.dtype(
     [
         ("particle", np.int64),
@@ -32,7 +31,6 @@ TOUCH = np.dtype(
         ("normal", np.float64, 3),
         ("gap", np.float64),  # m, as the substep began
         ("turn", np.float64),  # rad: the spring's frequency times the substep
-        ("push", np.float64),  # kg m: its force times the substep squared
         ("grips", np.bool_),  # whether it is the one through which the particle feels friction
     ],
     align=True,
@@ -148,48 +146,33 @@ def repel(
 ) -> None:
     """For one substep, in which nothing has gone further than `step`. Both sides' motions are swept.
 
-    All springs push before any is corrected for the motion. Otherwise the first would bear the others' load, even as
-    its particle drew away, and that would feed energy in.
+    Each spring is implicit. An explicit one would throw the light cloth far past its particle.
     """
-    count, radius, pressed = (
-        _find(water, store, sheets, p, near, odometer, step, dt, touches),
-        RADIUS * water.spacing,
-        False,
-    )
-    for sweep in range(SWEEPS + 1):
-        for touch in touches[:count]:
-            mass, normal, turn = water.spacing**3 / water.mobility[touch.particle], _normal(touch), touch.turn
-            if sweep == 0:
-                change = touch.push = mass * turn * turn * max(radius - touch.gap, 0.0)
-            else:
-                opening = dot(_relative(water, store, sheets, p, touch, dt), normal)
-                pressed |= touch.gap + opening < 2.0 * LAST_STAND * radius
-                depth = radius - touch.gap - opening
-                wanted = mass * turn * (turn * depth + 2.0 * min(-opening, max(depth, 0.0)))
-                if wanted <= 0.0 and touch.push == 0.0:
-                    continue
-                give = 1.0 + (1.0 + mass * _mobility(p, sheets, touch.face, touch.weights)) * turn * (turn + 2.0)
-                change = max((wanted - touch.push) / give, -touch.push)
-                touch.push += change
-            if change:
-                _push(water, store, sheets, p, touch, normal * change, dt)
+    count = _find(water, store, sheets, p, near, odometer, step, dt, touches)
+    radius, pressed = RADIUS * water.spacing, False
+    for touch in touches[:count]:
+        mass, normal, turn = water.spacing**3 / water.mobility[touch.particle], _normal(touch), touch.turn
+        opening = dot(_relative(water, store, sheets, p, touch, dt), normal)
+        pressed |= touch.gap + opening < 2.0 * LAST_STAND * radius
+        depth = radius - touch.gap - opening
+        wanted = mass * turn * (turn * depth + 2.0 * min(-opening, max(depth, 0.0)))
+        if wanted > 0.0:
+            give = 1.0 + (1.0 + mass * _mobility(p, sheets, touch.face, touch.weights)) * turn * (turn + 2.0)
+            _push(water, store, sheets, p, touch, normal * (wanted / give), dt)
     for touch in touches[:count]:
         if touch.grips:
-            mass, slide = (
-                water.spacing**3 / water.mobility[touch.particle],
-                _relative(water, store, sheets, p, touch, dt),
-            )
-            rate = (
-                sheets.grip[touch.face]
-                * water.viscosity[touch.particle]
-                * wall_drag(touch.gap / water.spacing)
-                * dt
-                / water.spacing**2
-            )
-            share = mass * rate / (1.0 + rate * (1.0 + mass * _mobility(p, sheets, touch.face, touch.weights)))
-            _push(water, store, sheets, p, touch, (_normal(touch) * dot(slide, _normal(touch)) - slide) * share, dt)
+            _rub(water, store, sheets, p, touch, dt)
     if pressed:
         _stop_short(water, store, sheets, p, touches[:count], dt)
+
+
+@inline
+def _rub(water: Water, store: Columns, sheets: Sheets, p: Particles, touch: Any, dt: float) -> None:
+    mass, normal = water.spacing**3 / water.mobility[touch.particle], _normal(touch)
+    slide, drag = _relative(water, store, sheets, p, touch, dt), wall_drag(touch.gap / water.spacing)
+    rate = sheets.grip[touch.face] * water.viscosity[touch.particle] * drag * dt / water.spacing**2
+    share = mass * rate / (1.0 + rate * (1.0 + mass * _mobility(p, sheets, touch.face, touch.weights)))
+    _push(water, store, sheets, p, touch, (normal * dot(slide, normal) - slide) * share, dt)
 
 
 @inline

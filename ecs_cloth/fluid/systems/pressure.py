@@ -21,7 +21,6 @@ GAIN, MOST_MOMENTUM = 0.6, 0.85  # of Jacobi's sweeps, as a heavy ball
 WARM = 0.5  # of the last pressure; with all of it, what a solve leaves over would ring
 FULL = 0.99  # a particle with less fill than this is at a surface, and may close up
 MOST_RELIEF = 0.02  # of the fill in a step; water that is laid too dense must not leap apart
-CLOTH_RELIEF = 0.2
 # Water with no free surface has nowhere to swell into as its particles slide past each other. Held to the
 # rest density, it would jam under a pressure that grows for ever.
 ENCLOSED_SLACK = 0.01
@@ -55,9 +54,7 @@ class SolvePressure(WaterSystem):
         step.velocities[:] += step.accelerations * step.dt
         walls = step._around.walls
         walls.velocity[:, walls.inverse_mass > 0] += world.gravity[:, None] * (step.dt + dt) / 2
-        # Cloth is no wall to this solve: it stops the first layer afterwards, and that layer's density bears the load.
-        beside_cloth = step._sheets is not None and len(step._sheets.face) and np.diff(step._sheets.first[:-1]) > 0
-        excess = np.minimum(step.fills - 1 - slack, np.where(beside_cloth, CLOTH_RELIEF, MOST_RELIEF))
+        excess = np.minimum(step.fills - 1 - slack, MOST_RELIEF)
         start = np.maximum(step.pressures * WARM, 0.0)
         holding, more = self._solve(step, excess, start, self.tolerance, 0.0)
         step.pressures[:] = holding + steadying
