@@ -5,7 +5,7 @@ from pathlib import Path
 
 import ecs_cloth as ec
 
-from . import air, contact, dynamics, figures, garments, layers, statics, tearing, water
+from . import air, contact, dynamics, figures, garments, layers, statics, tearing, terrain, water
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 OUT = Path(__file__).parents[1] / "out"  # for pictures of other people's meshes, which stay out of the repository
@@ -107,15 +107,31 @@ def water_section():
     yield from each("Floating", water.floating_ball())
 
 
+def terrain_section():
+    yield "Mesh wall", terrain.half_space()
+    yield "Mesh wall", terrain.corners()
+    yield from each("Still water in a mesh", terrain.still_in_a_mesh())
+    yield "Dam break", [result for method in terrain.METHODS for result in terrain.leaks(method)]
+    yield from each("Radial forces", terrain.radial_forces())
+    yield from each("Gully", terrain.erosion())
+    yield from each("Muddy water", terrain.settling())
+
+
+def spot_section():
+    yield from each("Dam break over Spot", terrain.dam_over_spot())
+
+
 # The slowest first, so that the others run beside it.
 SECTIONS = {
     "dress": dress_section,
     "layers": layers_section,
     "water": water_section,
+    "terrain": terrain_section,
+    "spot": spot_section,
     "statics": statics_section,
     "dynamics": dynamics_section,
     "garments": garments_section,
     "contact": contact_section,
     "tearing": tearing_section,
 }
-NEED_MESHES = {"dress", "garments"}
+NEED_MESHES = {"dress", "garments", "spot"}

@@ -7,6 +7,7 @@ import ecs_cloth as ec
 from ecs_cloth import fluid
 from ecs_cloth.fluid.kernels.mesh_walls import solid_shares
 from ecs_cloth.fluid.kernels.sheets import Sheets
+from scenes import fence as fence_scene
 
 from . import garments
 from .common import Result
@@ -132,27 +133,15 @@ def radial_forces():
     return [Result("force along a flat wall of radial forces, over that across it", along.max(), None, 0.001)]
 
 
-def gully(slope=0.15, speed=0.5, hardness=1.0, fence=False, seconds=2.5):
-    """A stream runs down a V-shaped gully, 0.8 m long, and off its end."""
-    y, x = np.meshgrid(np.linspace(-0.15, 0.15, 16), np.linspace(0, 0.8, 41), indexing="ij")
-    ground = ec.HeightfieldCollider(slope * (0.8 - x) + 0.9 * np.abs(y), (0.8, 0.3), (0, -0.15, 0))
-    source = fluid.Emitter((0.03, 0, slope * 0.8 + 0.07), (speed, 0, 0), 0.03)
-    soil, start = fluid.Erodible(hardness=hardness, settling=0.06), ground.heights.copy()
-    world = wet_world(
-        (fluid.Fluid(0.015), source),
-        (ground, soil, fluid.Wall(slip=0)),
-        ec.PlaneCollider(normal=(1, 0, 0)),
-        fluid.Drain((-9, -9, -9), (9, 9, -0.1)),
-    )
-    if fence:
-        cloth = ec.Cloth.grid(11, 6, (0.3, 0.14), (0.7, -0.15, slope * 0.1 + 0.11), u=(0, 1, 0))
-        world.create_entity(cloth, ec.Fabric(stretch=500), ec.Pins("top", "bottom", "left", "right"))
+def gully(seconds=2.5, fence=False, **changes):
+    world = fence_scene.build(fence, **changes)
+    start = (ground := world.component_for_entity(2, ec.HeightfieldCollider)).heights.copy()
     least = 0.0
     while world.time < seconds:
         world.step()
         least = min(least, world.stores["water"].sediment.min(initial=0.0))
     history, change = world.history(1), ground.heights - start
-    gained, moved = (1600 * np.trapezoid(np.trapezoid(values, x[0]), y[:, 0]) for values in (change, np.abs(change)))
+    gained, moved = (1600 * np.trapezoid(np.trapezoid(values, dx=0.02), dx=0.02) for values in (change, np.abs(change)))
     balance = abs(gained + history["sediment"][-1] + history["sediment_out"][-1]) / moved
     return {"balance": balance, "least": least, "cut": world.history(2)["cut"][-1], "out": history["sediment_out"][-1]}
 
