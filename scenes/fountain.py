@@ -8,11 +8,11 @@ from ecs_cloth import fluid
 from scenes.output import parser, save
 
 
-def dome(subdivisions: int = 4) -> ec.MeshCollider:
+def dome(subdivisions: int = 4, center: tuple[float, float, float] = (0, 0, 0.12)) -> ec.MeshCollider:
     ball = trimesh.creation.icosphere(subdivisions)
     x, y, z = ball.vertices.T
     radii = 0.15 * (1 + 0.2 * (1 - z**2) * np.cos(6 * np.arctan2(y, x)))
-    return ec.MeshCollider(ball.vertices * radii[:, None] + (0, 0, 0.12), ball.faces)
+    return ec.MeshCollider(ball.vertices * radii[:, None] + center, ball.faces)
 
 
 def build(spacing: float = 0.008) -> ec.World:

@@ -173,6 +173,21 @@ def test_water_slides_off_cloth_unless_it_grips():
     assert speed(0) == pytest.approx(2 * 0.02 * 0.01 / 0.004, rel=0.25)  # shear over the half spacing bears its weight
 
 
+@pytest.mark.parametrize(("side", "stretch"), [(11, 150), (21, 5000)])
+def test_water_that_falls_on_a_slack_sheet_gains_no_energy(side, stretch):
+    cloth, water = (
+        ec.Cloth.grid(side, side, (0.4, 0.4), (-0.2, -0.2, 0), v=(0, 1, 0)),
+        block(lower=(-0.06, -0.06, 0.02)),
+    )
+    world = wet_world(water, (cloth, ec.Fabric(0.2, stretch, 30), ec.Pins("top", "bottom", "left", "right")))
+
+    def energy():
+        return (G * water.positions[:, 2] + (water.velocities**2).sum(axis=1) / 2).sum()
+
+    start = energy()
+    assert max(world.step() or energy() for _ in range(30)) < start and not cases.under(water.positions, cloth)
+
+
 def test_a_heavy_box_sinks_and_a_piston_raises_the_level():
     stone, piston = ec.BoxCollider((0.06, 0.06, 0.2), (0.06,) * 3), ec.PlaneCollider((0.24, 0, 0), (-1, 0, 0))
     push = ec.Motion([(0, (0.24, 0, 0)), (1, (0.16, 0, 0))])
@@ -191,6 +206,19 @@ def test_an_emitter_gives_its_area_times_its_speed_and_a_drain_takes_it():
     history = world.history(1)
     assert history["poured"][-1] == pytest.approx(1000 * np.pi * 0.06**2 * 5**0.5 * 0.5, rel=0.03)
     assert history["mass"] + history["drained"] == pytest.approx(history["poured"]) and history["mass"][-1] == 0
+
+
+def test_a_thin_drain_takes_all_of_a_fast_jet():
+    world = wet_world(block(velocities=(8, 0, 0)), fluid.Drain((0.3, -1, -1), (0.301, 1, 1)))
+    world.run(6)
+    assert world.history(1)["mass"][-1] == 0
+
+
+def test_a_nozzle_in_a_solid_says_that_it_pours_nothing():
+    world = wet_world((Fluid(0.02), fluid.Emitter((0, 0, -0.1), (1, 0, 0), 0.03)), ec.PlaneCollider())
+    with pytest.warns(ec.AccuracyWarning, match="pours nothing"):
+        world.run(2)
+    assert world.history(1)["poured"][-1] == 0
 
 
 def test_shapes_are_filled_to_their_volume():
