@@ -19,7 +19,7 @@ def build(spacing: float = 0.008) -> ec.World:
     world = ec.World()
     world.add_plugin(fluid.plugin)
     world.create_entity(ec.Name("dome"), dome(), fluid.Wall(slip=0), ec.Style("wheat"))
-    world.create_entity(ec.Name("water"), fluid.Fluid(spacing), fluid.Emitter((0, 0, 0.38), (0, 0, -0.6), radius=0.05))
+    world.create_entity(ec.Name("water"), fluid.Fluid(spacing), fluid.Emitter((0, 0, 0.32), (0, 0, -0.4), radius=0.08))
     world.create_entity(fluid.Drain((-9, -9, -9), (9, 9, -0.05)))
     return world
 

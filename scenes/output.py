@@ -17,7 +17,8 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 
 def ground_figure(world: ec.World, azimuth: float = -65) -> Any:
     """The scene, beside its cut and fill."""
-    figure = plt.figure(figsize=(11, 4.5), layout="constrained")
+    figure = plt.figure(figsize=(11, 4.5))
+    figure.set_layout_engine("constrained", wspace=0.12)
     ec.plot.scene(world, color="style", elevation=35, azimuth=azimuth, ax=figure.add_subplot(121, projection="3d"))
     return ec.plot.terrain(world, change=True, ax=figure.add_subplot(122))
 

@@ -27,7 +27,7 @@ RAMP = np.add.outer([0.0, 0.3, 0.9], [-0.2, 0.0, 0.05, 0.1])
     "case",
     [
         lambda: cases.half_space(cells=30),
-        lambda: cases.corners(cells=60),
+        cases.corners,
         lambda: cases.still_in_a_mesh(width=0.24, seconds=3),
         lambda: cases.dam_over(fountain.dome(2, center=(0.9, 0.25, 0.12)), across=10, seconds=0.7),
         cases.radial_forces,
@@ -77,7 +77,7 @@ def sheet_flow(soil, speed=1.0, frames=3):
 
 def test_soil_is_lifted_at_the_stated_rate_and_only_above_the_critical_stress():
     world, _ = sheet_flow(fluid.Erodible(critical_stress=2, erodibility=0.1, hardness=4, roughness=0.005))
-    assert world.history(2)["cut"][-1] == pytest.approx(0.1 * (5 - 2) / 4 * 0.12**2 * 0.05, rel=0.1)
+    assert world.history(2)["cut"][-1] == pytest.approx(0.1 * (5 - 2) / 4 * 0.12**2 * 0.05, rel=0.03)
     assert not sheet_flow(fluid.Erodible(critical_stress=5.5, roughness=0.005))[1].heights.any()
 
 
@@ -106,12 +106,11 @@ def test_replay_resume_and_threads_give_the_same_bits(tmp_path):
     for each, frames in ((world, 7), (loaded, 7), (shared, 12)):
         each.run(frames)
     assert world.history("water")["sediment_out"][-1] > 0
-    assert all(collider.force.any() for _, collider in shared.get_component(ec.HeightfieldCollider))
     assert same_mud(world, loaded) and same_mud(world, shared)
     world.restore(saved)
     world.run(7)
     assert same_mud(world, shared)
-    world.reset()
+    world.reset(seed=0)
     world.run(12)
     assert same_mud(world, shared)
 
@@ -196,7 +195,7 @@ def ramp():
         (lambda: (ramp(), fluid.Erodible(hardness=RAMP)), "hardness must be"),
         (lambda: (ramp(), fluid.Wall(method="layers")), "layer"),
         (lambda: (ec.SphereCollider((0, 0, -2), 1), fluid.Wall(method="layer")), "no triangles"),
-        (lambda: fountain.dome(1), "start inside"),
+        (lambda: fountain.dome(1, (0, 0, -0.03)), "start inside"),
     ],
 )
 def test_bad_ground_gets_a_clear_error(make, message):

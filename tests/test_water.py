@@ -285,7 +285,7 @@ def without_plugin():
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (without_plugin, "entity 1: a Fluid needs its systems"),
+        (without_plugin, "entity 1: Fluid needs water's systems"),
         (lambda: Fluid.block((0, 0, 0), (1, 1, 0.1), 0.2), "leaves room for no particle"),
         (lambda: Fluid.block((0, 0, 0), (1, 1, 1), 1e-4), "1,000,000,000,000 particles, over the limit"),
         (lambda: Fluid.sphere((0, 0, 0), 1, 1e-300), "over the limit"),

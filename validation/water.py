@@ -37,9 +37,9 @@ def mean_over(world, frames, measure):
     return np.mean([world.step() or measure() for _ in range(frames)], axis=0)
 
 
-def still_water(width=0.4, depth=0.3, spacing=0.02, seconds=5, walls=None):
+def still_water(width=0.4, depth=0.3, spacing=0.02, seconds=5, walls=None, method=None):
     water, walls = fluid.Fluid.block((0, 0, 0), (width, width, depth), spacing), walls or tank(width, width, 2 * depth)
-    world = wet_world(water, walls)
+    world = wet_world(water, (walls, fluid.Wall(method=method)))
     world.run(seconds=seconds)
     pressures, below = mean_over(world, 10, lambda: water.pressures.copy()), depth - water.positions[:, 2]
     bands = [(below > low) & (below < low + 0.2 * depth) for low in depth * np.array([0.3, 0.5, 0.7])]

@@ -23,6 +23,7 @@ from .cells import Water
 from .neighbours import Block, list_of
 from .walls import Contacts, Walls, wall_velocity
 
+BED_SCALE = 1.117  # the wall gradient half a spacing off a flat bed, in spacings
 MOST_CONCENTRATION = 0.3  # by volume
 DIFFUSION_SCALE = 1.575  # 6 / the sum of |gradient| r² over a lattice, in spacings
 
@@ -86,7 +87,10 @@ def erode(
         i, normal = c.particle[k], get(c.normal, k)
         slip = get_point(water.velocity, i) - wall_velocity(water, walls, c, k)
         slip -= normal * dot(slip, normal)
-        stress, area = soil.roughness * dot(slip, slip) / water.mobility[i], volume * norm(get(c.gradient, k))
+        stress, area = (
+            soil.roughness * dot(slip, slip) / water.mobility[i],
+            volume * norm(get(c.gradient, k)) / BED_SCALE,
+        )
         lifted = dropped = 0.0
         if stress > soil.critical_stress:
             lifted = soil.erodibility * (stress - soil.critical_stress) * area * dt * max(1.0 - sediment[i] / most, 0.0)

@@ -1,0 +1,65 @@
+"""What walls and erosion add to a step of the dam break, and how each kind of wall holds still water."""
+
+import numpy as np
+import trimesh
+
+import ecs_cloth as ec
+from ecs_cloth import fluid
+from scenes.fountain import dome
+from validation.terrain import METHODS
+from validation.water import still_water, tank, wet_world
+
+from .common import publish, seconds, verdict
+
+SIZE = (2, 0.5, 1.5)
+
+
+def dam(*walls):
+    return wet_world(fluid.Fluid.block((0, 0, 0), (0.5, 0.5, 1), 0.5 / 23), *walls)
+
+
+def step_times(*worlds, frames=45):
+    """ms a step of each world. They take turns by the frame."""
+    for world in worlds:
+        world.run(3)
+    taken = np.sum([[seconds(world.step) for world in worlds] for _ in range(frames)], axis=0)
+    return 1e3 * taken / [world.history(1)["steps"][3:].sum() for world in worlds]
+
+
+def ground(*more):
+    floor = ec.HeightfieldCollider(np.zeros((26, 101)), SIZE[:2])
+    return ec.BoxCollider((1, 0.25, 0), (2, 0.5, 3), inside=True), (floor, *more)
+
+
+def fine_tank(count=5000):
+    box = (
+        trimesh.creation.box(SIZE).apply_translation(np.divide(SIZE, 2)).subdivide().subdivide().subdivide().subdivide()
+    )
+    box = box.subdivide(np.argsort(box.triangles_center[:, 2])[: (count - len(box.faces)) // 3 + 1])  # the lowest
+    return ec.MeshCollider(box.vertices, box.faces)
+
+
+def overheads():
+    fine = fine_tank()
+    obstacle = dome(center=(0.9, 0.25, 0.1))
+    cases = (
+        ("Erosion, over the same ground without", ground(fluid.Erodible()), ground(), 1.3),
+        (f"A mesh of {len(obstacle.faces):,} triangles in its way", (tank(*SIZE), obstacle), (tank(*SIZE),), 1.5),
+        (f"The tank as {len(fine.faces):,} triangles, over a box", (fine,), (tank(*SIZE),), 1.5),
+    )
+    for name, added, plain, most in cases:
+        more, less = step_times(dam(*added), dam(*plain))
+        yield name, f"{more:.1f} and {less:.1f}", *verdict(more / less, most=most)
+
+
+def kinds():
+    times = step_times(*(dam((tank(*SIZE), fluid.Wall(method=method))) for method in METHODS))
+    for method, time in zip(METHODS, times, strict=True):
+        pressure, _, speed, _ = still_water(method=method)
+        yield f"`{method!r}`", f"{time / times[0]:.2f}", f"{pressure.measured:.3f}", f"{speed.measured:.4f}"
+
+
+def main():
+    publish("walls", ("At 24,334 particles", "ms a step", "Ratio", "Target", ""), list(overheads()))
+    header = ("`method`", "Time for a step", "Still water: pressure over rho g h", "RMS speed over sqrt(g h)")
+    publish("wall-kinds", header, list(kinds()))
