@@ -37,10 +37,11 @@ def block(size=(0.12, 0.12, 0.12), lower=(0, 0, 0), **settings):
         lambda: cases.held_water(width=0.2, seconds=1.5),
         lambda: cases.jet(seconds=0.1),
         lambda: cases.partition(),
+        lambda: cases.deep_sheet(layers=20, seconds=1.5),
         lambda: cases.torn_tarpaulin(seconds=1.5),
         lambda: cases.floating_ball(radius=0.08, seconds=2.5),
     ],
-    ids=["still", "dam", "divergence", "channel", "lists", "held", "jet", "partition", "torn", "ball"],
+    ids=["still", "dam", "divergence", "channel", "lists", "held", "jet", "partition", "deep", "torn", "ball"],
 )
 def test_validation(case):
     check(case())

@@ -104,6 +104,7 @@ def water_section():
     yield from each("Neighbours", water.compressed_lists())
     yield from each("Tarpaulin", water.held_water() + water.jet() + water.torn_tarpaulin())
     yield from each("Partition", water.partition())
+    yield from each("Deep sheet", water.deep_sheet())
     yield from each("Floating", water.floating_ball())
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import Floats, Ints, read_only
+from ..checks import Bools, Floats, Ints, read_only
 from ..kernels.memory import padded, padded_points
 from .contacts import WallContacts
 from .fluid import Fluid, water_store
@@ -92,6 +92,11 @@ class WaterStep:
         self._lists.each(pressure_kernels.push, self._water, own, self.dt, self._trial)
         self._water.velocity[: self._water.size] = self._trial[: self._water.size]
         wall_kernels.press(self._water, self._around.walls, self._contacts.found, self._contacts.count, own, self.dt)
+
+    def _is_near_cloth(self) -> Bools:
+        if self._sheets is None or not len(self._sheets.face):
+            return np.zeros(self._water.size, bool)
+        return np.diff(self._sheets.first[:-1]) > 0
 
     def _view(self, values: NDArray[Any]) -> Floats:
         return values[: self._water.size, :3] if values.ndim == 2 else values[: self._water.size]
