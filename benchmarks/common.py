@@ -47,12 +47,12 @@ def verdict(ratio, least=None, most=None):
     return f"{ratio:.3g}", f"≥ {least:g}" if most is None else f"≤ {most:g}", "met" if met else "**missed**"
 
 
-def publish(name, header, rows):
+def publish(name, header, rows, page=PAGE):
     """Print a table, and put it between its two marks on the page."""
     lines = [f"| {' | '.join(map(str, row))} |" for row in (header, ["---"] * len(header), *rows)]
     print(table := "\n".join(lines), flush=True)
     marked = rf"(<!-- {name} -->\n).*?(<!-- end -->)"
-    PAGE.write_text(
-        re.sub(marked, lambda found: f"{found[1]}{table}\n{found[2]}", PAGE.read_text("utf-8"), count=1, flags=re.S),
+    page.write_text(
+        re.sub(marked, lambda found: f"{found[1]}{table}\n{found[2]}", page.read_text("utf-8"), count=1, flags=re.S),
         "utf-8",
     )

@@ -9,9 +9,21 @@ from scenes.fountain import dome
 from validation.terrain import METHODS
 from validation.water import still_water, tank, wet_world
 
-from .common import publish, seconds, verdict
+from .common import ROOT, publish, seconds, verdict
 
 SIZE = (2, 0.5, 1.5)
+USES = {
+    None: ("A function of the distance (Eitzlmayr et al. 2014)", "Every collider but a mesh; their default"),
+    "triangles": (
+        "The kernel's integral, summed over triangles (Chang et al. 2020)",
+        "Meshes, whose default it is; corners",
+    ),
+    "layer": (
+        "One dense layer of particles (Geng and Chen 2014)",
+        "The calmest still water, on walls that stand still",
+    ),
+    "forces": ("Radial forces from particles (Monaghan and Kajtar 2009)", "Comparing with work that uses it"),
+}
 
 
 def dam(*walls):
@@ -50,16 +62,33 @@ def overheads():
     for name, added, plain, most in cases:
         more, less = step_times(dam(*added), dam(*plain))
         yield name, f"{more:.1f} and {less:.1f}", *verdict(more / less, most=most)
+    packed = dam(tank(*SIZE))
+    packed.get_system(fluid.FindNeighbours).compressed = True
+    more, less = step_times(packed, dam(tank(*SIZE)), frames=9)
+    yield "Compressed lists, for the first 0.2 s", f"{more:.1f} and {less:.1f}", f"{more / less:.3g}", "", ""
 
 
 def kinds():
     times = step_times(*(dam((tank(*SIZE), fluid.Wall(method=method))) for method in METHODS))
     for method, time in zip(METHODS, times, strict=True):
         pressure, _, speed, _ = still_water(method=method)
-        yield f"`{method!r}`", f"{time / times[0]:.2f}", f"{pressure.measured:.3f}", f"{speed.measured:.4f}"
+        yield (
+            f'`"{method}"`' if method else "`None`",
+            *USES[method],
+            f"{time / times[0]:.2f}",
+            f"{pressure.measured:.3f}",
+            f"{speed.measured:.4f}",
+        )
 
 
 def main():
     publish("walls", ("At 24,334 particles", "ms a step", "Ratio", "Target", ""), list(overheads()))
-    header = ("`method`", "Time for a step", "Still water: pressure over rho g h", "RMS speed over sqrt(g h)")
-    publish("wall-kinds", header, list(kinds()))
+    header = (
+        "`method`",
+        "The wall is",
+        "Use it for",
+        "Time for a step",
+        "Still water: pressure over rho g h",
+        "RMS speed over sqrt(g h)",
+    )
+    publish("wall-kinds", header, list(kinds()), ROOT / "docs" / "terrain.md")

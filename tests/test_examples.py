@@ -12,7 +12,9 @@ import pytest
 
 import ecs_cloth as ec
 from components.fatigue import Fatigue
+from ecs_cloth import fluid
 from scenes import (
+    balloon,
     banner,
     blade,
     classic,
@@ -20,7 +22,10 @@ from scenes import (
     fatigue,
     fire,
     flag,
+    fountain,
+    hill,
     laundry,
+    river,
     sphere,
     stack,
     thresholds,
@@ -174,6 +179,29 @@ def test_a_scene_file_does_what_its_python_twin_does(name, plugins, twin):
 def test_the_laundry_scene_file_lands_on_its_ring():
     world = ran(ec.load_scene(ROOT / "scenes" / "laundry.toml", ["components.torus"]), 18)
     assert world.get_component(ec.Collider)[1][1].force[2] < 0
+
+
+@pytest.mark.parametrize("name", ["curtain", "tarpaulin", "dipping", "paddle"])
+def test_a_wet_scene_file_starts_and_its_water_moves(name):
+    assert ran(ec.load_scene(ROOT / "scenes" / f"{name}.toml"), 2).history("water")["kinetic_energy"][-1] > 0
+
+
+def test_the_balloon_bursts():
+    (world := balloon.build(spacing=0.02)).run(seconds=0.03)
+    assert world.history("balloon")["broken_total"][-1] > 0
+
+
+def test_the_dome_bears_the_water_that_is_poured_on_it():
+    assert ran(fountain.build(spacing=0.02), 20).get_component(ec.MeshCollider)[0][1].force[2] < -1
+
+
+@pytest.mark.parametrize("example", [river, hill])
+def test_soil_is_carried_downhill(example):
+    ((_, (ground, soil)),) = ran(example.build(spacing=0.025), 150).get_components(
+        ec.HeightfieldCollider, fluid.Erodible
+    )
+    cut, filled = (np.average(ground.heights, weights=np.maximum(way * soil.change, 0)) for way in (-1, 1))
+    assert filled < cut
 
 
 def ran(world, frames):
