@@ -55,7 +55,7 @@ class SolvePressure(WaterSystem):
         walls = step._around.walls
         walls.velocity[:, walls.inverse_mass > 0] += world.gravity[:, None] * (step.dt + dt) / 2
         excess = step.fills - 1 - slack
-        # Cloth undoes part of each step's relief, more in deeper water. Under a cap, water would pile up on it for ever.
+        # Cloth undoes part of each step's relief, more in deeper water. Under a cap, water would pile up on it.
         np.minimum(excess, MOST_RELIEF, out=excess, where=~step._is_near_cloth())
         start = np.maximum(step.pressures * WARM, 0.0)
         holding, more = self._solve(step, excess, start, self.tolerance, 0.0)
