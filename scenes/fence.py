@@ -33,4 +33,4 @@ if __name__ == "__main__":
         print(
             f"{'With' if fence else 'Without'} it, {world.history('stream')['sediment_out'][-1]:.3f} kg of soil is lost"
         )
-    save(out, fence=ground_figure(world, azimuth=-110))
+    save(out, fence=ground_figure(world, azimuth=-50))
