@@ -14,7 +14,7 @@ from ..systems.contact.sampled import measure
 from .kernels import particle_walls
 from .kernels import walls as kernels
 from .kernels.cells import Cells, Water
-from .kernels.mesh_walls import MOST_CONTACTS, mesh_contacts
+from .kernels.mesh_walls import MOST_CONTACTS, find_planes, mesh_contacts
 from .kernels.smoothing import REACH
 from .kernels.walls import BOX, GROUND, PLANE, ROUND, Contacts, Solid
 from .skins import Skin
@@ -73,14 +73,19 @@ class WallContacts:
     def _meet_triangles(
         self, wall: int, pose: Pose, water: Water, cells: Cells, bounds: Floats, reach: float, threads: int
     ) -> None:
-        bare = bare_faces(pose.nodes.T.copy(), self.skin(pose.collider).triangles, np.zeros(0))
+        skin = self.skin(pose.collider)
+        bare, planes = bare_faces(pose.nodes.T.copy(), skin.triangles, np.zeros(0)), np.empty((4, len(skin.inner)))
+        find_planes(bare, skin.inner, planes)
         mesh = sheets_near(water.position, water.size, cells, bounds, bare, max(reach, REACH * water.spacing), threads)
         near, velocity = np.flatnonzero(np.diff(mesh.first[:-1])), pose.drift.T.copy()
         parts: dict[int, tuple[Contacts, int]] = {}
 
         def meet(start: int) -> None:
             found = _contacts(MOST_CONTACTS * _SHARE)
-            parts[start] = found, mesh_contacts(water, mesh, velocity, near[start : start + _SHARE], wall, reach, found)
+            parts[start] = (
+                found,
+                mesh_contacts(water, mesh, planes, velocity, near[start : start + _SHARE], wall, reach, found),
+            )
 
         run_tasks([partial(meet, start) for start in range(0, len(near), _SHARE)], threads, 30 * len(mesh.face))
         for _, (found, count) in sorted(parts.items()):

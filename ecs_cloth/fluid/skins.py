@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..checks import Floats, Ints
+from ..checks import Bools, Floats, Ints
 from ..components.colliders import Collider, RoundCollider
 from ..geometry import topology
 from ..geometry.repair import wound_backwards
@@ -34,14 +34,15 @@ class Skin:
         self._made_for: tuple[Floats, float] = (np.zeros(0), 0.0)
 
     @cached_property
-    def is_closed(self) -> bool:
+    def inner(self) -> Bools:
+        """(f,) whether each of a face's sides has just one other face."""
         keys = topology.pair_keys(topology.sides(self.triangles).reshape(-1, 2), int(self.triangles.max()) + 1)
-        return bool((topology.sharing(keys) == 2).all())
+        return np.array((topology.sharing(keys) == 2).reshape(-1, 3).all(axis=1))
 
     def encloses(self, nodes: Floats, points: Floats) -> Ints:
         """The indices of the points inside it; none if it is open."""
         near = np.flatnonzero(
-            ((points > nodes.min(axis=0)) & (points < nodes.max(axis=0))).all(axis=1) & self.is_closed
+            ((points > nodes.min(axis=0)) & (points < nodes.max(axis=0))).all(axis=1) & self.inner.all()
         )
         windings = np.empty(len(near))
         winding_numbers(points[near].T.copy(), bare_faces(nodes.T.copy(), self.triangles, np.zeros(0)), windings)

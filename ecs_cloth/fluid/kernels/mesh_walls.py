@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from ...checks import Floats, Ints
+from ...checks import Bools, Floats, Ints
 from ...kernels.jit import inline, kernel
 from ...kernels.lanes import TINY, Vector, cross, dot, norm, vector
 from ...kernels.memory import get, get_point, put
@@ -100,26 +100,50 @@ def _nearest_new(mesh: Sheets, i: int, point: Vector, reach: float, c: Contacts,
     best, chosen = reach, -1
     for pair in range(mesh.first[i], mesh.first[i + 1]):
         if mesh.due[pair] < best:
-            between, new = closest_on(point, corners_of(mesh.position, mesh, mesh.face[pair]))[1], True
-            for k in range(first, count):
-                new &= dot(between, get(c.normal, k)) < 0.9 * c.distance[k]
+            new = True
+            if count > first:
+                between = closest_on(point, corners_of(mesh.position, mesh, mesh.face[pair]))[1]
+                for k in range(first, count):
+                    new &= dot(between, get(c.normal, k)) < 0.9 * c.distance[k]
             if new:
                 best, chosen = mesh.due[pair], mesh.face[pair]
     return chosen
 
 
 @kernel
+def find_planes(mesh: Sheets, inner: Bools, planes: Floats) -> None:
+    """Each face's normal and offset (4, f). One at the mesh's rim gets no normal, so that it is level with none."""
+    for face in range(len(inner)):
+        a, b, c = corners_of(mesh.position, mesh, face)
+        up = cross(b - a, c - a)
+        put(planes, face, up * (inner[face] / (norm(up) + TINY)))
+        planes[3, face] = dot(get(planes, face), a)
+
+
+@inline
+def _is_flat(planes: Floats, faces: Ints, spacing: float) -> bool:
+    normal, offset = get(planes, faces[0]), planes[3, faces[0]]
+    for face in faces:  # noqa: SIM110, as Numba has no generators
+        if dot(get(planes, face), normal) < 1.0 - 1e-12 or abs(planes[3, face] - offset) > 1e-6 * spacing:
+            return False
+    return True
+
+
+@kernel
 def mesh_contacts(
-    water: Water, mesh: Sheets, velocity: Floats, near: Ints, wall: int, reach: float, c: Contacts
+    water: Water, mesh: Sheets, planes: Floats, velocity: Floats, near: Ints, wall: int, reach: float, c: Contacts
 ) -> int:
     """For the particles `near` a mesh whose nodes have this `velocity` (3, n). Returns how many contacts that made.
 
-    Each gets its nearest face, which carries the whole integral, and in a corner the next few as stops.
+    Each gets its nearest face, which carries the whole integral, and in a corner the next few as stops. Where
+    all in reach is one plane, the integral is a half space's, which the contact has already.
     """
     count = 0
     for i in near:
         point, first = get_point(water.point, i), count
-        for _ in range(MOST_CONTACTS):
+        faces = mesh.face[mesh.first[i] : mesh.first[i + 1]]
+        flat = _is_flat(planes, faces, water.spacing)
+        for _ in range(1 if flat else MOST_CONTACTS):
             face = _nearest_new(mesh, i, point, max(reach, REACH * water.spacing * (count > first)), c, first, count)
             if face < 0:
                 break
@@ -130,8 +154,8 @@ def mesh_contacts(
             count = add_contact(c, count, i, wall, distance, normal, water.spacing)
             u, v, w = corners_of(velocity, mesh, face)
             put(c.drift, count - 1, -(u * weights[1] + v * weights[2] + w * weights[3]))
-        if count > first and c.fill[first] > 0.0:
-            volume, gradient = _integral(point, mesh, mesh.face[mesh.first[i] : mesh.first[i + 1]], water.spacing)
+        if not flat and count > first and c.fill[first] > 0.0:
+            volume, gradient = _integral(point, mesh, faces, water.spacing)
             _weigh_contacts(c, first, count, abs(volume), gradient * math.copysign(1.0, volume), water.spacing)
     return count
 
