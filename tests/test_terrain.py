@@ -20,6 +20,7 @@ from validation.water import G, mean_over, tank, wet_world
 from .helpers import check, cli, same_columns
 
 DATA = Path(__file__).parent / "data"
+SQUARE = ((-1, -1), (1, -1), (1, 1), (-1, 1))
 RAMP = np.add.outer([0.0, 0.3, 0.9], [-0.2, 0.0, 0.05, 0.1])
 
 
@@ -59,6 +60,60 @@ def test_a_mesh_that_moves_raises_the_level_and_bears_the_pressure(inside_out):
     assert mean_over(world, 20, lambda: piston.force[0]) == pytest.approx(1000 * G * 0.18**2 / 2 * 0.12, rel=0.15)
 
 
+def cup(thickness):
+    rings = [(0, 0), (0, 0.2), (thickness, 0.2), (thickness, -thickness)]
+    points = [(0.06 + x * (0.06 + out), 0.06 + y * (0.06 + out), z) for out, z in rings for x, y in SQUARE]
+    sides = [(k, k + 4, k + 4 + step, k + step) for k, step in zip(range(12), (1, 1, 1, -3) * 3, strict=True)]
+    return ec.MeshCollider(points, [(0, 1, 2, 3), (15, 14, 13, 12), *sides])
+
+
+def untidy(two_sided, loose):
+    box = cases.mesh_tank(0.12, 0.12, 0.3, levels=1)
+    faces = np.r_[box.faces[::2], box.faces[1::2, ::-1]]
+    faces = np.r_[faces, faces[:, ::-1]] if two_sided else faces
+    return ec.MeshCollider(
+        *(box.vertices[faces.ravel()], np.arange(faces.size).reshape(-1, 3)) if loose else (box.vertices, faces)
+    )
+
+
+def pit():
+    heights = np.pad(np.zeros((25, 25)), 4, constant_values=0.3)
+    return ec.HeightfieldCollider(heights, (0.16, 0.16), (-0.02, -0.02, 0))
+
+
+@pytest.mark.parametrize(
+    "vessel",
+    [
+        lambda: cup(0.001),
+        lambda: cup(0.01),
+        lambda: untidy(True, False),
+        lambda: untidy(False, True),
+        lambda: untidy(True, True),
+        pit,
+    ],
+    ids=["thin", "thick", "two-sided", "unwelded", "both", "pit"],
+)
+def test_any_vessel_keeps_the_level(vessel):
+    world = wet_world(water := Fluid.block((0, 0, 0), (0.12, 0.12, 0.16), 0.02), vessel())
+    world.run(40)
+    assert 2 * water.positions[:, 2].mean() == pytest.approx(0.16, rel=0.06)
+
+
+def test_crushed_water_is_reported():
+    lid = (ec.PlaneCollider((0, 0, 0.08), (0, 0, -1)), ec.Motion([(0, (0, 0, 0.08)), (0.2, (0, 0, 0.05))]))
+    with pytest.warns(ec.AccuracyWarning, match="water is compressed"):
+        wet_world(Fluid.block((0, 0, 0), (0.08,) * 3, 0.02), tank(0.08, 0.08, 1), lid).run(8)
+
+
+def test_no_rain_appears_in_a_solid_but_it_does_in_a_tank():
+    ball, rain = trimesh.creation.icosphere(2, 0.3), fluid.Rain((-0.3,) * 3, (0.3, 0.3, 0.2), rate=0.1, speed=0)
+    room = trimesh.creation.box((2, 2, 2))
+    solids = (*(ec.MeshCollider(mesh.vertices, mesh.faces) for mesh in (ball, room)), ec.PlaneCollider())
+    wet_world(water := Fluid(0.02), rain, *solids, gravity=(0, 0, 0)).run(6)
+    assert len(water.positions) > 30 and np.linalg.norm(water.positions, axis=1).min() > 0.29
+    assert water.positions[:, 2].min() > 0
+
+
 def test_rain_gives_its_depth_over_its_area():
     world = wet_world((water := Fluid(0.01), fluid.Rain((0, 0, 1), (0.5, 0.4, 1.2), rate=0.02, stop=0.25)))
     world.run(seconds=0.4)
@@ -66,11 +121,11 @@ def test_rain_gives_its_depth_over_its_area():
     assert water.positions[:, :2].mean(axis=0) == pytest.approx([0.25, 0.2], abs=0.02)
 
 
-def sheet_flow(soil, speed=1.0, frames=3):
+def sheet_flow(soil, *more, frames=3):
     """A layer slides over level ground, and does not slow."""
     ground = ec.HeightfieldCollider(np.zeros((7, 7)), (0.12, 0.12))
-    water = Fluid.block((0, 0, 0), (0.12, 0.12, 0.06), 0.02, velocities=(speed, 0, 0))
-    world = wet_world(water, (ground, soil), fluid.Periodic((0, 0, 0), (0.12, 0.12, 1), "xy"))
+    water = Fluid.block((0, 0, 0), (0.12, 0.12, 0.06), 0.02, velocities=(1, 0, 0))
+    world = wet_world(water, (ground, soil, *more), fluid.Periodic((0, 0, 0), (0.12, 0.12, 1), "xy"))
     world.run(frames)
     return world, ground
 
@@ -79,6 +134,21 @@ def test_soil_is_lifted_at_the_stated_rate_and_only_above_the_critical_stress():
     world, _ = sheet_flow(fluid.Erodible(critical_stress=2, erodibility=0.1, hardness=4, roughness=0.005))
     assert world.history(2)["cut"][-1] == pytest.approx(0.1 * (5 - 2) / 4 * 0.12**2 * 0.05, rel=0.03)
     assert not sheet_flow(fluid.Erodible(critical_stress=5.5, roughness=0.005))[1].heights.any()
+
+
+@pytest.mark.parametrize("method", cases.METHODS[1:])
+def test_every_kind_of_wall_erodes(method):
+    world, _ = sheet_flow(fluid.Erodible(critical_stress=0.01, erodibility=0.1), fluid.Wall(method=method))
+    assert world.history(2)["cut"][-1] == pytest.approx(0.1 * 5 * 0.12**2 * 0.05, rel=0.5)
+
+
+def test_ground_that_moves_is_cut_under_the_water():
+    ground, soil = ec.HeightfieldCollider(np.zeros((21, 21)), (0.4, 0.4), (-0.2, -0.2, 0)), fluid.Erodible()
+    slide = ec.Motion([(0, (-0.2, -0.2, 0)), (1, (-0.2, 2.8, 0))])
+    wet_world(
+        Fluid.block((-0.04, -0.04, 0), (0.04, 0.04, 0.02), 0.02, velocities=(1, 3, 0)), (ground, soil, slide)
+    ).run(3)
+    assert np.average(np.linspace(-0.2, 0.2, 21), weights=soil.change.sum(axis=1)) == pytest.approx(0, abs=0.002)
 
 
 def test_hard_ground_stands_and_bedrock_stops_the_cut():
@@ -139,6 +209,11 @@ def test_a_wet_run_of_format_1_opens_whole_resumes_and_exports_its_sediment(tmp_
     assert drawn.min() < 0 and drawn.ravel().data == pytest.approx((heights[1] - heights[0])[:, 2], abs=1e-7)
 
 
+def test_a_run_with_no_cloth_is_plotted_by_its_energy(tmp_path):
+    ec.record_run(sheet_flow(fluid.Erodible())[0], tmp_path / "run", frames=2)
+    assert "kinetic_energy.png" in cli("plot", "run", cwd=tmp_path)
+
+
 @pytest.mark.parametrize(("name", "error"), [("hill.npy", 0), ("hill.png", 1.1 / 65535), ("HILL.NPY", 0)])
 def test_heights_come_back_from_a_file(name, error, tmp_path):
     ec.HeightfieldCollider(RAMP, (3, 2)).save(tmp_path / name)
@@ -195,6 +270,7 @@ def ramp():
         (lambda: (ramp(), fluid.Erodible(hardness=RAMP)), "hardness must be"),
         (lambda: (ramp(), fluid.Wall(method="layers")), "layer"),
         (lambda: (ec.SphereCollider((0, 0, -2), 1), fluid.Wall(method="layer")), "no triangles"),
+        (lambda: (ec.Cloth.grid(2, 2), fluid.Wall(method="layer")), "needs a box, mesh or heightfield"),
         (lambda: fountain.dome(1, (0, 0, -0.03)), "start inside"),
     ],
 )

@@ -93,7 +93,7 @@ def plot(
     out: Annotated[
         Path | None, Option(help="A .png, .pdf or .svg file. By default in the run, or comparison.png.")
     ] = None,
-    column: Annotated[str, Option(help="A column of history.csv.")] = "peak_strain",
+    column: Annotated[str | None, Option(help="A column of history.csv. By default the peak strain.")] = None,
     entity: Annotated[list[str] | None, Option(help="Only this entity.")] = None,
 ) -> None:
     """Plot the strain history of a run, or of several together."""

@@ -7,11 +7,12 @@ from matplotlib.figure import Figure
 
 from ..core.files import atomic, identifier
 from ..io.run import open_run
-from ..plot import strain_history
+from ..plot.history import strain_history, usual_column
 
 
-def plot_runs(folders: list[Path], out: Path | None, column: str, entities: list[str] | None) -> Path:
+def plot_runs(folders: list[Path], out: Path | None, column: str | None, entities: list[str] | None) -> Path:
     runs, figure = [open_run(folder) for folder in folders], Figure((7.5, 4.5), layout="constrained")
+    column = column or usual_column(runs)
     name = "strain" if column == "peak_strain" else identifier(column, set())
     target = (out or (folders[0] / f"{name}.png" if len(runs) == 1 else Path("comparison.png"))).expanduser()
     if target.suffix.lower() not in (".png", ".pdf", ".svg", ".jpg"):

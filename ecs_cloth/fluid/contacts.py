@@ -8,7 +8,7 @@ import numpy as np
 
 from ..checks import Floats
 from ..components.colliders import Collider, PlaneCollider, RoundCollider
-from ..components.solids import BoxCollider, HeightfieldCollider, MeshCollider
+from ..components.solids import BoxCollider, HeightfieldCollider
 from ..core.threads import run_tasks
 from ..systems.contact.sampled import measure
 from .kernels import particle_walls
@@ -43,7 +43,7 @@ class WallContacts:
         for wall, pose in enumerate(poses):
             start, radial = self.count, pose.method == "forces"
             own_reach = max(reach, particle_walls.FORCE_REACH * water.spacing * radial)
-            if pose.method == "triangles" or isinstance(pose.collider, MeshCollider):
+            if pose.by_triangles:
                 self._meet_triangles(wall, pose, water, cells, bounds, own_reach, threads)
             else:
                 self._meet_formula(wall, pose, water, own_reach)
@@ -56,7 +56,7 @@ class WallContacts:
                 particle_walls.use_grains(self.found, start, self.count, radial, *sums)
 
     def skin(self, collider: Collider) -> Skin:
-        if collider not in self._skins or self._skins[collider].source is not collider._skeleton():
+        if collider not in self._skins or not self._skins[collider].fits(collider):
             self._skins[collider] = Skin(collider)
         return self._skins[collider]
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-
 import numpy as np
 
 from ..checks import Bools, Floats, Ints
 from ..components.colliders import Collider, RoundCollider
+from ..components.solids import MeshCollider
 from ..geometry import topology
 from ..geometry.repair import wound_backwards
 from ..geometry.rotation import basis
@@ -19,7 +18,7 @@ MOST_GRAINS = 5_000_000
 
 
 class Skin:
-    """A collider's triangles, wound alike. All of it follows from them and from the nodes given, at any time."""
+    """A collider's triangles, welded and wound alike. It keeps nothing that the collider could not give again."""
 
     def __init__(self, collider: Collider) -> None:
         skeleton = collider._skeleton()
@@ -28,16 +27,25 @@ class Skin:
             raise ValueError(
                 f"a {name} has no triangles, so its Wall can have no method; a box, mesh or heightfield can"
             )
-        self.source, self.triangles = skeleton, np.array(skeleton.triangles, np.int64)
+        self._source, self._welded = skeleton, np.zeros((2, 0), np.int64)
+        self.triangles = _once_each(np.array(skeleton.triangles, np.int64))
+        if isinstance(collider, MeshCollider) and not _inner(self.triangles).all():
+            _, first, same = np.unique(collider.vertices.round(9) + 0.0, axis=0, return_index=True, return_inverse=True)
+            moved = np.flatnonzero(first[same] != np.arange(len(same)))
+            self._welded, self.triangles = (
+                np.stack([moved, first[same[moved]]]),
+                _once_each(first[same][self.triangles]),
+            )
         turned = wound_backwards(self.triangles, int(self.triangles.max()) + 1)
         self.triangles[turned] = self.triangles[turned, ::-1]
+        self.inner = _inner(self.triangles)
         self._made_for: tuple[Floats, float] = (np.zeros(0), 0.0)
 
-    @cached_property
-    def inner(self) -> Bools:
-        """(f,) whether each of a face's sides has just one other face."""
-        keys = topology.pair_keys(topology.sides(self.triangles).reshape(-1, 2), int(self.triangles.max()) + 1)
-        return np.array((topology.sharing(keys) == 2).reshape(-1, 3).all(axis=1))
+    def fits(self, collider: Collider) -> bool:
+        """Not if it has new faces, or has been pulled apart at a weld."""
+        if self._source is not collider._skeleton():
+            return False
+        return not self._welded.size or bool(np.ptp(collider._nodes()[self._welded], axis=0).max() < 2e-9)
 
     def encloses(self, nodes: Floats, points: Floats) -> Ints:
         """The indices of the points inside it; none if it is open."""
@@ -52,6 +60,17 @@ class Skin:
         if gap != self._made_for[1] or not np.array_equal(nodes, self._made_for[0]):
             self._grains, self._made_for = _scatter(nodes[self.triangles], gap), (nodes.copy(), gap)
         return self._grains
+
+
+def _once_each(triangles: Ints) -> Ints:
+    """A two-sided mesh has each face twice, and their integrals would cancel."""
+    return triangles[np.sort(np.unique(np.sort(triangles), axis=0, return_index=True)[1])]
+
+
+def _inner(triangles: Ints) -> Bools:
+    """(f,) whether each of a face's sides has just one other face."""
+    keys = topology.pair_keys(topology.sides(triangles).reshape(-1, 2), int(triangles.max()) + 1)
+    return np.array((topology.sharing(keys) == 2).reshape(-1, 3).all(axis=1))
 
 
 def _scatter(corners: Floats, gap: float) -> Grains:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..checks import Floats
 from ..components.colliders import NO_TURN, Collider, PlaneCollider
-from ..components.solids import MeshCollider
+from ..components.solids import HeightfieldCollider, MeshCollider
 from ..geometry.rotation import matrix_of, vector_of
 from ..systems.collide import Collide
 from ..systems.contact.cast import solids_of
@@ -18,6 +18,8 @@ from .kernels.walls import Walls
 if TYPE_CHECKING:
     from ..world import World
 
+STEEP = 1.0  # rise over run
+
 
 class Pose(NamedTuple):
     collider: Collider
@@ -25,7 +27,16 @@ class Pose(NamedTuple):
     turn: Floats  # (3, 3) still to come in this frame
     group: int  # among `Collide`'s bodies, if it is a rigid one; otherwise -1
     method: str | None
+    by_triangles: bool  # whether its contacts come from them, and not from a formula
     drift: Floats  # (n, 3) m/s of the nodes, beyond what the wall's own velocity and spin give them
+
+
+def _has_no_formula(collider: Collider) -> bool:
+    """A heightfield's formula knows only the ground under a particle, and would miss a steep bank beside it."""
+    if isinstance(collider, HeightfieldCollider):
+        heights, cells = collider.heights, collider.size[::-1] / (np.array(collider.heights.shape) - 1)
+        return any(np.abs(np.diff(heights, axis=axis)).max() > STEEP * cells[axis] for axis in (0, 1))
+    return isinstance(collider, MeshCollider)
 
 
 class Surroundings:
@@ -61,9 +72,10 @@ class Surroundings:
             if body is not None:
                 self.speed = max(self.speed, float(np.linalg.norm(velocity[:, k] if group >= 0 else body.velocity)))
             drift = np.zeros_like(nodes)
-            if group < 0 and isinstance(collider, MeshCollider):  # it may be changing shape
+            by_triangles = wall.method == "triangles" or _has_no_formula(collider)
+            if by_triangles and isinstance(collider, MeshCollider | HeightfieldCollider):  # it may be changing shape
                 drift, velocity[:, k], spin[:, k] = shift, 0.0, 0.0
-            self.poses.append(Pose(collider, nodes, turn, group, wall.method, drift))
+            self.poses.append(Pose(collider, nodes, turn, group, wall.method, by_triangles, drift))
 
     def push_bodies(self) -> None:
         for k, pose in enumerate(self.poses):

@@ -19,11 +19,13 @@ def read_heights(path: str | os.PathLike[str], height: float | None) -> Floats:
     if Path(path).suffix.lower() == ".npy":
         if (values := read_array(Path(path).expanduser())).dtype.kind not in "iuf":
             raise FileError(f"{path}: it must hold numbers, not {values.dtype}")
-        return np.array(values * (1.0 if height is None else height), float)
+        return np.array(values.astype(float) * (1.0 if height is None else height))
     data, image = read_image(path)
-    if image.mode not in ("L", "I;16", "I;16B"):
+    if image.mode in ("I", "F"):
+        raise FileError(f"{path}: its pixels have no fixed range; save it as .npy, or as an 8- or 16-bit grey PNG")
+    if image.mode not in ("L", "I;16", "I;16B") or "transparency" in image.info:
         pixels = np.array(image.convert("RGBA"))
-        if image.mode in ("I", "F") or (pixels[..., :3] != pixels[..., :1]).any() or (pixels[..., 3] < 255).any():
+        if "transparency" in image.info or (pixels[..., :3] != pixels[..., :1]).any() or (pixels[..., 3] < 255).any():
             raise FileError(f"{path}: it has colour or transparency; heights need an 8- or 16-bit grey image")
         if image.format == "PNG" and data[24] == 16:
             raise FileError(f"{path}: its 16 bits would be cut to 8; save it as grey, with no alpha")

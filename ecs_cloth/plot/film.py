@@ -19,7 +19,7 @@ from ..io.recorder import record_run
 from ..io.run import Run
 from ..world import World
 from .common import Source, check_source
-from .history import strain_history
+from .history import strain_history, usual_column
 from .shaded import colour_scale, draw_still, extent_of, set_stage
 
 SIZE, DPI = (12.0, 4.8), 80  # 960 x 384 pixels, which H.264's blocks divide
@@ -89,7 +89,7 @@ def _pictures(
             else extent
         )
         extent = np.array([extent.min(axis=0), extent.max(axis=0)])
-    column = "peak_strain" if run.history().cloths or not samples[-1].waters else "kinetic_energy"
+    column = usual_column([run])
     figure = Figure(SIZE, DPI, layout="constrained")
     canvas: Any = FigureCanvasAgg(figure)
     space: Any = figure.add_subplot(1, 5, (1, 3), projection="3d")

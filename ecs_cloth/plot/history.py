@@ -44,6 +44,11 @@ def strain_history(
     return axes
 
 
+def usual_column(runs: Sequence[Run]) -> str:
+    """Water alone has no strain."""
+    return "peak_strain" if any(run.history().cloths for run in runs) else "kinetic_energy"
+
+
 def label_history(axes: Axes, column: str) -> None:
     axes.set_xlabel("time (s)")
     axes.set_ylabel(literal(column.replace("_", " ").strip()) + _UNITS.get(column, ""))

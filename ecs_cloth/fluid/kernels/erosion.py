@@ -11,7 +11,6 @@ from ...kernels.lanes import (
     along,
     dot,
     maximum,
-    norm,
     quick_total,
     rough_inverse_sqrt,
     spread,
@@ -23,7 +22,6 @@ from .cells import Water
 from .neighbours import Block, list_of
 from .walls import Contacts, Walls, wall_velocity
 
-BED_SCALE = 1.117  # the wall gradient half a spacing off a flat bed, in spacings
 MOST_CONCENTRATION = 0.3  # by volume
 DIFFUSION_SCALE = 1.575  # 6 / the sum of |gradient| r² over a lattice, in spacings
 
@@ -78,7 +76,7 @@ def erode(
 ) -> None:
     """Lift soil where the bed's shear is above the critical stress, and lay it down where it is below.
 
-    `sediment` (kg) is in the water's order. A particle's share of the bed is its volume times its wall gradient.
+    `sediment` (kg) is in the water's order. Each particle of the first layer covers a square of the bed.
     """
     volume, most = water.spacing**3, MOST_CONCENTRATION * soil.density * water.spacing**3
     for k in range(count):
@@ -87,10 +85,8 @@ def erode(
         i, normal = c.particle[k], get(c.normal, k)
         slip = get_point(water.velocity, i) - wall_velocity(water, walls, c, k)
         slip -= normal * dot(slip, normal)
-        stress, area = (
-            soil.roughness * dot(slip, slip) / water.mobility[i],
-            volume * norm(get(c.gradient, k)) / BED_SCALE,
-        )
+        stress = soil.roughness * dot(slip, slip) / water.mobility[i]
+        area = water.spacing * min(4.0 * (water.spacing - c.distance[k]), water.spacing)
         lifted = dropped = 0.0
         if stress > soil.critical_stress:
             lifted = soil.erodibility * (stress - soil.critical_stress) * area * dt * max(1.0 - sediment[i] / most, 0.0)

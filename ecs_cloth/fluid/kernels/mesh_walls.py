@@ -78,20 +78,41 @@ def _triangle(corners: tuple[Vector, Vector, Vector]) -> tuple[float, Vector]:
 
 
 @inline
-def _integral(point: Vector, mesh: Sheets, faces: Ints, spacing: float) -> tuple[float, Vector]:
+def _integral(
+    point: Vector, mesh: Sheets, faces: Ints, spacing: float, normals: Floats, own: range
+) -> tuple[float, Vector]:
+    """Less the far side of a thin wall, which would cancel the near side and leave the water nothing to rest on.
+
+    That is a face that is turned away from the point, and against one of its `own` contacts' `normals` (3, n).
+    """
     volume, gradient = 0.0, vector(0.0, 0.0, 0.0)
+    rising, falling, rising_slope, falling_slope = (
+        volume,
+        volume,
+        gradient,
+        gradient,
+    )  # by the sign of a far face's part
     for face in faces:
         a, b, c = corners_of(mesh.position, mesh, face)
         part, change = _triangle(((a - point) / spacing, (b - point) / spacing, (c - point) / spacing))
-        volume, gradient = volume + part, gradient + change
-    return volume, gradient
+        volume, gradient, facing = volume + part, gradient + change, 0.0
+        for k in own:
+            facing = max(facing, -dot(change, get(normals, k)) * math.copysign(1.0, part) / (norm(change) + TINY))
+        far = min(max((facing - 0.5) / 0.35, 0.0), 1.0)
+        if part > 0.0:
+            rising, rising_slope = rising + part * far, rising_slope + change * far
+        else:
+            falling, falling_slope = falling + part * far, falling_slope + change * far
+    return (volume - falling, gradient - falling_slope) if volume > 0.0 else (rising - volume, rising_slope - gradient)
 
 
 @kernel
 def solid_shares(points: Floats, mesh: Sheets, spacing: float, out: Floats) -> None:
     """The spline's integral over the solid, at each of `points` (3, n), whose faces `mesh` lists."""
     for i in range(len(out)):
-        out[i] = _integral(get(points, i), mesh, mesh.face[mesh.first[i] : mesh.first[i + 1]], spacing)[0]
+        out[i] = _integral(
+            get(points, i), mesh, mesh.face[mesh.first[i] : mesh.first[i + 1]], spacing, points, range(0)
+        )[0]
 
 
 @inline
@@ -123,7 +144,7 @@ def find_planes(mesh: Sheets, inner: Bools, planes: Floats) -> None:
 @inline
 def _is_flat(planes: Floats, faces: Ints, spacing: float) -> bool:
     normal, offset = get(planes, faces[0]), planes[3, faces[0]]
-    for face in faces:  # noqa: SIM110, as Numba has no generators
+    for face in faces:
         if dot(get(planes, face), normal) < 1.0 - 1e-12 or abs(planes[3, face] - offset) > 1e-6 * spacing:
             return False
     return True
@@ -155,8 +176,8 @@ def mesh_contacts(
             u, v, w = corners_of(velocity, mesh, face)
             put(c.drift, count - 1, -(u * weights[1] + v * weights[2] + w * weights[3]))
         if not flat and count > first and c.fill[first] > 0.0:
-            volume, gradient = _integral(point, mesh, faces, water.spacing)
-            _weigh_contacts(c, first, count, abs(volume), gradient * math.copysign(1.0, volume), water.spacing)
+            volume, gradient = _integral(point, mesh, faces, water.spacing, c.normal, range(first, count))
+            _weigh_contacts(c, first, count, volume, gradient, water.spacing)
     return count
 
 

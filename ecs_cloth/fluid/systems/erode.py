@@ -36,6 +36,7 @@ class Erode(WaterSystem):
         )
         for wall, pose in enumerate(step._around.poses):
             if (found := soils.get(pose.collider)) is not None:
+                found[1].origin[:2] = pose.nodes[0, :2]
                 erode(water, walls, step._contacts.found, step._contacts.count, wall, found[1], down, sediment, step.dt)
         if sediment.any():
             first, after = next(iter(soils.values()))[0], padded(water.size)
@@ -58,7 +59,10 @@ class Erode(WaterSystem):
                 erodible.density,
                 erodible.settling,
             )
-            soils[ground] = erodible, Soil(ground.origin, (wide, deep), hardness, available, np.zeros(shape), *settings)
+            soils[ground] = (
+                erodible,
+                Soil(ground.origin.copy(), (wide, deep), hardness, available, np.zeros(shape), *settings),
+            )
 
     def _after_substeps(self, world: World) -> None:
         for erodible, soil in pace_of(world)._now.soils.values():

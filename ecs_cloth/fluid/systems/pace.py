@@ -13,7 +13,7 @@ from ...components.materials import Springs
 from ...components.solids import BoxCollider, HeightfieldCollider, MeshCollider
 from ...errors import Diverged
 from ...systems.base import BuiltIn
-from ..components import Emitter, Periodic, Rain
+from ..components import Emitter, Periodic, Rain, Wall
 from ..erodible import Erodible
 from ..fluid import Fluid, water_store
 from ..kernels.erosion import Soil
@@ -133,6 +133,9 @@ class PaceWater(WaterSystem):
                 raise ValueError(
                     f"{world._label(cloth._entity)}: Springs has no units, so water cannot meet it; use Fabric"
                 )
+        for entity, wall in world._entities.with_one(Wall):
+            if wall.method and not world.try_component(entity, Collider):
+                raise ValueError(f"{world._label(entity)}: a Wall's method needs a box, mesh or heightfield")
         step._period = NO_PERIOD.copy()
         for entity, box in world._entities.with_one(Periodic):
             for axis in map("xyz".index, box.axes):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...checks import Bools, Floats
+from ...components.solids import MeshCollider
 from ...errors import AccuracyWarning, warn
 from ...geometry.rotation import basis
 from ..components import Drain, Emitter, Rain
@@ -47,8 +48,9 @@ class Pour(WaterSystem):
                 fluid = fluid_for(world, entity, rain.fluid)
                 rain._owed += rain.rate * np.prod((rain.upper - rain.lower)[:2]) * pace._step.dt / fluid.spacing**3
                 check_count(drops := int(rain._owed), fluid.spacing, least=0)
-                fluid._add(world.rng.uniform(rain.lower, rain.upper, (drops, 3)), (0, 0, -rain.speed))
-                rain._owed, fluid._poured = rain._owed - drops, fluid._poured + drops * fluid.particle_mass
+                points = _in_the_open(world, rain, world.rng.uniform(rain.lower, rain.upper, (drops, 3)))
+                fluid._add(points, (0, 0, -rain.speed))
+                rain._owed, fluid._poured = rain._owed - drops, fluid._poured + len(points) * fluid.particle_mass
         for entity, emitter in world._entities.with_one(Emitter):
             if emitter.start <= world.time < emitter.stop and (speed := math.hypot(*emitter.velocity)):
                 fluid = fluid_for(world, entity, emitter.fluid)
@@ -58,6 +60,17 @@ class Pour(WaterSystem):
         for kind in (Emitter, Rain):
             for entity, source in world._entities.with_one(kind):
                 fluid_for(world, entity, getattr(source, "fluid", None))
+
+
+def _in_the_open(world: World, rain: Rain, points: Floats) -> Floats:
+    """Less those in a solid. A mesh round the whole of the rain's box is a tank."""
+    clear = is_reachable(world, points, points)
+    for _, mesh in world._entities.with_one(MeshCollider):
+        skin = pace_of(world)._step._contacts.skin(mesh)
+        if len(inside := skin.encloses(mesh.vertices, points)):
+            corners = rain.lower + (rain.upper - rain.lower) * (0.01 + 0.98 * np.indices((2, 2, 2)).reshape(3, -1).T)
+            clear[inside] &= len(skin.encloses(mesh.vertices, corners)) == 8
+    return points[clear]
 
 
 def _emit(world: World, entity: int, emitter: Emitter, fluid: Fluid, speed: float, dt: float) -> None:

@@ -25,7 +25,8 @@ MOST_RELIEF = 0.02  # of the fill in a step; water that is laid too dense must n
 # rest density, it would jam under a pressure that grows for ever.
 ENCLOSED_SLACK = 0.01
 DIVERGENCE_LEFT = 0.1
-CRUSHED = 0.03
+CRUSHED = 0.05  # mean compression that gets a warning
+FEW = 100  # particles; among so few, one crowded drop moves the mean
 LEAST_SWEEPS = 3  # for the density
 
 
@@ -61,10 +62,11 @@ class SolvePressure(WaterSystem):
         holding, more = self._solve(step, excess, start, self.tolerance, 0.0)
         step.pressures[:] = holding + steadying
         (now := pace_of(world)._now).sweeps += sweeps + more
-        if more > self.most_sweeps and not now.warned and (squeeze := np.maximum(step.fills - 1, 0).mean()) > CRUSHED:
+        squeeze = np.maximum(step.fills - 1, 0).mean()
+        if not now.warned and squeeze > CRUSHED * (1 + FEW / len(excess)):
             now.warned = True
             warn(
-                f"water is compressed by {squeeze:.0%}: it is squeezed with no way out, or needs more sweeps",
+                f"water is compressed by {squeeze:.0%}: it has no way out, or needs a finer spacing or more sweeps",
                 AccuracyWarning,
             )
 
