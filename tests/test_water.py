@@ -47,6 +47,7 @@ def test_validation(case):
     check(case())
 
 
+@pytest.mark.filterwarnings("ignore:water is compressed")  # random points are crowded
 @given(st.integers(0, 10**6), st.integers(1, 150), st.sampled_from([0.03, 0.1, 30.0]), st.booleans(), st.booleans())
 def test_lists_are_the_brute_force_neighbours(seed, count, size, periodic, compressed):
     points, seen = np.random.default_rng(seed).uniform(-size, size, (count, 3)) * (1, 1, 0.5), []
