@@ -156,7 +156,7 @@ def draw(bars):
         yticklabels=labels,
         xlabel="the peer's time over ours (below 1, we lose)",
         ylim=(len(bars) - 0.4, -0.6),
-        xlim=(0.1, 60),
+        xlim=(0.08, 60),
     )
     axes.xaxis.set_major_formatter("{x:g}")
     axes.legend(loc="upper left", markerscale=0.5)
