@@ -13,10 +13,13 @@ from .common import ROOT, publish, seconds, verdict
 
 SIZE = (2, 0.5, 1.5)
 USES = {
-    None: ("A function of the distance (Eitzlmayr et al. 2014)", "Every collider but a mesh; their default"),
+    None: (
+        "A function of the distance (Eitzlmayr et al. 2014)",
+        "Simple shapes and gentle ground, whose default it is",
+    ),
     "triangles": (
         "The kernel's integral, summed over triangles (Chang et al. 2020)",
-        "Meshes, whose default it is; corners",
+        "Meshes and steep ground, whose default it is",
     ),
     "layer": (
         "One dense layer of particles (Geng and Chen 2014)",
