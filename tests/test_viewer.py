@@ -15,6 +15,8 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 import ecs_cloth as ec
+from ecs_cloth import fluid
+from validation.water import wet_world
 
 from .helpers import command, wait_for
 
@@ -166,3 +168,17 @@ def test_water_is_drawn(tmp_path):
     (tmp_path / "wet.toml").write_text("[entities.water]\nfluid = { sphere = [0, 0, 0], radius = 0.1, spacing = 0.02 }")
     with viewing(tmp_path / "wet.toml") as page:
         wait_for(lambda: (np.diff(pixels(page, "water")[::2], axis=0) > 30).sum() > 20_000, seconds=30)
+
+
+def test_sediment_is_drawn_as_mud(tmp_path):
+    world = wet_world(fluid.Fluid.sphere((0, 0, 0), 0.1, 0.02), gravity=(0, 0, 0))
+    store = world.add_store("water", {"sediment": float})
+    store["sediment"] = (store.position[:, 2] < 0) * 300 * 0.02**3
+    ec.record_run(world, tmp_path / "run", frames=1)
+
+    def is_half_muddy(page):
+        red, _, blue = pixels(page, "mud")
+        return (red - blue > 15).sum() > 5000 and (blue - red > 30).sum() > 5000
+
+    with viewing(tmp_path / "run") as page:
+        wait_for(lambda: is_half_muddy(page), seconds=30)
