@@ -82,10 +82,8 @@ class WallContacts:
 
         def meet(start: int) -> None:
             found = _contacts(MOST_CONTACTS * _SHARE)
-            parts[start] = (
-                found,
-                mesh_contacts(water, mesh, planes, velocity, near[start : start + _SHARE], wall, reach, found),
-            )
+            some = near[start : start + _SHARE]
+            parts[start] = found, mesh_contacts(water, mesh, planes, velocity, some, wall, reach, found)
 
         run_tasks([partial(meet, start) for start in range(0, len(near), _SHARE)], threads, 30 * len(mesh.face))
         for _, (found, count) in sorted(parts.items()):

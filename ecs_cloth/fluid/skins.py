@@ -32,10 +32,8 @@ class Skin:
         if isinstance(collider, MeshCollider) and not _inner(self.triangles).all():
             _, first, same = np.unique(collider.vertices.round(9) + 0.0, axis=0, return_index=True, return_inverse=True)
             moved = np.flatnonzero(first[same] != np.arange(len(same)))
-            self._welded, self.triangles = (
-                np.stack([moved, first[same[moved]]]),
-                _once_each(first[same][self.triangles]),
-            )
+            self._welded = np.stack([moved, first[same[moved]]])
+            self.triangles = _once_each(first[same][self.triangles])
         turned = wound_backwards(self.triangles, int(self.triangles.max()) + 1)
         self.triangles[turned] = self.triangles[turned, ::-1]
         self.inner = _inner(self.triangles)

@@ -86,12 +86,8 @@ def _integral(
     That is a face that is turned away from the point, and against one of its `own` contacts' `normals` (3, n).
     """
     volume, gradient = 0.0, vector(0.0, 0.0, 0.0)
-    rising, falling, rising_slope, falling_slope = (
-        volume,
-        volume,
-        gradient,
-        gradient,
-    )  # by the sign of a far face's part
+    rising, rising_slope = volume, gradient  # of far faces, by the sign of their part
+    falling, falling_slope = volume, gradient
     for face in faces:
         a, b, c = corners_of(mesh.position, mesh, face)
         part, change = _triangle(((a - point) / spacing, (b - point) / spacing, (c - point) / spacing))
@@ -110,9 +106,8 @@ def _integral(
 def solid_shares(points: Floats, mesh: Sheets, spacing: float, out: Floats) -> None:
     """The spline's integral over the solid, at each of `points` (3, n), whose faces `mesh` lists."""
     for i in range(len(out)):
-        out[i] = _integral(
-            get(points, i), mesh, mesh.face[mesh.first[i] : mesh.first[i + 1]], spacing, points, range(0)
-        )[0]
+        faces = mesh.face[mesh.first[i] : mesh.first[i + 1]]
+        out[i] = _integral(get(points, i), mesh, faces, spacing, points, range(0))[0]
 
 
 @inline
