@@ -6,7 +6,7 @@ import trimesh
 import ecs_cloth as ec
 from ecs_cloth import fluid
 from scenes.fountain import dome
-from validation.terrain import METHODS
+from validation.terrain import METHODS, mesh_tank
 from validation.water import still_water, tank, wet_world
 
 from .common import ROOT, publish, seconds, verdict
@@ -47,9 +47,8 @@ def ground(*more):
 
 
 def fine_tank(count=5000):
-    box = (
-        trimesh.creation.box(SIZE).apply_translation(np.divide(SIZE, 2)).subdivide().subdivide().subdivide().subdivide()
-    )
+    even = mesh_tank(*SIZE, levels=4)
+    box = trimesh.Trimesh(even.vertices, even.faces, process=False)
     box = box.subdivide(np.argsort(box.triangles_center[:, 2])[: (count - len(box.faces)) // 3 + 1])  # the lowest
     return ec.MeshCollider(box.vertices, box.faces)
 

@@ -8,7 +8,7 @@ from ..checks import Bools, Floats, Ints
 from ..components.colliders import Collider, RoundCollider
 from ..components.solids import MeshCollider
 from ..geometry import topology
-from ..geometry.repair import wound_backwards
+from ..geometry.repair import first_copies, wound_backwards
 from ..geometry.rotation import basis
 from .kernels.mesh_walls import winding_numbers
 from .kernels.particle_walls import Grains
@@ -62,7 +62,7 @@ class Skin:
 
 def _once_each(triangles: Ints) -> Ints:
     """A two-sided mesh has each face twice, and their integrals would cancel."""
-    return triangles[np.sort(np.unique(np.sort(triangles), axis=0, return_index=True)[1])]
+    return triangles[first_copies(triangles)]
 
 
 def _inner(triangles: Ints) -> Bools:

@@ -33,7 +33,7 @@ def repair(mesh: Polygons, weld: bool | float | None) -> MeshShape:
     corners, triangles = corners[solid], triangles[solid]
     if not len(triangles):
         raise ValueError("the mesh has no face with any area")
-    first = _first_copies(triangles)
+    first = first_copies(triangles)
     repeats, corners, triangles = len(triangles) - len(first), corners[first], triangles[first]
     turned = wound_backwards(triangles, len(points))
     corners[turned], triangles[turned] = corners[turned, ::-1], triangles[turned, ::-1]
@@ -74,7 +74,7 @@ def _stitch(points: Floats, triangles: Ints, reach: float) -> Ints:
     collapsed = sides[topology.lengths(points, sides) <= reach]
     triangles = topology.lowest_connected(count, collapsed)[triangles]
     triangles = triangles[_has_area(points, triangles)]
-    triangles = triangles[_first_copies(triangles)]
+    triangles = triangles[first_copies(triangles)]
     sides = topology.sides(triangles).reshape(-1, 2)
     place = _coincident(points, np.unique(sides[topology.sharing(topology.pair_keys(sides, count)) == 1]), reach)
     one, other = topology.twins(topology.pair_keys(place[sides], count)).T
@@ -93,7 +93,7 @@ def _has_area(points: Floats, triangles: Ints) -> Bools:
     return solid
 
 
-def _first_copies(triangles: Ints) -> Ints:
+def first_copies(triangles: Ints) -> Ints:
     return np.sort(np.unique(np.sort(triangles, axis=1), axis=0, return_index=True)[1])
 
 
