@@ -9,11 +9,16 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from .errors import WildInput
+
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
 Check: TypeAlias = Callable[[str, Any], Any]
 _Array = TypeVar("_Array", bound=NDArray[Any])
+
+# In m, and m/s. Anything beyond it has diverged: float64 no longer tells apart points there that are 0.1 µm apart.
+FARTHEST = 1e9
 
 
 def number(name: str, value: object) -> float:
@@ -115,6 +120,14 @@ def broadcast(name: str, value: object, shape: tuple[int, ...]) -> Floats:
 
 def vector(name: str, value: object) -> Floats:
     return array(name, value, (3,))
+
+
+def tame(name: str, values: Floats) -> None:
+    """For positions or velocities that may have been written in place."""
+    if not np.abs(values).max(initial=0.0) < FARTHEST:
+        where = tuple(np.argwhere(~(np.abs(values) < FARTHEST))[0].tolist())
+        found = f"{values[where]:g}" if np.isfinite(values[where]) else "NaN or infinity"
+        raise WildInput(f"{name} must be finite and under {FARTHEST:g}, but has {found} at {list(where)}")
 
 
 def direction(name: str, value: object) -> Floats:

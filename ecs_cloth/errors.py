@@ -17,12 +17,16 @@ class FileError(ValueError):
 
 
 class Diverged(RuntimeError):
-    """A frame ended with a position that is not finite. The world can be inspected and restored."""
+    """Something is not at a finite position, or is absurdly far away or fast. The world can be read and restored."""
 
     def __init__(self, message: str, entity: int | None = None, frame: int | None = None) -> None:
         super().__init__(message)
         self.entity = entity
         self.frame = frame
+
+
+class WildInput(Diverged, ValueError):
+    """Such a value was there before the frame began, so it is bad input too."""
 
 
 class AccuracyWarning(UserWarning):

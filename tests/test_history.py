@@ -1,6 +1,7 @@
 import csv
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import ecs_cloth as ec
@@ -62,3 +63,13 @@ def test_csv_reads_back_exactly_and_names_stay_text(tmp_path):
     ]
     assert [float(row["peak_strain"]) for row in rows[1::2]] == world.history("plain")["peak_strain"].tolist()
     assert [path.name for path in tmp_path.iterdir()] == ["all.csv"]
+
+
+def test_pandas_reads_a_history_as_its_table(tmp_path):
+    world = ec.World(dt=0.1)
+    world.create_entity(ec.Name("sheet"), sheet(3, 3))
+    run = ec.record_run(world, tmp_path, frames=4)
+    for history in (world.history(), world.history("sheet"), run.history(), run.history("sheet")):
+        frame = pd.DataFrame(history)
+        assert frame["time"].tolist() == pytest.approx([0.1, 0.2, 0.3, 0.4])
+        assert frame["live_edges"].tolist() == [12] * 4

@@ -225,6 +225,6 @@ def test_importing_the_package_does_not_load_matplotlib_or_trimesh():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
-def test_a_snapshot_fits_only_its_own_world():
-    with pytest.raises(ValueError, match="another world"):
+def test_a_snapshot_does_not_fit_a_world_that_was_built_differently():
+    with pytest.raises(ValueError, match="another world, built differently: only one has .*Cloth of 16"):
         ec.World().restore(small_world().snapshot())

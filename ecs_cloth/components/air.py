@@ -9,6 +9,7 @@ import numpy as np
 
 from .. import checks
 from ..checks import Floats, read_only
+from ..core.stored import Stored, floats
 from .base import Bound
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ class Wind(Bound):
         **dict.fromkeys(("gust", "drag", "lift", "skin"), checks.non_negative),
         **dict.fromkeys(("gust_size", "density"), checks.positive),
     }
+    _stored: ClassVar = {"waves": Stored("_waves", floats(None, 7), None), "drift": Stored("_drift", floats(3))}
 
     def __post_init__(self) -> None:
         self._waves: Floats | None = None  # (waves, 7): wave vector, direction of swirl, phase
@@ -59,7 +61,7 @@ class Wind(Bound):
         return field
 
     def _validate(self) -> None:
-        checks.vector("velocity", self.velocity)
+        checks.tame("velocity", self.velocity)
 
 
 @dataclass(eq=False)
@@ -74,6 +76,7 @@ class Pressure(Bound):
     sealed: bool = False
     inflow: float = 0.0  # m³/s of outside air, pumped into a sealed gas
     _checks: ClassVar = {"pressure": checks.number, "sealed": checks.flag, "inflow": checks.non_negative}
+    _stored: ClassVar = {"gas": Stored("_gas", float, None), "gauge": Stored("_gauge", float)}
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "pressure" and checks.number(name, value) <= -ATMOSPHERE:

@@ -3,25 +3,30 @@
 from __future__ import annotations
 
 import difflib
+import itertools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..checks import Check
 from ..core.entities import Components
+from ..core.stored import Stored
 
 if TYPE_CHECKING:
     from .cloth import Cloth
     from .tables import Tables
+
+REVISIONS = itertools.count(1)  # no two threads get the same number
 
 
 class Checked:
     """A component whose fields are checked whenever they are set."""
 
     _checks: ClassVar[dict[str, Check]] = {}
-    # Counts writes to the fields of the classes that are `_watched`, so that what is derived from them is renewed.
+    # Follows writes to the fields of the classes that are `_watched`, so that what is derived from them is renewed.
     _revision: ClassVar[int] = 0
     _watched: ClassVar[bool] = False
-    # A checkpoint keeps every attribute but those that a class or its bases list here.
+    # What a checkpoint keeps beside its fields, by the name that it has there; and what is worked out again.
+    _stored: ClassVar[dict[str, Stored]] = {}
     _derived: ClassVar[tuple[str, ...]] = ()
     # The ways to make it in a scene file: a key, and the method whose first arguments that key gives.
     _forms: ClassVar[dict[str, tuple[str, int]]] = {}
@@ -29,7 +34,8 @@ class Checked:
     def __setattr__(self, name: str, value: Any) -> None:
         if name in self._checks:
             super().__setattr__(name, self._checks[name](name, value))
-            Checked._revision += self._watched
+            if self._watched:
+                Checked._revision = next(REVISIONS)
         elif name.startswith("_") or hasattr(type(self), name) or "_checks" not in vars(type(self)):
             super().__setattr__(name, value)  # a user's subclass may add fields of its own
         else:
@@ -43,7 +49,8 @@ class Bound(Checked):
 
     _tables: Tables | None = None
     _entity: int = 0
-    _derived: ClassVar[tuple[str, ...]] = ("_tables", "_entity", "_companions")
+    _claimed_by: int = 0  # the entity that it was last given to, which may join only when the frame ends
+    _derived: ClassVar[tuple[str, ...]] = ("_tables", "_entity", "_claimed_by", "_companions")
 
     def _check(self, cloth: Cloth | None) -> None:
         """Raise if this component does not fit the cloth on its entity."""
@@ -57,8 +64,8 @@ class Bound(Checked):
     def _validate(self) -> None:
         """Raise if an array was given bad values in place. Asked before each frame."""
 
-    def _check_loaded(self) -> None:
-        """Raise if state that came from a file would send a kernel outside its arrays."""
+    def _resume(self, cloth: Cloth | None) -> None:
+        """In place of `_attach`, once its state has come from a file. Raise if that does not fit."""
 
     def _needs_validating(self) -> bool:
         """False if `_validate` need not be asked until the component or its entity changes."""

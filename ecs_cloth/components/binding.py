@@ -1,8 +1,6 @@
 """Tying the built-in components to the stores, and to each other, as entities change."""
 
-from collections.abc import Callable
-
-from ..core.entities import Components, find
+from ..core.entities import Components, Entities, find
 from ..core.registry import register
 from .air import Pressure, Wind
 from .base import Bound
@@ -58,33 +56,48 @@ def bound_in(components: Components) -> list[Bound]:
 
 
 class Binding:
-    def __init__(self, tables: Tables, links: Callable[[], list[Link]]) -> None:
-        self._tables, self._links = tables, links
-        self.names: dict[int, Name] = {}  # deleted entities keep theirs, for their history
-        self.named: set[int] = set()  # the entities that answer to their name now
+    """A check costs the same however many entities there are.
 
-    def check(self, entity: int | None, components: Components, planned: dict[int, Components | None]) -> None:
+    Who last claimed each name, and each component, is noted; a note counts only while that entity bears it out.
+    """
+
+    def __init__(self, tables: Tables, entities: Entities) -> None:
+        self._tables, self._entities = tables, entities
+        self.names: dict[int, Name] = {}  # deleted entities keep theirs, for their history
+        self._bearers: dict[str, int] = {}
+        self._renames = -1  # `Name._renames`, when the bearers were last listed
+
+    def check(self, entity: int, components: Components) -> None:
         for kind in (Cloth, Material, Pins):
             if len(found := [type(c).__name__ for c in components.values() if isinstance(c, kind)]) > 1:
                 raise ValueError(f"an entity has one {kind.__name__}, but got {' and '.join(found)}")
-        others = {other: theirs or {} for other, theirs in planned.items() if other != entity}
-        cloth = find(components, Cloth)
-
-        def cloth_of(wanted: int) -> Cloth | None:
-            if wanted == entity or wanted in others:
-                return find(others.get(wanted, components), Cloth)
-            return next((found for found in self._tables.cloths if found._entity == wanted), None)
-
-        for component in bound_in(components):
-            self._check_free(component, entity, others)
+        cloth, planned_for = find(components, Cloth), self._entities.planned_for
+        for component in (bound := bound_in(components)):
+            self._check_free(component, entity)
             component._check(cloth)
-            component._check_references(cloth_of)
+            component._check_references(lambda other: cloth if other == entity else find(planned_for(other), Cloth))
         if cloth is not None and (material := find(components, Material)) is not None:
             material._check(cloth._shape)
         if (name := find(components, Name)) is not None:
-            names = {other: self.names[other] for other in self.named if other != entity}
-            if name in {**names, **{other: find(theirs, Name) for other, theirs in others.items()}}.values():
+            if (other := self._bearer(name.value)) != entity and find(planned_for(other), Name) == name:
                 raise ValueError(f"the name {name.value!r} is taken by another entity")
+            self._bearers[name.value] = entity
+        for component in bound:
+            component._claimed_by = entity
+
+    def named(self, name: str) -> int | None:
+        """The entity that answers to this name now."""
+
+        def answers(entity: int) -> bool:
+            label = find(self._entities.of(entity), Name) if self._entities.exists(entity) else None
+            return label is not None and label.value == name
+
+        if answers(entity := self._bearer(name)):
+            return entity
+        return next((entity for entity, label in self._entities.with_one(Name) if label.value == name), None)
+
+    def replace_names(self, names: dict[int, Name]) -> None:
+        self.names, self._renames = dict(names), -1
 
     def rebind(self, entity: int, old: Components, new: Components) -> None:
         cloth = find(new, Cloth)
@@ -92,7 +105,7 @@ class Binding:
         staying = {id(c) for c in old.values()} & {id(c) for c in new.values()} if same_cloth else set()
         self.unbind(old, staying)
         if not same_cloth and (gone := find(old, Cloth)) is not None:
-            for link in self._links():
+            for _, link in self._entities.with_one(Link):
                 if gone in link._ends:
                     link._ends = ()
         for component in bound_in(new):
@@ -100,10 +113,8 @@ class Binding:
                 component._attach(self._tables, entity, cloth)
             component._meet(new)
         self._tables.entities_changed()
-        self.named.discard(entity)
         if (name := find(new, Name)) is not None:
             self.names[entity] = name
-            self.named.add(entity)
 
     @staticmethod
     def unbind(components: Components, staying: set[int]) -> None:
@@ -114,8 +125,16 @@ class Binding:
     def label(self, entity: int) -> str:
         return self.names[entity].value if entity in self.names else f"entity {entity}"
 
-    def _check_free(self, component: Bound, entity: int | None, others: dict[int, Components]) -> None:
+    def _bearer(self, name: str) -> int:
+        if self._renames != Name._renames:
+            names = ((entity, find(self._entities.planned_for(entity), Name)) for entity in self._entities.ids())
+            self._bearers = {label.value: entity for entity, label in reversed(list(names)) if label is not None}
+            self._renames = Name._renames
+        return self._bearers.get(name, 0)
+
+    def _check_free(self, component: Bound, entity: int) -> None:
         held = component._tables is not None and (component._tables, component._entity) != (self._tables, entity)
-        if held or any(component is theirs.get(type(component)) for theirs in others.values()):
+        other = component._claimed_by
+        if held or (other != entity and self._entities.planned_for(other).get(type(component)) is component):
             kind = type(component).__name__
             raise ValueError(f"this {kind} already belongs to another entity; make a new {kind} for each")

@@ -7,6 +7,7 @@ import numpy as np
 
 from .. import checks
 from ..checks import Floats, read_only
+from ..core.stored import Stored, floats
 from .motion import Movable
 
 
@@ -20,6 +21,7 @@ class Blade(Movable):
     a: Any  # (3,) m
     b: Any
     _checks: ClassVar = {"a": checks.vector, "b": checks.vector}
+    _stored: ClassVar = {"last_ends": Stored("_last_ends", floats(3, 2), None)}
 
     def __post_init__(self) -> None:
         self._last_ends: Floats | None = None
@@ -35,7 +37,9 @@ class Blade(Movable):
         self._last_ends = read_only(np.stack([self.a, self.b], axis=1))
 
     def _validate(self) -> None:
-        if (checks.vector("a", self.a) == checks.vector("b", self.b)).all():
+        checks.tame("a", self.a)
+        checks.tame("b", self.b)
+        if (self.a == self.b).all():
             raise ValueError("a Blade's ends, a and b, must differ")
 
     def _detach(self) -> None:

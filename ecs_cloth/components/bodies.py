@@ -37,8 +37,8 @@ class RigidBody(Bound):
         for part in self._companions.values():
             if isinstance(part, Motion | Grip):
                 raise ValueError(f"a RigidBody moves by itself, so it cannot also have a {type(part).__name__}")
-        checks.vector("velocity", self.velocity)
-        checks.vector("angular_velocity", self.angular_velocity)
+        checks.tame("velocity", self.velocity)
+        checks.tame("angular_velocity", self.angular_velocity)
 
 
 @dataclass

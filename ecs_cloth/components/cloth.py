@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from .. import checks
 from ..checks import Bools, Floats, Ints, read_only
 from ..core.entities import Components, find
+from ..core.stored import Shaped, Stored, check_form, floats
 from ..errors import RepairWarning, warn
 from ..geometry import cutting, polygons, topology
 from ..geometry.grid import GridShape
@@ -22,7 +23,6 @@ from ..kernels.air import Faces
 from ..kernels.motion import inputs_are_sound
 from . import selectors
 from .base import Bound
-from .curvature import Curvature
 from .fabric import Fabric
 from .grip import Grip
 from .materials import Drag, Material, Springs
@@ -75,7 +75,13 @@ class Cloth(Bound):
     masses = _Rows("particles", "mass", "(n,) kg", checks.positive)
     rest_lengths = _Rows("edges", "rest_length", "(m,) m, by edge id", checks.non_negative)
     stiffness_scale = _Rows("edges", "stiffness_scale", "(m,) by edge id", checks.non_negative)
-    _derived: ClassVar = ("_shape", "_home", "_rows", "_edge_rows")
+    _stored: ClassVar = {
+        "weighed_as": Stored("_weighed_as", tuple, None),
+        "nominal_masses": Stored("_nominal_masses", floats(None), float),
+        "burden": Stored("_burden", floats(None), float),
+    }
+    # The last three are stored by its solver.
+    _derived: ClassVar = ("_shape", "_home", "_rows", "_edge_rows", "_grips", "_dashpots", "_refinement", "_calm")
     _forms: ClassVar = {
         "grid": ("grid", 2),
         "file": ("from_file", 1),
@@ -317,10 +323,12 @@ class Cloth(Bound):
         p.pinned[rows], p.pull[:, rows] = False, 0.0
         self._stores.known.clear()
 
-    def _check_held(self, indices: Any, targets: Any, forces: Any) -> None:
+    def _resume_hold(self, indices: Any, targets: Any, forces: Any) -> None:
+        check_form("indices", indices, Shaped(np.int64, (None,)))
         count = len(checks.indices("held particles", indices, len(self._shape.points)))
-        for values in (targets, forces):
-            checks.array("held particles", values, (count, 3), finite=False)
+        check_form("targets", targets, floats(count, 3))
+        check_form("forces", forces, floats(count, 3))
+        self._stores.p.pinned[self._rows.start + indices] = True
 
     def _slip_from_grips(self, indices: Ints | None = None) -> None:
         for grip in self._grips:
@@ -339,9 +347,9 @@ class Cloth(Bound):
     def _needs_validating(self) -> bool:
         return self._material is None
 
-    def _check_loaded(self) -> None:
-        if (curvature := self._companion(Curvature)) is not None:
-            checks.array("active", curvature.active * 1, self._shape.keep.shape)
+    def _resume(self, cloth: Cloth | None) -> None:
+        for name, masses in (("nominal_masses", self._nominal_masses), ("burden", self._burden)):
+            check_form(name, masses, floats(len(self._shape.points)), float)
 
     def _check_columns(self) -> None:
         """Name the first value written in place that makes no sense."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import checks
 from ..checks import Floats, Ints, read_only
+from ..core.stored import Stored, check_form, floats
 from ..geometry.rotation import basis
 from .motion import Movable
 
@@ -36,6 +37,11 @@ class Collider(Movable):
     _last_nodes: Floats | None = None  # where the last frame left them
     _turn: Floats = NO_TURN  # (3, 3), in this frame
     _orientation: Floats = NO_TURN  # of a user's shape, which knows nothing of it
+    _stored: ClassVar = {
+        "force": Stored("_force", floats(3)),
+        "last_nodes": Stored("_last_nodes", floats(None, 3), None),
+        "orientation": Stored("_orientation", floats(3, 3)),
+    }
     _derived: ClassVar[tuple[str, ...]] = ("_turn",)
 
     @property
@@ -77,10 +83,16 @@ class Collider(Movable):
 
     def _validate(self) -> None:
         checks.non_negative("friction", self.friction)
-        if not math.isfinite(self._nodes().sum()):
-            for name, check in self._checks.items():
-                check(name, getattr(self, name))
-            checks.vector("center", self._pivot())
+        with np.errstate(all="ignore"):
+            tame = np.abs(self._nodes()).max() < checks.FARTHEST
+        if not tame:
+            for name in self._checks:
+                checks.tame(name, np.atleast_1d(getattr(self, name)).astype(float))
+            checks.tame("center", self._pivot())
+            checks.tame("its corners", self._nodes())
+
+    def _resume(self, cloth: object) -> None:
+        check_form("last_nodes", self._last_nodes, floats(*self._nodes().shape), None)
 
     def _detach(self) -> None:
         super()._detach()
@@ -92,6 +104,7 @@ class RoundCollider(Collider):
 
     radius: float
     _last_radius: float | None = None
+    _stored: ClassVar = {"last_radius": Stored("_last_radius", float, None)}
 
     def distance(self, points: Floats) -> tuple[Floats, Floats]:
         a, b = self._nodes()[[0, -1]]
@@ -162,6 +175,7 @@ class PlaneCollider(Collider):
     normal: Any = (0.0, 0.0, 1.0)
     friction: float = DEFAULT_FRICTION
     _checks: ClassVar = {"point": checks.vector, "normal": checks.direction, "friction": checks.non_negative}
+    _stored: ClassVar = {"across": Stored("_across", floats(3))}
 
     def __post_init__(self) -> None:
         self._across = read_only(basis(self.normal)[0])

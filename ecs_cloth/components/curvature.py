@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from .. import checks
 from ..checks import Bools
+from ..core.stored import Shaped, Stored, check_form
 from .base import Bound
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ class Curvature(Bound):
 
     strength: float  # 1/s²
     _checks: ClassVar = {"strength": checks.non_negative}
+    _stored: ClassVar = {"active": Stored("_active", Shaped(bool, (None,)))}
 
     def __post_init__(self) -> None:
         self._active: Bools = np.zeros(0, bool)
@@ -35,6 +37,9 @@ class Curvature(Bound):
     @active.setter
     def active(self, mask: ArrayLike) -> None:
         self._active[:] = mask
+
+    def _resume(self, cloth: Cloth | None) -> None:
+        check_form("active", self._active, Shaped(bool, (0,) if cloth is None else cloth._shape.keep.shape))
 
     def _attach(self, tables: Tables, entity: int, cloth: Cloth | None) -> None:
         super()._attach(tables, entity, cloth)

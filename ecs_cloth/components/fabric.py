@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import checks
 from ..checks import Bools, Floats
+from ..core.stored import Stored
 from ..geometry import topology
 from ..geometry.grid import GridShape
 from ..geometry.membrane import edge_stresses
@@ -55,6 +56,7 @@ class Fabric(Material):
     thickness: float  # m
     friction: float
     _checks: ClassVar = {**dict.fromkeys(_FIELDS, checks.non_negative), "density": checks.positive, "stretch": _stretch}
+    _stored: ClassVar = {"given": Stored("_given", frozenset)}
     _forms: ClassVar = {"preset": ("preset", 1)}
 
     def __init__(

@@ -10,6 +10,7 @@ import numpy as np
 from .. import checks
 from ..checks import Floats, Ints, read_only
 from ..core.entities import Components, find
+from ..core.stored import Stored, floats
 from .colliders import Collider
 from .motion import Movable
 
@@ -37,6 +38,14 @@ class Grip(Movable):
     target: Any  # (3,) m; reached at the end of the next frame
     radius: float = 0.03
     _checks: ClassVar = {"target": checks.vector, "radius": checks.positive}
+    _stored: ClassVar = {
+        "held": Stored("_held", tuple),
+        "closing": Stored("_closing", bool),
+        "start": Stored("_place", floats(3)),
+        "turn": Stored("_turn", floats(3, 3)),
+        "carrier_start": Stored("_carrier_was", floats(3), None),
+    }
+    _derived: ClassVar = ("_carrier",)
 
     def __post_init__(self) -> None:
         self._held: tuple[Held, ...] = ()
@@ -117,12 +126,13 @@ class Grip(Movable):
             self._carrier = carrier
             self._carrier_was = None if carrier is None else read_only(carrier._pivot().copy())
 
-    def _check_loaded(self) -> None:
-        for cloth, *held in self._held:
-            cloth._check_held(*held)
+    def _resume(self, cloth: Cloth | None) -> None:
+        for held in self._held:
+            held.cloth._resume_hold(held.indices, held.targets, held.forces)
+            held.cloth._grips += (self,)
 
     def _validate(self) -> None:
-        checks.vector("target", self.target)
+        checks.tame("target", self.target)
 
     def _detach(self) -> None:
         super()._detach()

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, TypeAlias
 
 from .. import checks
+from ..core.stored import Stored
 from ..geometry.images import read_texture
-from .base import Checked
+from .base import REVISIONS, Checked
 
 Color: TypeAlias = str | tuple[float, float, float]
 
@@ -32,6 +33,13 @@ class Name(Checked):
 
     value: str
     _checks: ClassVar = {"value": lambda _, value: checks.text("name", value)}
+    _renames: ClassVar[int] = 0  # changes whenever any name is given a new value
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        renamed = name == "value" and getattr(self, name, value) != value
+        super().__setattr__(name, value)
+        if renamed:
+            Name._renames = next(REVISIONS)
 
     def __str__(self) -> str:
         return self.value
@@ -53,6 +61,7 @@ class Style(Checked):
         **dict.fromkeys(("color", "link_color", "node_color"), checks.optional(check_color)),
         "line_alpha": checks.fraction,
     }
+    _stored: ClassVar = {"image": Stored("_image", bytes, None)}
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "texture":

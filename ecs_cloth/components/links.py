@@ -12,6 +12,7 @@ import numpy as np
 from .. import checks
 from ..checks import Bools, Floats, Ints, read_only
 from ..core.registry import Entity
+from ..core.stored import Shaped, Stored, check_form, floats
 from . import selectors
 from .base import Bound
 from .selectors import Selector
@@ -33,11 +34,24 @@ class Link(Bound):
     """Stitches, each of which draws one particle to the mean of some others, and then holds it there."""
 
     speed: float
+    _stored: ClassVar = {
+        "cloths": Stored("_ends", tuple),
+        "first_particles": Stored("_first", Shaped(np.int64, (None,))),
+        "second_particles": Stored("_second", Shaped(np.int64, (None, None))),
+        "intact": Stored("_intact", Shaped(bool, (None,))),
+        "forces": Stored("_forces", floats(3, None)),
+        "slack": Stored("_slack", floats(None)),
+        "widths": Stored("_widths", floats(None)),
+    }
     _derived: ClassVar = ("_found",)
     _fixed: ClassVar[tuple[str, ...]] = ()  # the entities and selectors
     _ends: tuple[Cloth, ...] = ()  # the two cloths; empty once released
     _intact: Bools = read_only(np.zeros(0, bool))
     _forces: Floats = read_only(np.zeros((3, 0)))  # (3, stitches) N, on the first particle of each
+    _first: Ints = read_only(np.zeros(0, np.int64))  # (stitches,)
+    _second: Ints = read_only(np.zeros((0, 1), np.int64))  # (stitches, k)
+    _slack: Floats = read_only(np.zeros(0))  # (stitches,) m; how far apart the ends may still be
+    _widths: Floats = read_only(np.zeros(0))  # (stitches,) m of a seam
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in self._fixed and self._tables is not None:
@@ -77,18 +91,18 @@ class Link(Bound):
             if self._found[0] is self._found[1] and (self._second == self._first[:, None]).any():
                 raise ValueError(f"{type(self).__name__}: a particle is joined to itself")
 
-    def _check_loaded(self) -> None:
-        for cloth, indices in zip(self._ends, (self._first, self._second), strict=False):
-            checks.indices("stitches", indices, len(cloth._shape.points))
-        checks.array("stitches", self._forces, (3, len(self._first)), finite=False)
-        for values in (self._second[:, 0], self._intact * 1, self._slack):
-            checks.array("stitches", values, (len(self._first),), finite=False)
+    def _resume(self, cloth: Cloth | None) -> None:
+        for end, indices in zip(self._ends, (self._first, self._second), strict=False):
+            checks.indices("stitches", indices, len(end._shape.points))
+        widths = [self._widths] * isinstance(self, Seam)
+        for values in (self._second[:, 0], self._intact, self._slack, self._forces[0], *widths):
+            check_form("each stitch's entry", values, Shaped(values.dtype, self._first.shape))
 
     def _attach(self, tables: Tables, entity: int, cloth: Cloth | None) -> None:
         super()._attach(tables, entity, cloth)
         self._ends, count = self._found, len(self._first)
         self._intact, self._forces = np.ones(count, bool), np.zeros((3, count))
-        self._slack = np.full(count, np.inf)  # m; how far apart the ends may still be
+        self._slack = np.full(count, np.inf)
 
     def _detach(self) -> None:
         super()._detach()

@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import checks
 from ..checks import Floats, read_only
+from ..core.stored import Stored, floats
 from .base import Bound
 
 
@@ -15,6 +16,7 @@ class Movable(Bound):
     """A collider, a grip or a blade."""
 
     _turned: Floats = read_only(np.eye(3))  # by any `Motion`, since it was made
+    _stored: ClassVar = {"turned": Stored("_turned", floats(3, 3))}
 
     def _pivot(self) -> Floats:
         """(3,) m: the point that a `Motion`'s position sets, and its rotation turns about."""
@@ -58,6 +60,7 @@ class Motion(Bound):
     position: Any = None  # m: of a sphere's centre, a plane's point, a grip's target, a capsule's or a blade's middle
     rotation: Any = None  # about that point, from the pose that it was made in: the axis times the angle in radians
     _checks: ClassVar = {"position": checks.optional(_path), "rotation": checks.optional(_path)}
+    _stored: ClassVar = {"begun": Stored("_begun", bool)}
 
     def __post_init__(self) -> None:
         if self.position is None and self.rotation is None:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import checks
 from ..checks import Floats, Ints, read_only
+from ..core.stored import Shaped, Stored, floats
 from . import selectors
 from .base import Bound
 from .selectors import Selector
@@ -22,6 +23,13 @@ class Pins(Bound):
     """Pins the particles that the selectors name; see `Cloth.select`."""
 
     _indices: Ints
+    _stored: ClassVar = {
+        "selectors": Stored("_selectors", tuple),
+        "indices": Stored("_indices", Shaped(np.int64, (None,))),
+        "targets": Stored("_targets", floats(None, 3)),
+        "forces": Stored("_forces", floats(None, 3)),
+    }
+    _derived: ClassVar = ("_cloth",)
 
     def __init__(self, *selectors: Selector) -> None:
         self._selectors = _checked(selectors)
@@ -93,16 +101,16 @@ class Pins(Bound):
         if cloth is not None and cloth is not self._cloth:
             _resolve(cloth, self._selectors)
 
-    def _check_loaded(self) -> None:
-        if self._cloth is not None:
-            self._cloth._check_held(self._indices, self._targets, self._forces)
+    def _resume(self, cloth: Cloth | None) -> None:
+        self._cloth = cloth
+        if cloth is not None:
+            cloth._resume_hold(self._indices, self._targets, self._forces)
 
     def _needs_validating(self) -> bool:
         return False  # the frame looks at all targets at once
 
     def _validate(self) -> None:
-        if not np.isfinite(self._targets).all():
-            checks.array("targets", self._targets)
+        checks.tame("targets", self._targets)
 
     def _attach(self, tables: Tables, entity: int, cloth: Cloth | None) -> None:
         super()._attach(tables, entity, cloth)

@@ -11,6 +11,7 @@ import numpy as np
 from .. import checks
 from ..checks import Floats, Ints, read_only
 from ..core.files import atomic
+from ..core.stored import Stored, floats
 from ..errors import FileError
 from ..geometry import polygons, terrain, topology
 from ..geometry.reading import read_mesh
@@ -105,6 +106,7 @@ class MeshCollider(Collider):
         "vertices": lambda name, value: checks.array(name, value, (None, 3)),
         "friction": checks.non_negative,
     }
+    _stored: ClassVar = {"origin": Stored("_origin", floats(3))}
     _derived: ClassVar = ("_joined",)
     _forms: ClassVar = {"file": ("from_file", 1)}
 
@@ -210,8 +212,10 @@ class HeightfieldCollider(Collider):
                 trimesh.Trimesh(self._nodes(), self._joined.triangles, process=False).export(draft)
 
     def __setattr__(self, name: str, value: Any) -> None:
+        shape = np.shape(getattr(self, "heights", ()))
         super().__setattr__(name, value)
-        if name == "heights":
+        if name == "heights" and self.heights.shape != shape:
+            self._last_nodes = None  # the new nodes sweep from nowhere
             ids = np.arange(self.heights.size).reshape(self.heights.shape)
             a, b, c, d = ids[:-1, :-1], ids[:-1, 1:], ids[1:, 1:], ids[1:, :-1]
             self._joined = _skeleton_of(np.stack([a, b, c, a, c, d], axis=2).reshape(-1, 3), ids.size)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import enum
 from collections import deque
 from collections.abc import Callable
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -13,7 +14,7 @@ from ..checks import Floats, Ints
 from ..core.store import Store, StoreState
 from ..kernels.crates import packed
 from ..kernels.motion import update_inverse_masses
-from ..kernels.rows import BODY
+from ..kernels.rows import BODY, Edges, Particles
 from ..kernels.strain import measure_lengths
 from .base import Checked
 from .stores import EdgeStore, ParticleStore
@@ -68,8 +69,22 @@ class Tables:
         self.known: dict[object, Any] = {}
         self.layout_changed()
 
+    @cached_property
+    def p(self) -> Particles:
+        return packed(self.particles._bundle())
+
+    @cached_property
+    def e(self) -> Edges:
+        return packed(self.edges._bundle())
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy's columns lie elsewhere, so it works out afresh all that points into them."""
+        own = {name: value for name, value in vars(self).items() if name not in ("p", "e")}
+        return {**own, "known": {}, "_revision": -1}
+
     def layout_changed(self) -> None:
-        self.p, self.e = packed(self.particles._bundle()), packed(self.edges._bundle())
+        for name in ("p", "e"):
+            vars(self).pop(name, None)
         self.entities_changed()
         self._lengths_known = False
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from .. import checks
 from ..checks import Bools, Floats, Ints
+from ..core.stored import Stored, floats
 from ..kernels.strain import NO_STRAIN, peak_strain
 from .base import Bound
 
@@ -66,6 +67,8 @@ class Tearing(Bound):
         "on_tear": checks.optional(checks.function),
         "automatic": checks.flag,
     }
+    _stored: ClassVar = {"broken_total": Stored("_broken_total", int), "last_scan": Stored("_last_scan", floats(2))}
+    _derived: ClassVar = ("_cloth",)
     _watched = True
 
     def __post_init__(self) -> None:
@@ -161,6 +164,9 @@ class Tearing(Bound):
             _check_fit(
                 slice(0, len(cloth._shape.points)), slice(0, len(cloth.all_edges)), self.threshold, self.particles
             )
+
+    def _resume(self, cloth: Cloth | None) -> None:
+        self._cloth = cloth
 
     def _attach(self, tables: Tables, entity: int, cloth: Cloth | None) -> None:
         super()._attach(tables, entity, cloth)

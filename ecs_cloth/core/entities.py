@@ -1,4 +1,4 @@
-"""Entities and their components, kept in esper, with ordered queries and changes that can wait."""
+"""Entities and their components, with ordered queries and changes that can wait."""
 
 from collections.abc import Iterable
 from typing import Any, Protocol, TypeAlias, TypeVar
@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 import esper
 
 from .. import checks
-from .context import Context
+from .threads import ProcessLock
 
 Components: TypeAlias = dict[type, Any]
 _C = TypeVar("_C")
@@ -15,8 +15,8 @@ _C = TypeVar("_C")
 class Binder(Protocol):
     """Gives components their meaning, as entities change."""
 
-    def check(self, entity: int | None, components: Components, planned: dict[int, Components | None]) -> None:
-        """Raise if the entity cannot have these components once the `planned` changes are made."""
+    def check(self, entity: int, components: Components) -> None:
+        """Raise if the entity cannot have these components once the planned changes are made."""
 
     def rebind(self, entity: int, old: Components, new: Components) -> None: ...
 
@@ -42,14 +42,18 @@ def check_type(kind: object) -> None:
 
 
 class Entities:
-    def __init__(self, context: Context, binder: Binder) -> None:
-        self._context = context
-        self._binder = binder
-        self._components: dict[int, Components] = {}  # esper's content, readable without its lock
+    binder: Binder
+
+    def __init__(self, lock: ProcessLock) -> None:
+        self._lock = lock  # a change from another thread waits for the frame to end
+        self._components: dict[int, Components] = {}
         self._planned: dict[int, Components | None] = {}  # None: to be deleted
         self._queries: dict[tuple[type, ...] | type, list[Any]] = {}
         self.last_id = 0
         self.deferring = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_queries": {}}
 
     def create(self, components: Iterable[object]) -> int:
         by_type: Components = {}
@@ -57,11 +61,11 @@ class Entities:
             _check_instance(component)
             if by_type.setdefault(type(component), component) is not component:
                 raise ValueError(f"an entity has one component of a type, but got two of {type(component).__name__}")
-        with self._context:
-            self._binder.check(None, by_type, self._planned)
-            self.last_id = esper.create_entity()
-            self._change(self.last_id, by_type)
-        return self.last_id
+        with self._lock():
+            self.binder.check(self.last_id + 1, by_type)
+            self.last_id = entity = self.last_id + 1
+            self._change(entity, by_type)
+        return entity
 
     def delete(self, entity: int) -> None:
         if self._planned.get(entity, {}) is not None:  # two systems may both ask in one frame
@@ -71,16 +75,27 @@ class Entities:
     def add(self, entity: int, component: object) -> None:
         _check_instance(component)
         components = {**self._upcoming(entity), type(component): component}
-        self._binder.check(entity, components, self._planned)
+        self.binder.check(entity, components)
         self._change(entity, components)
 
     def remove(self, entity: int, kind: type[_C]) -> _C:
         components = dict(self._upcoming(entity))
         removed = self._require(entity, components, kind)
         del components[type(removed)]
-        self._binder.check(entity, components, self._planned)
+        self.binder.check(entity, components)
         self._change(entity, components)
         return removed
+
+    def exists(self, entity: int) -> bool:
+        return entity in self._components
+
+    def ids(self) -> list[int]:
+        """Ascending, with those that join when the frame ends."""
+        return sorted({*self._components, *self._planned})
+
+    def planned_for(self, entity: int) -> Components:
+        """What it will have once the planned changes are made; nothing if it is gone by then."""
+        return self._planned.get(entity, self._components.get(entity)) or {}
 
     def of(self, entity: int) -> Components:
         if checks.integer("entity", entity) not in self._components:
@@ -117,8 +132,7 @@ class Entities:
         return self._queries[kinds]
 
     def apply_planned(self) -> None:
-        while self._planned:
-            entity = next(iter(self._planned))
+        for entity in list(self._planned):
             self._apply(entity, self._planned.pop(entity))
 
     def table(self) -> dict[int, Components]:
@@ -130,12 +144,6 @@ class Entities:
         same = table.keys() == self._components.keys() and all(table[e] is self._components[e] for e in table)
         if same and last_id == self.last_id:
             return
-        with self._context:
-            esper.clear_database()
-            for entity in range(1, last_id + 1):  # esper only hands ids out in order
-                esper.create_entity(*table.get(entity, {}).values())
-                if entity not in table:
-                    esper.delete_entity(entity, immediate=True)
         self._components, self.last_id = dict(table), last_id
         self._queries.clear()
 
@@ -160,16 +168,11 @@ class Entities:
             self._apply(int(entity), components)
 
     def _apply(self, entity: int, new: Components | None) -> None:
-        old = self._components.get(entity, {})
-        with self._context:
+        with self._lock():
+            old = self._components.get(entity, {})
             if new is None:
-                esper.delete_entity(entity, immediate=True)
                 self._components.pop(entity, None)
             else:
-                for kind in old.keys() - new.keys():
-                    esper.remove_component(entity, kind)
-                for component in new.values():
-                    esper.add_component(entity, component)
                 self._components[entity] = new
             self._queries.clear()
-            self._binder.rebind(entity, old, new or {})
+            self.binder.rebind(entity, old, new or {})

@@ -34,6 +34,9 @@ class Events:
     def not_renewable(self) -> list[type]:
         return [kind for kind, handlers in self._handlers.items() if handlers.keys() - self._renewed]
 
+    def handlers(self) -> list[Callable[[Any], object]]:
+        return [handler for handlers in self._handlers.values() for handler in handlers.values()]
+
     def wanted(self, kind: type) -> bool:
         return bool(self._handlers.get(kind))
 

@@ -2,8 +2,8 @@
 
 import csv
 import os
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from .files import atomic, number_cell, text_cell
 
 Key = tuple[int | None, str]  # an entity, or None for the whole world, and a column
 _BLOCK_FRAMES = 128
+_FIRST_BLOCK_FRAMES = 8  # of new columns, which may not last
 _TIME: dict[Key, int] = {(None, "time"): 0}
 
 
@@ -33,10 +34,18 @@ class Series:
         if last is None or last.keys is not keys or frame >= last.first_frame + len(last.rows):
             if last is not None and frame < last.first_frame + len(last.rows):
                 self._blocks[-1] = last._replace(rows=last.rows[: frame - last.first_frame].copy())
-            last = _Block(frame, keys, np.full((_BLOCK_FRAMES, len(keys)), np.nan))
+            frames = _BLOCK_FRAMES if last is not None and last.keys is keys else _FIRST_BLOCK_FRAMES
+            last = _Block(frame, keys, np.full((frames, len(keys)), np.nan))
             self._blocks.append(last)
         row: Floats = last.rows[frame - last.first_frame]
         return row
+
+    def keys_for(self, frame: int, wanted: Mapping[Key, object]) -> dict[Key, int]:
+        """The latest columns, if they will do. Those that have fallen out of use are dropped with their block."""
+        for first, keys, rows in self._blocks[-1:]:
+            if wanted.keys() <= keys.keys() and (frame < first + len(rows) or len(wanted) == len(keys)):
+                return keys
+        return {key: index for index, key in enumerate(wanted)}
 
     def entities(self) -> set[int]:
         layouts = {id(block.keys): block.keys for block in self._blocks}
@@ -84,24 +93,19 @@ class Series:
         return twin
 
 
-class History(Mapping[str, Floats]):
-    """Columns by name, each with a row for every frame stepped. It is a copy: it does not grow."""
+class History(dict[str, Floats]):
+    """Columns by name, each with a row for every frame stepped. It is a copy: it does not grow.
+
+    It is a `dict` because `pandas.DataFrame` takes any other mapping for a list of its keys.
+    """
 
     def __init__(self, name: str, columns: dict[str, Floats], cloths: Mapping[Any, "History"] | None = None) -> None:
+        super().__init__(columns)
         self.name = name
         self.cloths = cloths or {}  # in the whole world's history: each cloth's own, by entity
-        self._columns = columns
 
-    def __getitem__(self, column: str) -> Floats:
-        if column not in self._columns:
-            raise KeyError(f"the history of {self.name} has no column {column!r}; it has {', '.join(self)}")
-        return self._columns[column]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._columns)
-
-    def __len__(self) -> int:
-        return len(self._columns)
+    def __missing__(self, column: str) -> NoReturn:
+        raise KeyError(f"the history of {self.name} has no column {column!r}; it has {', '.join(self)}")
 
     def __repr__(self) -> str:
         return f"<History of {self.name}: {len(self['time'])} frames of {', '.join(self)}>"
@@ -119,12 +123,36 @@ class History(Mapping[str, Floats]):
                     writer.writerow([frame, number_cell(time), text_cell(part.name), *cells])
 
 
+class Histories(Mapping[int, History]):
+    """By entity, each made when it is first read: with many short-lived cloths, all at once would be mostly NaN."""
+
+    def __init__(self, entities: Iterable[int], make: Callable[[int], History]) -> None:
+        self._made: dict[int, History | None] = dict.fromkeys(entities)
+        self._make = make
+
+    def __getitem__(self, entity: int) -> History:
+        history = self._made[entity] = self._made[entity] or self._make(entity)
+        return history
+
+    def __contains__(self, entity: object) -> bool:
+        return entity in self._made
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._made)
+
+    def __len__(self) -> int:
+        return len(self._made)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
 class Log:
     """Everything that a world's histories are made from."""
 
     def __init__(self) -> None:
         self.measured, self.recorded, self._times = Series(), Series(), Series()
-        self._channels: dict[Key, int] = {}
+        self._channels: dict[Key, None] = {}  # all that was ever recorded, in order
         self._waiting: dict[Key, float] = {}  # recorded in the frame that has not yet ended
 
     def record(self, key: Key, value: float) -> None:
@@ -132,11 +160,11 @@ class Log:
 
     def end_frame(self, frame: int, time: float) -> None:
         self._times.row(frame, _TIME)[0] = time
-        if not self._waiting.keys() <= self._channels.keys():
-            self._channels = {key: index for index, key in enumerate({**self._channels, **self._waiting})}
-        for key, value in self._waiting.items():
-            self.recorded.row(frame, self._channels)[self._channels[key]] = value
-        self._waiting.clear()
+        if self._waiting:
+            row = self.recorded.row(frame, keys := self.recorded.keys_for(frame, self._waiting))
+            for key, value in self._waiting.items():
+                row[keys[key]], self._channels[key] = value, None
+            self._waiting.clear()
 
     def columns(self, entity: int | None, frames: int, standard: tuple[str, ...]) -> dict[str, Floats]:
         return {
@@ -160,10 +188,10 @@ class Log:
     def take(self, saved: dict[str, Any]) -> None:
         for name, series in (("measured", self.measured), ("recorded", self.recorded), ("times", self._times)):
             series.take(saved[name])
-        self._channels, self._waiting = {key: index for index, key in enumerate(saved["channels"])}, saved["waiting"]
+        self._channels, self._waiting = dict.fromkeys(saved["channels"]), saved["waiting"]
 
     def copy(self) -> "Log":
         twin = Log()
         twin.measured, twin.recorded, twin._times = (self.measured.copy(), self.recorded.copy(), self._times.copy())
-        twin._channels, twin._waiting = self._channels, dict(self._waiting)
+        twin._channels, twin._waiting = dict(self._channels), dict(self._waiting)
         return twin

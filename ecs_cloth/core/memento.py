@@ -35,14 +35,28 @@ def glance(owner: object) -> dict[str, object]:
     return {name: brief(value) for name, value in attributes_of(owner).items() if name != "priority"}
 
 
+def freeze(arrays: Iterable[Any]) -> None:
+    for values in arrays:
+        values.flags.writeable = False
+
+
 class Memento:
     def __init__(self, owners: Iterable[object]) -> None:
         self._owners: list[tuple[Any, dict[str, Any]]] = []
         self._contents: list[tuple[Any, Any]] = []
+        self.frozen: list[Any] = []  # the read-only arrays, whose copies would be writable
         owners = list({id(owner): owner for owner in owners}.values())
         seen = set(map(id, owners))
         for owner in owners:
             self._remember_owner(owner, seen)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        freeze(self.frozen)
+
+    def attributes(self) -> dict[int, dict[str, Any]]:
+        """As they were, by each owner's `id`."""
+        return {id(owner): attributes for owner, attributes in self._owners}
 
     def restore(self) -> None:
         for owner, attributes in self._owners:
@@ -72,6 +86,8 @@ class Memento:
         if isinstance(value, np.ndarray):
             if value.flags.writeable:
                 self._contents.append((value, value.copy()))
+            else:
+                self.frozen.append(value)
         elif isinstance(value, np.random.Generator):
             self._contents.append((value, value.bit_generator.state))
         elif isinstance(value, list | deque | dict | set | tuple):

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import esper
 
 from .. import checks
-from .context import Context
 from .entities import check_type
 from .memento import glance
+from .threads import ProcessLock
 
 if TYPE_CHECKING:
     from ..world import World
+
+MAX_SUBSTEPS = 100_000  # in a frame, whatever a system asks for
 
 
 class Priority(enum.IntEnum):
@@ -31,7 +33,10 @@ class Priority(enum.IntEnum):
 
 
 class System(esper.Processor):
-    """One behaviour. Subclass it, set `priority`, and write `process`."""
+    """One behaviour. Subclass it, set `priority`, and write `process`.
+
+    A checkpoint knows it by its class's name, unless the class sets a `checkpoint_id`.
+    """
 
     priority: int = Priority.FORCES
 
@@ -55,6 +60,11 @@ class System(esper.Processor):
         """Take back what `get_state` gave."""
 
 
+def id_of(system: System) -> str:
+    """What a checkpoint calls it. A subclass does not inherit it."""
+    return str(vars(type(system)).get("checkpoint_id", type(system).__name__))
+
+
 _S = TypeVar("_S")
 Entry = tuple[int, System]  # a priority, and the system that runs at it
 
@@ -70,12 +80,13 @@ class Bands(NamedTuple):
 class Schedule:
     """The systems of one world: esper processors, highest priority first, ties in the order added."""
 
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    def __init__(self, lock: ProcessLock) -> None:
+        self._lock = lock
         self.entries: tuple[Entry, ...] = ()
         self._planned: tuple[Entry, ...] = ()
         self.deferring = False
-        self.as_added: dict[int, dict[str, object]] = {}  # a glance at each system, by its `id`
+        self._as_added: list[tuple[System, dict[str, object]]] = []  # a glance at each system
+        self.ids_seen: set[str] = set()
         self.replace(())
 
     def add(self, system: System, priority: int | None) -> None:
@@ -88,8 +99,8 @@ class Schedule:
         if any(system is other for _, other in self._planned):
             raise ValueError(f"this {type(system).__name__} has already been added")
         rank = checks.integer("priority", system.priority if priority is None else priority)
-        self.as_added = {key: seen for key, seen in self.as_added.items() if key in {id(s) for _, s in self._planned}}
-        self.as_added[id(system)] = glance(system)
+        present = {id(other) for _, other in self._planned}
+        self._as_added = [*(pair for pair in self._as_added if id(pair[0]) in present), (system, glance(system))]
         self._plan(tuple(sorted((*self._planned, (rank, system)), key=lambda entry: -entry[0])))
 
     def remove(self, which: System | type) -> None:
@@ -105,23 +116,28 @@ class Schedule:
         check_type(kind)
         return next((system for system in self.systems if isinstance(system, kind)), None)
 
+    def changes_in(self, system: System) -> list[str]:
+        """Its attributes that have changed since it was added."""
+        now = glance(system)
+        return [name for own, then in self._as_added if own is system for name in now if now[name] != then.get(name)]
+
+    def removed(self) -> list[str]:
+        """The ids of the systems that this world has had, and has no longer."""
+        return sorted(self.ids_seen - set(map(id_of, self.systems)))
+
     def apply_planned(self) -> None:
         if self._planned is not self.entries:
             self.replace(self._planned)
 
     def replace(self, entries: tuple[Entry, ...]) -> None:
-        with self._context:
-            for _, system in self.entries:
-                esper.remove_processor(type(system))
-            # esper can hold one processor of a type and still remove it, so it gets the first of each.
-            for rank, system in entries:
-                system.priority = rank
-                if esper.get_processor(type(system)) is None:
-                    esper.add_processor(system, rank)
-        self.entries = self._planned = entries
-        self.systems = tuple(system for _, system in entries)
+        for rank, system in entries:
+            system.priority = rank
         bounds = (math.inf, Priority.FRAME_START - 1, Priority.INTEGRATE, Priority.RELAX, Priority.TEAR, -math.inf)
-        self.bands = Bands(*(tuple(s for rank, s in entries if bounds[k] >= rank > bounds[k + 1]) for k in range(5)))
+        bands = Bands(*(tuple(s for rank, s in entries if bounds[k] >= rank > bounds[k + 1]) for k in range(5)))
+        with self._lock():
+            self.systems, self.bands = tuple(system for _, system in entries), bands
+            self.entries = self._planned = entries
+            self.ids_seen.update(map(id_of, self.systems))
 
     def _plan(self, entries: tuple[Entry, ...]) -> None:
         self._planned = entries

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .. import checks
-from ..kernels.memory import padded
+from ..kernels.memory import aligned, padded
 
 
 @dataclass
@@ -19,8 +19,12 @@ class Column:
     hidden: bool = False
     saved: bool = True  # false for working space, which snapshots pass over
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, data=aligned(*state["data"].shape, dtype=state["data"].dtype))
+        self.data[...] = state["data"]
 
-StoreState = tuple[int, dict[str, NDArray[Any]]]
+
+StoreState = tuple[int, dict[str, tuple[NDArray[Any], NDArray[Any]]]]  # the rows; each column's values and default
 
 
 class Store:
@@ -139,15 +143,19 @@ class Store:
         self._count = count
 
     def _capture(self) -> StoreState:
-        return self._count, {n: c.data[..., : self._count].copy() for n, c in self._columns.items() if c.saved}
+        saved = {n: (c.data[..., : self._count].copy(), c.default) for n, c in self._columns.items() if c.saved}
+        return self._count, saved
 
     def _restore(self, state: StoreState) -> None:
         """Columns added since go back to their defaults: the system that added one may still use it."""
         count, saved = state
+        for name, (values, default) in saved.items():
+            if name not in self._columns:
+                self.add_column(name, values.dtype, default[..., 0])
         self._grow(max(count - self._count, 0))
         self._count = count
         for name, column in self._columns.items():
             if name in saved:
-                column.data[..., :count] = saved[name]
+                column.data[..., :count] = saved[name][0]
             else:
                 self._fill(column, 0, count)

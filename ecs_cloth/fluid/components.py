@@ -10,6 +10,7 @@ from .. import checks
 from ..components.base import Bound, Checked
 from ..components.cloth import Cloth
 from ..core.registry import Entity, register
+from ..core.stored import Stored
 
 
 def _time(name: str, value: Any) -> float:
@@ -49,6 +50,7 @@ class Emitter(NeedsPlugin):
         "fluid": checks.optional(_entity),
         **dict.fromkeys(("start", "stop"), _time),
     }
+    _stored: ClassVar = {"advance": Stored("_advance", float), "warned": Stored("_warned", bool)}
 
     def __post_init__(self) -> None:
         self._advance = 1.0  # spacings that the last layer has gone
@@ -57,8 +59,8 @@ class Emitter(NeedsPlugin):
 
     def _validate(self) -> None:
         super()._validate()
-        checks.vector("center", self.center)
-        checks.vector("velocity", self.velocity)
+        checks.tame("center", self.center)
+        checks.tame("velocity", self.velocity)
 
 
 @dataclass(eq=False)
@@ -72,6 +74,8 @@ class Region(NeedsPlugin):
 
     def _validate(self) -> None:
         super()._validate()
+        checks.vector("lower", self.lower)
+        checks.vector("upper", self.upper)
         if not np.all(self.lower < self.upper):
             raise ValueError(f"upper must be above lower on every axis, but they are {self.upper} and {self.lower}")
 
@@ -97,6 +101,7 @@ class Rain(Region):
         **dict.fromkeys(("rate", "speed"), checks.non_negative),
         **{name: Emitter._checks[name] for name in ("fluid", "start", "stop")},
     }
+    _stored: ClassVar = {"owed": Stored("_owed", float)}
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -146,6 +151,12 @@ class Absorbent(NeedsPlugin):
         "capacity": checks.positive,
         **dict.fromkeys(("rate", "spread", "seep"), checks.non_negative),
         "retention": checks.fraction,
+    }
+    _stored: ClassVar = {
+        "taken": Stored("_taken", float),
+        "gathered": Stored("_gathered", float),
+        "source": Stored("_source", int),
+        "absorbed": Stored("_absorbed", float),
     }
 
     def __post_init__(self) -> None:

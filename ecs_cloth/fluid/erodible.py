@@ -10,6 +10,7 @@ from ..checks import Floats, read_only
 from ..components.solids import HeightfieldCollider
 from ..core.entities import Components, find
 from ..core.registry import register
+from ..core.stored import Stored, floats
 from .components import NeedsPlugin
 
 
@@ -39,6 +40,7 @@ class Erodible(NeedsPlugin):
         **dict.fromkeys(("erodibility", "depth", "settling", "diffusion", "roughness"), checks.non_negative),
         "hardness": _hardness,
     }
+    _stored: ClassVar = {"change": Stored("_change", floats(None, None), None)}
 
     def __post_init__(self) -> None:
         self._change: Floats | None = None

@@ -14,6 +14,7 @@ from ..components.cloth import Cloth
 from ..components.tables import Tables
 from ..core.registry import register
 from ..core.store import Store
+from ..core.stored import Stored, floats
 from . import filling
 from .components import NeedsPlugin
 
@@ -46,6 +47,13 @@ class Fluid(NeedsPlugin):
         **dict.fromkeys(("spacing", "density"), checks.positive),
         "viscosity": checks.optional(checks.non_negative),
         "carve": checks.flag,
+    }
+    _stored: ClassVar = {
+        "loose": Stored("_loose", floats(2, None, 3)),
+        "begun": Stored("_begun", bool),
+        "poured": Stored("_poured", float),
+        "drained": Stored("_drained", float),
+        "sediment_out": Stored("_sediment_out", float),
     }
     _derived: ClassVar = ("positions", "velocities")
     _forms: ClassVar = {"block": ("block", 2), "sphere": ("sphere", 1), "inside": ("inside", 1)}
@@ -154,8 +162,7 @@ class Fluid(NeedsPlugin):
     def _validate(self) -> None:
         super()._validate()
         for name in ("positions", "velocities"):
-            if not math.isfinite(getattr(self, name).sum()):
-                checks.array(name, getattr(self, name))
+            checks.tame(name, getattr(self, name))
 
     def _attach(self, tables: Tables, entity: int, cloth: Cloth | None) -> None:
         super()._attach(tables, entity, cloth)

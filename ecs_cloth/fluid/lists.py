@@ -14,6 +14,7 @@ from .kernels import neighbours, packing
 from .kernels.cells import Cells, Water
 from .kernels.neighbours import Block
 from .kernels.sheets import Sheets
+from .sorting import MOST_NEAR, Crowded
 
 BLOCK = 2048  # particles, whatever the thread count, so that sums come out the same
 USUAL_PAIRS = 38
@@ -43,6 +44,8 @@ class Lists:
         def find_block(index: int) -> None:
             block = self._room_for(index, USUAL_PAIRS * min(BLOCK, water.size) + 64)
             while not neighbours.search(block, water, cells, sheets, np.empty((18, 2), np.int64)):
+                if len(block.others) > MOST_NEAR * BLOCK + water.size:
+                    raise Crowded(block.start + int(np.diff(block.first[: block.stop - block.start + 1]).argmax()))
                 block = self._room_for(index, len(block.others) * 3 // 2)
             neighbours.weigh(block, water, cells, True)
             if compressed:

@@ -9,6 +9,7 @@ import numpy as np
 from ..checks import Bools, Floats
 from ..components.colliders import Collider
 from ..components.solids import MeshCollider
+from ..systems.contact.cast import check_nodes
 from ..systems.contact.sampled import measure
 from .kernels.sheets import mark_blocked
 from .sorting import bare_faces
@@ -24,6 +25,7 @@ def is_reachable(world: World, starts: Floats, ends: Floats) -> Bools:
         return blocked
     samples = np.concatenate([starts + (ends - starts) * share for share in (0.25, 0.5, 0.75, 1)])
     for _, solid in world._entities.with_one(Collider):
+        check_nodes(world, solid, solid._nodes())
         if isinstance(solid, MeshCollider):
             meshes.append((solid.vertices, solid.faces))
         else:

@@ -52,8 +52,9 @@ class Surroundings:
             pivot, velocity, spin, np.zeros(count), np.zeros(count), np.zeros((3, 3, count)), impulse, twist
         )
         self.poses: list[Pose] = []
-        self.speed = 0.0  # m/s, of the fastest
-        for k, (collider, start, end, body) in enumerate(solids):
+        self.speed, self.fastest = 0.0, 0  # m/s, and the entity that has it
+        for k, (collider, start, end, body, _) in enumerate(solids):
+            before = self.speed
             wall = world.try_component(collider._entity, Wall) or Wall()
             self.walls.grip[k] = 1 - wall.slip
             turn, group, shift = NO_TURN, groups.get(collider, -1), (end - start) / world.dt
@@ -71,6 +72,7 @@ class Surroundings:
                     turn = matrix_of(spin[:, k] * (1 - progress) * world.dt)
             if body is not None:
                 self.speed = max(self.speed, float(np.linalg.norm(velocity[:, k] if group >= 0 else body.velocity)))
+            self.fastest = collider._entity if self.speed > before else self.fastest
             drift = np.zeros_like(nodes)
             by_triangles = wall.method == "triangles" or _has_no_formula(collider)
             if by_triangles and isinstance(collider, MeshCollider | HeightfieldCollider):  # it may be changing shape

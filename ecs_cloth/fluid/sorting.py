@@ -12,6 +12,18 @@ from .kernels.sheets import Sheets
 
 NO_PERIOD = np.full(3, np.inf)
 _SHARE = 256  # faces that a thread takes at once
+_SPARE_CELLS = 2**22
+# Water has about 35 particles within reach of a particle or of a small face. With many more, the lists would grow
+# as the square of their number.
+MOST_NEAR = 256
+
+
+class Crowded(RuntimeError):
+    """Far too much is within reach of this `particle`, which counts in order of cell."""
+
+    def __init__(self, particle: int) -> None:
+        super().__init__(f"it is crushed or tangled: its particles have over {MOST_NEAR} others or faces within reach")
+        self.particle = particle
 
 
 def cells_for(
@@ -26,9 +38,12 @@ def cells_for(
         period < np.inf,
     )
     extent = np.minimum((bounds[:, 1] - bounds[:, 0]) / reach, 2**20)
-    counts = np.where(periodic, np.floor(period / reach * (1 + 1e-12)), np.floor(extent) + 3).astype(np.int64)
+    across = np.floor(np.minimum(period / reach * (1 + 1e-12), 2**20))
+    counts = np.where(periodic, across, np.floor(extent) + 3).astype(np.int64)
     while (counts * ~periodic).max() > 5 and counts.prod() > 4 * count + 4096:
         counts[(counts * ~periodic).argmax()] //= 2
+    while counts.prod() > 4 * count + _SPARE_CELLS:  # a vast periodic box gets larger cells
+        counts[counts.argmax()] //= 2
     size, first = np.where(periodic, period / counts, reach), np.zeros(counts.prod() + 2, np.int64)
     cells = Cells(np.where(periodic, corner, bounds[:, 0]), size, counts, period, bool(periodic.any()), first)
     sort_by_cell(position, count, cells, np.empty(count, np.int64), order)
@@ -40,12 +55,16 @@ def sheets_near(
 ) -> Sheets:
     """`faces`, with the lists of those near each of the sorted points."""
     found: dict[int, tuple[Ints, Floats]] = {-1: (np.zeros((0, 2), np.int64), np.zeros(0))}
+    most, sizes = MOST_NEAR * (count + len(faces.corners)), list[int]()
 
     def search(start: int) -> None:
         some, size, gaps = np.arange(start, min(start + _SHARE, len(faces.corners))), 64 * _SHARE, np.zeros(0)
         while size > len(gaps):
             pairs, gaps = np.empty((size, 2), np.int64), np.empty(size)
             size = sheet_kernels.find_near(position, cells, faces, some, bounds, reach, pairs, gaps)
+            if size + sum(sizes) > most:
+                raise Crowded(int(pairs[0, 0]) if size else 0)
+        sizes.append(size)
         found[start] = pairs[:size], gaps[:size]
 
     run_tasks(

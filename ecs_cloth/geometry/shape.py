@@ -1,7 +1,7 @@
 """A cloth's shape at rest. It never changes, so cloths and snapshots share it."""
 
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -31,6 +31,11 @@ class Shape:
 
     def __deepcopy__(self, _: object) -> Self:
         return self
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Pickling forgets that an array was read-only."""
+        fixed = ("points", "edges", "keep", "lengths", *["triangles"] * isinstance(self, MeshShape))
+        vars(self).update(state, **{name: read_only(state[name]) for name in fixed})
 
     @cached_property
     def triangles(self) -> Ints:

@@ -8,12 +8,14 @@ from ..components.labels import Style
 from ..components.motion import Motion
 from ..core.memento import attributes_of
 from ..core.registry import REGISTRY, name_of
+from ..core.stored import declared
 from ..errors import FileError
+from .schema import Component
 from .shapes import shape_arrays, shape_from
-from .values import Missing, Packer, Unpacker
+from .values import Packer, Unpacker, registered
 
 
-def pack_component(component: Any, packer: Packer, owner: str, time: float) -> dict[str, Any]:
+def pack_component(component: Any, packer: Packer, owner: str, time: float) -> Component:
     kind = type(component)
     if (name := name_of(kind)) is None:
         raise TypeError(f'{owner} has a {kind.__name__}, which is not registered: put @ec.component("name") on it')
@@ -23,7 +25,8 @@ def pack_component(component: Any, packer: Packer, owner: str, time: float) -> d
         for field in _parameters(kind)
         if field not in derived and hasattr(component, field)
     }
-    state = {key: value for key, value in attributes_of(component).items() if key not in derived | fields.keys()}
+    others = {key: value for key, value in attributes_of(component).items() if key not in derived | fields.keys()}
+    state = {key: others.pop(entry.attribute) for key, entry in declared(kind).items() if entry.attribute in others}
     if isinstance(component, Cloth):
         fields = shape_arrays(component._shape)
     elif isinstance(component, Motion):
@@ -31,17 +34,16 @@ def pack_component(component: Any, packer: Packer, owner: str, time: float) -> d
             if callable(path):
                 packer.lost.append(f"{place}.{field} (a function; it will stay where it is)")
                 fields[field] = ((time, component._at(field, time)),)
-    packed = {"fields": packer.pack_named(fields, place), "state": packer.pack_named(state, place)}
-    return {"name": name, "version": REGISTRY[name].version, **packed}
+    return Component(
+        name, REGISTRY[name].version, *(packer.pack_named(part, place) for part in (fields, state, others))
+    )
 
 
-def make_component(packed: dict[str, Any], unpacker: Unpacker, path: object) -> tuple[Any, dict[str, Any]]:
+def make_component(packed: Component, unpacker: Unpacker, path: object) -> tuple[Any, dict[str, Any]]:
     """The component, and its fields as they were stored. `put_back` finishes it."""
-    name, version = packed["name"], packed["version"]
-    if name not in REGISTRY:
-        raise Missing(f"the component {name!r}")
-    kind, known = REGISTRY[name]
-    fields = unpacker.unpack_named(packed["fields"])
+    name, version = packed.name, packed.version
+    kind, known = registered(name)
+    fields = unpacker.unpack_named(packed.fields)
     if version > known:
         raise FileError(f"{path}: its {name!r} has version {version}, later than the registered {known}")
     if version < known:
@@ -60,6 +62,19 @@ def make_component(packed: dict[str, Any], unpacker: Unpacker, path: object) -> 
     if any(parameter.default is parameter.empty and key not in arguments for key, parameter in parameters.items()):
         return object.__new__(kind), fields  # it was made from something that it did not keep
     return kind(**arguments), fields
+
+
+def unpack_state(kind: type, packed: Component, unpacker: Unpacker) -> dict[str, Any]:
+    """By attribute. Only one for which the class has a default may be absent."""
+    entries, state = declared(kind), unpacker.unpack_named(packed.state)
+    for name in state.keys() - entries.keys():
+        raise ValueError(f"it has no state called {name!r}")
+    for name, entry in entries.items():
+        if name in state:
+            entry.check(name, state[name])
+        elif not hasattr(kind, entry.attribute):
+            raise ValueError(f"its {name} is missing")
+    return unpacker.unpack_named(packed.attributes) | {entries[name].attribute: value for name, value in state.items()}
 
 
 def put_back(component: Any, values: dict[str, Any]) -> None:

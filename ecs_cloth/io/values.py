@@ -1,4 +1,4 @@
-"""Python values as JSON and arrays, and back. Loading imports no module, and names no function to call."""
+"""Any Python value as a `schema.Value`, and back. Loading imports no module, and names no function to call."""
 
 import dataclasses
 import enum
@@ -14,15 +14,29 @@ from typing import Any
 import numpy as np
 
 from ..components.grip import Held
+from ..components.tearing import EdgeTorn
 from ..core.memento import attributes_of
-from ..core.registry import REGISTRY, name_of
+from ..core.registry import REGISTRY, Registration, name_of
+from ..core.schedule import Priority
+from ..geometry.surface import Surface
+from ..world.profile import Profile
+from ..world.threshold import Suggestion
 from .archive import Arrays
+from .schema import Array, Generator, Items, Kind, Pairs, Record, Reference, Text, Value
 
-_COLLECTIONS = {kind.__name__: kind for kind in (tuple, set, frozenset)}
-_MAPPINGS: dict[str, Callable[..., Any]] = {"dict": dict, "counter": Counter, "ordereddict": OrderedDict}
-_FACTORIES = {kind.__name__: kind for kind in (int, float, list, set, dict)}  # of a defaultdict
-_GENERATORS = ("PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64")
-_OWN_RECORDS = {"held": Held}  # by a name of their own, so that their classes are free to move
+_COLLECTIONS = (list, tuple, set, frozenset, deque, dict, Counter, OrderedDict, defaultdict)
+_TYPES: dict[str, Any] = {
+    kind.__name__.lower(): kind for kind in (*_COLLECTIONS, slice, range, int, float, complex, Path)
+}
+_BIT_GENERATORS = {name: getattr(np.random, name) for name in ("PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64")}
+_OWN_RECORDS = {  # by names of their own, so that their classes are free to move
+    "held": Held,
+    "edge_torn": EdgeTorn,
+    "priority": Priority,
+    "profile": Profile,
+    "suggestion": Suggestion,
+    "surface": Surface,
+}
 
 
 class Missing(LookupError):
@@ -30,144 +44,138 @@ class Missing(LookupError):
 
 
 class Packer:
-    """`shared` names objects that are stored elsewhere, by their `id`."""
+    """`refer` gives the reference to a value that is stored elsewhere, or None."""
 
-    def __init__(self, shared: Mapping[int, str]) -> None:
+    def __init__(self, refer: Callable[[object], Reference | None]) -> None:
         self.arrays: Arrays = {}
+        self.objects: list[Value] = []
         self.lost: list[str] = []  # what was stored as None
-        self.objects: list[Any] = []  # whatever can change is stored once, however many refer to it
-        self._shared = shared
-        self._numbers: dict[int, tuple[int, object]] = {}
-        self._names: dict[int, str] = {}
+        self._refer = refer
+        self._seen: dict[int, tuple[Value, object]] = {}  # with the value, so that its `id` stays its own
         self._open: set[int] = set()
 
-    def pack(self, value: Any, place: str) -> Any:
-        if value is None or type(value) in (bool, int, str):
-            return value
-        if type(value) is float:
-            return value if math.isfinite(value) else {"float": repr(value)}
-        if id(value) in self._shared:
-            return {"shared": self._shared[id(value)]}
-        if id(value) in self._numbers:
-            return {"object": self._numbers[id(value)][0]}
+    def pack(self, value: Any, place: str) -> Value:
+        if value is None or type(value) in (bool, int, str) or (type(value) is float and math.isfinite(value)):
+            return value  # type: ignore[no-any-return]
+        if id(value) in self._seen:
+            return self._seen[id(value)][0]
+        if (packed := self._refer(value)) is not None:
+            return packed
         if id(value) in self._open:
             self.lost.append(f"{place} (it contains itself)")
             return None
         self._open.add(id(value))
-        packed = self._pack_object(value, place)
+        node = self._pack_object(value, place)
         self._open.remove(id(value))
-        if packed is None:
+        if node is None:
             self.lost.append(f"{place} (a {'function' if callable(value) else type(value).__name__})")
-        if packed is None or isinstance(value, np.ndarray | np.generic | tuple):
-            return packed
-        self._numbers[id(value)] = len(self.objects), value
-        self.objects.append(packed)
-        return {"object": len(self.objects) - 1}
+            return None
+        if not isinstance(value, tuple | frozenset) and isinstance(node, Items | Pairs | Generator | Record):
+            self.objects.append(node)
+            node = Reference("object", len(self.objects) - 1)
+        self._seen[id(value)] = node, value
+        return node
 
-    def pack_named(self, values: Mapping[str, Any], place: str) -> dict[str, Any]:
+    def pack_named(self, values: Mapping[str, Any], place: str) -> dict[str, Value]:
         return {name: self.pack(value, f"{place}.{name}") for name, value in values.items()}
 
-    def _pack_object(self, value: Any, place: str) -> Any:
-        kind = type(value)
+    def store(self, values: Any) -> str:
+        self.arrays[name := str(len(self.arrays))] = np.asarray(values)
+        return name
+
+    def _pack_object(self, value: Any, place: str) -> Value:
+        kind: Any = type(value)
+        name = kind.__name__.lower()
         if kind is np.ndarray and not value.dtype.hasobject:
-            return {"array": self._store(value), "writable": value.flags.writeable}
+            return Array("writable" if value.flags.writeable else "read_only", self.store(value))
         if isinstance(value, np.generic):
-            return {"scalar": self._store(np.asarray(value))}
+            return Array("scalar", self.store(value))
         if kind is bytes:
-            return {"bytes": self._store(np.frombuffer(value, np.uint8))}
-        if kind is list:
-            return [self.pack(item, place) for item in value]
-        if kind in _COLLECTIONS.values():
-            return {kind.__name__: [self.pack(item, place) for item in value]}
-        if kind is defaultdict and value.default_factory in _FACTORIES.values():
-            return {"defaultdict": self.pack(dict(value), place), "factory": value.default_factory.__name__}
-        if kind in _MAPPINGS.values():
-            pairs = [[self.pack(key, place), self.pack(item, f"{place}[{key!r}]")] for key, item in value.items()]
-            return {kind.__name__.lower(): pairs}
-        if kind is deque:
-            return {"deque": self.pack(list(value), place), "most": value.maxlen}
-        if kind in (slice, range):
-            return {kind.__name__: self.pack([value.start, value.stop, value.step], place)}
-        if kind is complex:
-            return {"complex": repr(value)}
-        if isinstance(value, PurePath):
-            return {"path": str(value)}
+            return Array("bytes", self.store(np.frombuffer(value, np.uint8)))
+        if kind in (float, complex) or isinstance(value, PurePath):
+            return Text("path" if isinstance(value, PurePath) else name, str(value))
+        if kind in _COLLECTIONS and isinstance(value, dict):
+            if (factory := getattr(value, "default_factory", None)) not in (None, int, float, list, set, dict):
+                return None
+            pairs = [(self.pack(key, place), self.pack(item, f"{place}[{key!r}]")) for key, item in value.items()]
+            return Pairs(name, pairs, factory and factory.__name__)
+        if kind in (*_COLLECTIONS, slice, range):
+            items = value if kind in _COLLECTIONS else (value.start, value.stop, value.step)
+            return Items(name, [self.pack(item, place) for item in items], getattr(value, "maxlen", None))
         if kind is np.random.Generator:
-            return {"generator": self.pack(value.bit_generator.state, place)}
+            return Generator("numpy", self.pack(value.bit_generator.state, place))
         if kind is np.random.RandomState:
-            return {"legacy_generator": self.pack(value.get_state(), place)}
+            return Generator("legacy", self.pack(value.get_state(), place))
         if kind is random.Random:
-            return {"python_generator": self.pack(value.getstate(), place)}
+            return Generator("python", self.pack(value.getstate(), place))
         if isinstance(value, type):
-            return {"kind": name} if (name := name_of(value)) else None
+            return Kind(known) if (known := name_of(value)) else None
         if not _is_record(kind) or "<locals>" in kind.__qualname__:
             return None
         name = next((own for own, k in _OWN_RECORDS.items() if k is kind), f"{kind.__module__}:{kind.__qualname__}")
         if isinstance(value, enum.Enum):
-            return {"record": name, "fields": {"value": self.pack(value.value, place)}}
-        fields = value._asdict() if issubclass(kind, tuple) else attributes_of(value)
-        return {"record": name, "fields": self.pack_named(fields, place)}
-
-    def _store(self, values: Any) -> str:
-        name = self._names.setdefault(id(values), str(len(self.arrays)))
-        self.arrays[name] = values
-        return name
+            return Record(name, {"value": self.pack(value.value, place)})
+        return Record(
+            name, self.pack_named(value._asdict() if issubclass(kind, tuple) else attributes_of(value), place)
+        )
 
 
 class Unpacker:
-    def __init__(self, arrays: Arrays, objects: list[Any], shared: Callable[[str], Any]) -> None:
-        self._arrays, self._objects, self._shared = arrays, objects, shared
+    """`follow` gives what any reference but an object's stands for."""
+
+    def __init__(self, arrays: Arrays, objects: list[Value], follow: Callable[[Reference], Any]) -> None:
+        self._arrays, self._objects, self._follow = arrays, objects, follow
         self._made: dict[int, Any] = {}
 
-    def unpack(self, packed: Any) -> Any:
-        if isinstance(packed, list):
-            return [self.unpack(item) for item in packed]
-        if not isinstance(packed, dict):
-            return packed
-        tag, content = next(iter(packed.items()))
-        match tag:
-            case "float" | "complex" | "path":
-                return {"float": float, "complex": complex, "path": Path}[tag](content)
-            case "shared":
-                return self._shared(content)
-            case "object":
-                if content not in self._made:
-                    self._made[content] = self.unpack(self._objects[content])
-                return self._made[content]
-            case "array":
-                self._arrays[content].flags.writeable = packed["writable"]
-                return self._arrays[content]
-            case "scalar":
-                return self._arrays[content][()]
-            case "bytes":
-                return self._arrays[content].tobytes()
-            case _ if tag in _MAPPINGS:
-                return _MAPPINGS[tag](dict(self.unpack(content)))
-            case "defaultdict":
-                return defaultdict(_FACTORIES[packed["factory"]], self.unpack(content))
-            case "legacy_generator":
-                (legacy := np.random.RandomState()).set_state(self.unpack(content))
-                return legacy
-            case "python_generator":
-                (plain := random.Random()).setstate(self.unpack(content))
-                return plain
-            case "deque":
-                return deque(self.unpack(content), packed["most"])
-            case "slice" | "range":
-                return (slice if tag == "slice" else range)(*self.unpack(content))
-            case "generator":
-                state = self.unpack(content)
-                source = getattr(np.random, _GENERATORS[_GENERATORS.index(state["bit_generator"])])()
-                source.state = state
-                return np.random.Generator(source)
-            case "kind":
-                return REGISTRY[content].kind
-            case "record":
-                return _record(content, self.unpack_named(packed["fields"]))
-        return _COLLECTIONS[tag](self.unpack(content))
+    def unpack(self, packed: Value) -> Any:
+        match packed:
+            case Text(kind, text):
+                return _TYPES[kind](text)
+            case Array("scalar" | "bytes" as kind, name):
+                return self._arrays[name][()] if kind == "scalar" else self._arrays[name].tobytes()
+            case Array(kind, name):
+                self._arrays[name].flags.writeable = kind == "writable"
+                return self._arrays[name]
+            case Items("slice" | "range" as kind, items):
+                return _TYPES[kind](*map(self.unpack, items))
+            case Items(kind, items, most):
+                return _TYPES[kind](map(self.unpack, items), *[most] * (kind == "deque"))
+            case Pairs(kind, pairs, factory):
+                content = {self.unpack(key): self.unpack(item) for key, item in pairs}
+                return _TYPES[kind](*[factory and _TYPES[factory]] * (kind == "defaultdict"), content)
+            case Generator(kind, state):
+                return _generator(kind, self.unpack(state))
+            case Record(name, fields):
+                return _record(name, self.unpack_named(fields))
+            case Kind(name):
+                return registered(name).kind
+            case Reference("object", int(number)):
+                if number not in self._made:
+                    self._made[number] = self.unpack(self._objects[number])
+                return self._made[number]
+            case Reference():
+                return self._follow(packed)
+        return packed
 
-    def unpack_named(self, packed: Mapping[str, Any]) -> dict[str, Any]:
+    def unpack_named(self, packed: Mapping[Any, Value]) -> dict[str, Any]:
         return {name: self.unpack(value) for name, value in packed.items()}
+
+
+def registered(name: str) -> Registration:
+    if name not in REGISTRY:
+        raise Missing(f"the component {name!r}")
+    return REGISTRY[name]
+
+
+def _generator(kind: str, state: Any) -> Any:
+    if kind == "numpy":
+        (source := _BIT_GENERATORS[state["bit_generator"]]()).state = state
+        return np.random.Generator(source)
+    if kind == "legacy":
+        (legacy := np.random.RandomState()).set_state(state)
+        return legacy
+    (plain := random.Random()).setstate(state)
+    return plain
 
 
 def _is_record(kind: Any) -> bool:

@@ -2,14 +2,14 @@
 
 import contextlib
 import functools
-import hashlib
-import inspect
+import os
 from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import compiler_lock, event
+
+from .cache import KernelCache
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -18,20 +18,25 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
-@functools.cache
-def _digest(folder: Path) -> bytes:
-    return hashlib.sha256(b"".join(map(Path.read_bytes, sorted(folder.glob("*.py"))))).digest()
+if hasattr(os, "register_at_fork"):  # or a child would wait for ever on a thread that was compiling in its parent
+    _LOCK = compiler_lock.global_compiler_lock
+    os.register_at_fork(before=_LOCK.acquire, after_in_parent=_LOCK.release, after_in_child=_LOCK.release)
+
+
+def _refuse(*_: Any) -> NoReturn:
+    raise RuntimeError(
+        "ecs-cloth cannot simulate while NUMBA_DISABLE_JIT is set: its kernels use vector instructions that exist "
+        "only in compiled code. Unset it; debuggers and coverage still see all systems, which are plain Python"
+    )
 
 
 def kernel(function: _Function) -> _Function:
     """Compile on first use, release the GIL, and cache on disk."""
+    if numba.config.DISABLE_JIT:
+        return cast(_Function, _refuse)
     dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # raised when no folder at all can be written
-        dispatcher.enable_caching()
-        # Numba watches the kernel's own file only, and would miss a change to a helper in another.
-        dispatcher._cache._cache_file._source_stamp = _digest(Path(__file__).parent) + _digest(
-            Path(inspect.getfile(function)).parent
-        )
+        dispatcher._cache = KernelCache(function)
     return cast(_Function, dispatcher)
 
 
@@ -41,6 +46,8 @@ def frame_kernel(function: _Function) -> _Function:
     Numba's own check of the types takes five times as long as the rest of a call, so only the first call has it.
     """
     dispatcher: Any = kernel(function)
+    if dispatcher is _refuse:
+        return cast(_Function, _refuse)
     entries: dict[type, Any] = {}
 
     @functools.wraps(function)

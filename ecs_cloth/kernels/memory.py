@@ -1,7 +1,7 @@
 """Moving lanes and vectors in and out of arrays.
 
-An array of shape (n,) holds numbers, and one of shape (3, n) vectors. Nothing here checks an index:
-`load` reads eight entries, so the arrays that it is used on come from `padded`.
+An array of shape (n,) holds numbers, and one of shape (3, n) vectors. `load` reads eight entries, so the
+arrays that it is used on come from `padded`. Indices are checked only with `NUMBA_BOUNDSCHECK=1`, as Numba's are.
 """
 
 import math
@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.core import types
+from numba.core import cgutils, config, types
 from numba.extending import intrinsic
 from numpy.typing import DTypeLike, NDArray
 
@@ -62,10 +62,16 @@ def _axes(array: Any) -> int:
     return 3 if array.ndim == 2 else 1
 
 
+def _check_bounds(context: Any, builder: Any, first: Any, count: int, length: Any) -> None:
+    for offset in {0, count - 1} if config.BOUNDSCHECK else ():
+        cgutils.do_boundscheck(context, builder, builder.add(first, first.type(offset)), length)
+
+
 def _addresses(context: Any, builder: Any, kind: Any, value: Any, index: Any, to: Any = None) -> list[Any]:
     """The address of entry `index` on each axis."""
     array = context.make_array(kind)(context, builder, value)
     length = builder.extract_value(array.shape, kind.ndim - 1)
+    _check_bounds(context, builder, index, getattr(to, "count", 1), length)
     starts = [builder.gep(array.data, [builder.mul(length, length.type(axis))]) for axis in range(_axes(kind))]
     addresses = [builder.gep(start, [index]) for start in starts]
     return addresses if to is None else [builder.bitcast(address, to.as_pointer()) for address in addresses]
@@ -132,8 +138,9 @@ def gather(_: Any, array: Any, indices: Any, start: Any) -> Any:
 
 
 def _quad(context: Any, builder: Any, kind: Any, value: Any, index: Any) -> Any:
-    data = context.make_array(kind)(context, builder, value).data
-    return builder.gep(builder.bitcast(data, _QUAD.as_pointer()), [index])
+    array = context.make_array(kind)(context, builder, value)
+    _check_bounds(context, builder, index, 1, builder.extract_value(array.shape, 0))
+    return builder.gep(builder.bitcast(array.data, _QUAD.as_pointer()), [index])
 
 
 def _lane_indices(context: Any, builder: Any, kind: Any, value: Any, start: Any) -> list[Any]:

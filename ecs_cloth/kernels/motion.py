@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from ..checks import Floats, Ints
+from ..checks import FARTHEST, Bools, Floats, Ints
 from .crates import Crate
 from .jit import frame_kernel, inline, kernel
 from .lane_types import WIDTH
-from .lanes import bits, dot, first_lanes, is_finite, spread, vector, where
+from .lanes import Mask, bits, dot, first_lanes, is_finite, spread, vector, where
 from .memory import add, get, load, put, store, store_where
 from .rows import Edges, Particles, Substep
 
@@ -103,12 +103,12 @@ def collect_pull(holds: Crate[Hold], p: Particles, bodies: NDArray[Any], dt: flo
 
 
 @frame_kernel
-def targets_are_finite(holds: Crate[Hold]) -> bool:
-    finite = True
+def targets_are_tame(holds: Crate[Hold]) -> bool:
+    tame = True
     for number in range(len(holds)):
         for value in holds[number].targets.flat:
-            finite &= math.isfinite(value)
-    return finite
+            tame &= bool(abs(value) < FARTHEST)
+    return tame
 
 
 @kernel
@@ -138,15 +138,32 @@ def end_substep(p: Particles, bodies: NDArray[Any], substep: Substep) -> None:
             store_where(moving, p.velocity, row, load(p.velocity, row) + surprise * (1.0 / dt))
 
 
+@inline
+def _first_wild(values: Floats, row: int, wanted: Mask) -> int:
+    value = load(values, row)
+    wild = bits(wanted & ~(dot(value, value) < FARTHEST**2))
+    for number in range(WIDTH if wild else 0):
+        if wild >> number & 1:
+            return row + number
+    return -1
+
+
 @frame_kernel
-def first_lost_particle(p: Particles, count: int) -> int:
-    """The row of the first simulated particle whose position is not finite, or -1."""
+def first_wild_particle(values: Floats, simulated: Bools, count: int) -> int:
+    """The first simulated row of `values` (3, n) that is not finite, or is enormous; or -1."""
     for row in range(0, count, WIDTH):
-        position = load(p.position, row)
-        lost = bits(first_lanes(count - row) & load(p.simulated, row) & ~is_finite(dot(position, position)))
-        for number in range(WIDTH if lost else 0):
-            if lost >> number & 1:
-                return row + number
+        found = _first_wild(values, row, first_lanes(count - row) & load(simulated, row))
+        if found >= 0:
+            return found
+    return -1
+
+
+@frame_kernel
+def first_wild_row(values: Floats, count: int) -> int:
+    for row in range(0, count, WIDTH):
+        found = _first_wild(values, row, first_lanes(count - row))
+        if found >= 0:
+            return found
     return -1
 
 

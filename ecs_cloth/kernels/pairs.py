@@ -95,7 +95,7 @@ def strays(n: Nodes, f: Forecast, steps: int) -> bool:
     count = 0
     for node in range(len(n.radius)):
         off = get(n.position, node) - get(f.start, node) - get(f.step, node) * steps
-        count += dot(off, off) > f.margin * f.margin
+        count += not dot(off, off) <= f.margin * f.margin  # NaN strays too
     return count > 0
 
 
@@ -126,12 +126,14 @@ def _next_leaf(tree: Tree, n: Nodes, box: int, group: int, lower: Vector, upper:
     """From `box` on, depth first, the next leaf that overlaps and may meet `group`; 0 at the end."""
     while box:
         apart = maximum(maximum(get(tree.lower, box) - upper, lower - get(tree.upper, box)), 0.0)
-        if dot(apart, apart) > 0.0 or (tree.group[box] >= 0 and not n.meets[group, tree.group[box]]):
+        if not dot(apart, apart) <= 0.0 or (tree.group[box] >= 0 and not n.meets[group, tree.group[box]]):
             box = _after(box)
-        elif 2 * box >= len(tree.group):
-            break
-        else:
+        elif 2 * box < len(tree.group):
             box *= 2
+        elif box - len(tree.group) // 2 < len(tree.live):
+            break
+        else:  # an empty leaf, which only an infinite box overlaps
+            box = _after(box)
     return box
 
 
@@ -165,12 +167,14 @@ def _consider(
 
 
 @kernel
-def find_pairs(pairs: Pairs, n: Nodes, present: Bools, faces: Tree, edges: Tree, f: Forecast, steps: int) -> int:
-    """In ascending order of key. Returns how many there are, which may be more than fit."""
+def find_pairs(
+    pairs: Pairs, n: Nodes, present: Bools, faces: Tree, edges: Tree, f: Forecast, steps: int, most: int
+) -> int:
+    """In ascending order of key. Returns how many there are, which may be more than fit. Past `most` it gives up."""
     count, first_face, first_edge = 0, len(faces.group) // 2, len(edges.group) // 2
     for node in range(len(present)):
         lower, upper = _swept(n, f, steps, node)
-        box = _next_leaf(faces, n, 1 if present[node] else 0, n.group[node], lower, upper)
+        box = _next_leaf(faces, n, 1 if present[node] and count <= most else 0, n.group[node], lower, upper)
         while box:
             face = faces.corners[box - first_face]
             count = _consider(pairs, count, n, f, steps, (node, face[0], face[1], face[2]), 1, (node << 31) + box)
@@ -178,7 +182,7 @@ def find_pairs(pairs: Pairs, n: Nodes, present: Bools, faces: Tree, edges: Tree,
     for edge in range(len(edges.live)):
         own, ends = first_edge + edge, edges.corners[edge]
         lower, upper, group = get(edges.lower, own), get(edges.upper, own), n.group[ends[0]]
-        box = _next_leaf(edges, n, _after(own) if edges.live[edge] else 0, group, lower, upper)
+        box = _next_leaf(edges, n, _after(own) if edges.live[edge] and count <= most else 0, group, lower, upper)
         while box:
             other, key = edges.corners[box - first_edge], (len(present) + edge << 31) + box
             count = _consider(pairs, count, n, f, steps, (ends[0], ends[1], other[0], other[1]), 2, key)

@@ -19,13 +19,19 @@ from .memory import aligned
 
 MOST_RUNNERS = 15
 _APART = 16  # words; counters that share a cache line would slow each other
+_ABANDONED = 1  # beside the claims, which are read at the same time
 _PASS = 1 << 32
 _PATIENCE = 4096  # looks, before the core is offered to another thread
 
 
 def make_board() -> Ints:
-    """The next pass to claim, and how far each of the last few has got."""
+    """The next pass to claim, how far each of the last few has got, and whether the work is abandoned."""
     return aligned(_APART * (MOST_RUNNERS + 2), dtype=np.int64)
+
+
+def abandon(board: Ints) -> None:
+    """Make the kernels that use this board return soon, from now on, with their work part done."""
+    board[_ABANDONED] = 1
 
 
 def _word(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -71,6 +77,11 @@ def _slot(number: int) -> int:
 def clear(board: Ints) -> None:
     for index in range(0, len(board), _APART):
         board[index] = 0
+
+
+@inline
+def is_abandoned(board: Ints) -> bool:
+    return bool(_look(board, _ABANDONED))
 
 
 @inline

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from ..checks import Floats, Ints
+from . import relay
 from .crates import Crate
 from .jit import frame_kernel, inline, kernel
 from .lane_types import WIDTH
@@ -77,10 +78,12 @@ def load_band_edges(b: Band, e: Edges, edge_start: int, links: Ints, weight: flo
 
 
 @inline
-def _sweep_band(b: Band, sweeps: int) -> None:
+def _sweep_band(b: Band, sweeps: int, board: Ints) -> None:
     """Sweep in place: a particle moves only after every edge that it belongs to has read it."""
     nothing = spread(vector(0.0, 0.0, 0.0))
     for _ in range(sweeps):
+        if relay.is_abandoned(board):
+            return
         for column in range(0, b.pitch, WIDTH):
             store(b.from_above, column, nothing)
         for row in range(b.last - b.first):
@@ -127,12 +130,13 @@ class Network(NamedTuple):
 
 
 @inline
-def _sweep_network(
-    net: Network, p: Particles, e: Edges, start: int, edge_start: int, weight: float, sweeps: int, dt: float
-) -> None:
+def _sweep_network(job: Any, p: Particles, e: Edges, start: int, edge_start: int, dt: float) -> None:
+    net, weight = job.part, job.weight
     for particle in range(net.particles):
         put(net.position, particle, get(p.position, start + particle))
-    for _ in range(sweeps):
+    for _ in range(job.sweeps):
+        if relay.is_abandoned(job.board):
+            return
         for edge in range(0, net.edges, WIDTH):
             row = edge_start + edge
             span = gather(net.position, net.j, edge) - gather(net.position, net.i, edge)
@@ -156,6 +160,7 @@ class Sweeps(NamedTuple):
     body: int
     sweeps: int
     weight: float
+    board: Ints
 
 
 @frame_kernel
@@ -163,7 +168,7 @@ def sweep_bands(jobs: Crate[Any], p: Particles, bodies: NDArray[Any]) -> None:
     for index in range(len(jobs)):
         job = jobs[index]
         _load_band(job.part, p, bodies[job.body].start)
-        _sweep_band(job.part, job.sweeps)
+        _sweep_band(job.part, job.sweeps, job.board)
 
 
 @frame_kernel
@@ -177,4 +182,4 @@ def unload_bands(jobs: Crate[Any], p: Particles, bodies: NDArray[Any], dt: float
 def sweep_networks(jobs: Crate[Any], p: Particles, e: Edges, bodies: NDArray[Any], dt: float) -> None:
     for index in range(len(jobs)):
         job = jobs[index]
-        _sweep_network(job.part, p, e, bodies[job.body].start, bodies[job.body].edge_start, job.weight, job.sweeps, dt)
+        _sweep_network(job, p, e, bodies[job.body].start, bodies[job.body].edge_start, dt)

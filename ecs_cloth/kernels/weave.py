@@ -145,7 +145,7 @@ def _bend_weft(
 
 def run(weave: Weave, memory: Floats, w: Workspace, outside: Outside, plan: Plan, board: Ints, runner: int) -> None:
     scratch, extra = weave.scratch[runner], int(plan.held)  # the first pass then only holds the bending
-    while True:
+    while not relay.is_abandoned(board):
         number = relay.claim(board)
         first = (number - extra) * plan.stride
         if first >= plan.cycles:

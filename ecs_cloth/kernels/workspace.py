@@ -4,6 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 from ..checks import Bools, Floats, Ints
+from . import relay
 from .contact import Shapes, friction_between, probe, response
 from .elastic import QUIETING, Cycle, Motion
 from .jit import inline
@@ -135,6 +136,8 @@ def in_turn(advance: Any, bend: Any) -> Any:
     def run(model: Any, memory: Floats, w: Workspace, outside: Outside, plan: Plan, board: Ints, runner: int) -> None:
         m = w.motion
         for number in range(-plan.stride if plan.held else 0, plan.cycles):
+            if relay.is_abandoned(board):
+                return
             if plan.bends and number % plan.stride == 0:
                 bend(model, m, plan.retardation if number >= 0 else 0.0)
                 for at in range(0, m.slots, WIDTH):

@@ -19,12 +19,16 @@ class BuiltIn(System):
     def _after_substeps(self, world: World) -> None:
         """Once a frame, before `TEAR`."""
 
-    def _to_checkpoint(self, world: World) -> Any:
-        """`get_state`, in a form that a file can hold."""
-        return self.get_state()
+    def _check_state(self, world: World) -> None:
+        """After each call of a user's system: raise `Diverged` if it has left something wild."""
 
-    def _from_checkpoint(self, state: Any) -> None:
-        self.set_state(state)
+    def _forget(self) -> None:
+        """Replace all working memory, which a frame that stopped part way may have left in any state."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        vars(bare := object.__new__(type(self))).update(vars(self))
+        bare._forget()
+        return vars(bare)
 
 
 def is_built_in(system: System) -> bool:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .. import checks
 from ..checks import Floats, read_only
 from ..components.bodies import SelfCollision
 from ..components.colliders import NO_TURN, Collider, PlaneCollider, RoundCollider
@@ -18,7 +19,7 @@ from ..kernels.crates import packed
 from ..kernels.rigid import Bodies
 from .base import BuiltIn
 from .contact.arena import Arena, Memory
-from .contact.cast import Cast, Solid, casts, reaches, solids_of
+from .contact.cast import Cast, Solid, casts, check_nodes, reaches, solids_of
 from .contact.layout import Layout
 from .contact.lifting import lift_out
 from .contact.sampled import SampledContact
@@ -30,14 +31,14 @@ RIGID_STEP = 1 / 2000  # s
 MOST_STEPS = 5000  # that speed alone can ask of a frame
 FABRIC_SWEEPS, SPRINGS_SWEEPS = 2, 12  # `Springs` has one long step to get it right in
 _NOTHING = Memory()
+_STORED = ("cloths", "colliders", "nodes", "keys", "forces", "normals")
 
 
 class _Stage:
     """One of the two casts, and what it keeps between frames."""
 
-    def __init__(self) -> None:
-        self.layout: Layout | None = None
-        self.memory = Memory()
+    def __init__(self, layout: Layout | None = None, memory: Memory = _NOTHING) -> None:
+        self.layout, self.memory = layout, memory
         self.cast: Cast | None = None
         self.arena: Arena | None = None
 
@@ -52,6 +53,22 @@ class _Stage:
         self.memory = Memory() if arena is None else arena.memory()
         return {} if arena is None else arena.impulses()
 
+    def get_state(self) -> dict[str, Any] | None:
+        if self.layout is None or (recipe := self.layout.recipe()) is None:
+            return None
+        keys, forces, normals = self.memory
+        return dict(zip(_STORED, (*recipe, keys, forces, normals), strict=True))
+
+    def set_state(self, state: dict[str, Any] | None) -> None:
+        if state is None:
+            self.layout, self.memory = None, _NOTHING
+            return
+        cloths, colliders, nodes, keys, *vectors = (state[name] for name in _STORED)
+        if self.layout is None or not self.layout.follows(cloths, colliders, nodes):
+            self.layout = Layout.from_recipe(cloths, colliders, nodes)
+        forces, normals = (checks.array("contacts", values, (3, len(keys)), finite=False) for values in vectors)
+        self.memory = Memory(checks.indices("keys", keys, 2**63 - 1), forces, normals)
+
 
 class Collide(BuiltIn):
     """Resolve contact, with Coulomb friction, and total the force on each collider.
@@ -61,12 +78,17 @@ class Collide(BuiltIn):
     """
 
     priority = Priority.COLLIDE
+    checkpoint_id = "ecs_cloth.collide"
 
     def __init__(self) -> None:
+        self._fabric, self._springs = _Stage(), _Stage()
+        self._forget()
+
+    def _forget(self) -> None:
         self._shapes = no_shapes()
         self._simple: list[Collider] = []
         self._sampled: list[SampledContact] = []
-        self._fabric, self._springs = _Stage(), _Stage()
+        self._fabric, self._springs = (_Stage(stage.layout, stage.memory) for stage in (self._fabric, self._springs))
         self._idle = True  # in this frame
 
     def process(self, world: World, dt: float) -> None:
@@ -76,7 +98,7 @@ class Collide(BuiltIn):
         last_substep = substep.number == substep.total - 1
 
         def push_out_of_shapes() -> None:
-            if self._shapes is not no_shapes():
+            if self._simple:
                 push_out(world._tables.p, world._tables.bodies, self._shapes, substep)
             for contact in self._sampled:
                 if not isinstance(contact.cloth._material, Springs):
@@ -91,7 +113,7 @@ class Collide(BuiltIn):
                 arena.move_bodies()
         if (cast := self._springs.cast) is not None and last_substep and last_pass:
             # To `Springs` a rigid body is a collider that has just been moved.
-            solids = [solid._replace(end=solid.collider._nodes(), body=None) for solid in cast.solids]
+            solids = [s._replace(end=s.collider._nodes(), body=None) if s.body else s for s in cast.solids]
             self._springs.open(world, cast._replace(solids=solids), 1).step(
                 0, SPRINGS_SWEEPS, True, True, push_out_of_shapes
             )
@@ -116,19 +138,11 @@ class Collide(BuiltIn):
         return arena._bodies, {solid.collider: group for group, solid in solids if solid.body is not None}
 
     def get_state(self) -> Any:
-        return [_Shared(stage.layout, stage.memory) for stage in (self._fabric, self._springs)]
+        return {"fabric": self._fabric.get_state(), "springs": self._springs.get_state()}
 
     def set_state(self, state: Any) -> None:
-        for stage, saved in zip((self._fabric, self._springs), state, strict=True):
-            stage.layout, stage.memory = saved.layout, saved.memory
-
-    def _to_checkpoint(self, world: World) -> Any:
-        stages = (self._fabric, self._springs)
-        return [(s.layout.recipe(world), tuple(s.memory)) if s.layout else (None, ()) for s in stages]
-
-    def _from_checkpoint(self, state: Any) -> None:
-        for stage, (recipe, memory) in zip((self._fabric, self._springs), state, strict=True):
-            stage.layout, stage.memory = (Layout.from_recipe(*recipe), Memory(*memory)) if recipe else (None, Memory())
+        self._fabric.set_state(state["fabric"])
+        self._springs.set_state(state["springs"])
 
     def _before_substeps(self, world: World) -> None:
         entities = world._entities
@@ -137,6 +151,7 @@ class Collide(BuiltIn):
         if self._idle:
             self._fabric.memory = self._springs.memory = _NOTHING
             return
+        world._check_particles()
         solids = solids_of(world)
         lift_out(world, solids)
         simple = [s for s in solids if s.body is None and isinstance(s.collider, RoundCollider | PlaneCollider)]
@@ -144,7 +159,7 @@ class Collide(BuiltIn):
         self._fabric.arena = self._springs.arena = None
         self._fabric.cast, self._springs.cast = casts(world, solids)
         self._sampled = []
-        if own_shapes := [solid for solid in solids if solid.collider._skeleton() is None]:
+        if own_shapes := [solid for solid in solids if solid.skeleton is None]:
             for cloth, travel in zip(world._tables.cloths, reaches(world)[1], strict=True):
                 self._sampled += filter(None, (SampledContact(solid, cloth, travel) for solid in own_shapes))
         if (relax := world._running.relax) is not None:
@@ -163,24 +178,15 @@ class Collide(BuiltIn):
             impulses[collider] += impulse
         for collider, impulse in impulses.items():
             collider._force = read_only(impulse / world._substep.frame_dt)
+            check_nodes(world, collider, collider._nodes())
             collider._start_here()
-
-
-class _Shared:
-    """Nothing in it changes, so snapshots need not copy it."""
-
-    def __init__(self, layout: Layout | None, memory: Memory) -> None:
-        self.layout, self.memory = layout, memory
-
-    def __deepcopy__(self, _: object) -> _Shared:
-        return self
 
 
 def _shapes_of(solids: list[Solid]) -> Shapes:
     if not solids:
         return no_shapes()
     starts, ends = [], []
-    for collider, start, end, _ in solids:
+    for collider, start, end, _, _ in solids:
         if isinstance(collider, RoundCollider):
             starts.append([*start[0], *start[-1], collider._last_radius or collider.radius])
             ends.append([*end[0], *end[-1], collider.radius])

@@ -24,6 +24,7 @@ class ApplyCurvature(BuiltIn):
     """Add the force of each `Curvature`."""
 
     priority = Priority.FORCES
+    checkpoint_id = "ecs_cloth.apply_curvature"
 
     def __init__(self) -> None:
         self._sums = np.zeros((4, 0))
@@ -50,6 +51,7 @@ class SuppressCurvature(BuiltIn):
     """Drain the queue of retired edges."""
 
     priority = Priority.SUPPRESS_CURVATURE
+    checkpoint_id = "ecs_cloth.suppress_curvature"
 
     def process(self, world: World, dt: float) -> None:
         drain_retired(world)

@@ -22,6 +22,7 @@ class Cut(BuiltIn):
     """Retire the edges that a `Blade` passed through in this frame."""
 
     priority = Priority.TEAR
+    checkpoint_id = "ecs_cloth.cut"
 
     def __init__(self) -> None:
         self._before = np.zeros((3, 0))

@@ -21,6 +21,7 @@ class Integrate(BuiltIn):
     """Move free particles by their velocity, gravity and forces, and pinned or gripped ones toward their targets."""
 
     priority = Priority.INTEGRATE
+    checkpoint_id = "ecs_cloth.integrate"
 
     def process(self, world: World, dt: float) -> None:
         tables, holds = world._tables, holds_of(world)

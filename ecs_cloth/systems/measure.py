@@ -23,6 +23,7 @@ class Measure(BuiltIn):
     """Add a row to the history of each cloth, and of the whole world."""
 
     priority = Priority.MEASURE
+    checkpoint_id = "ecs_cloth.measure"
 
     def __init__(self) -> None:
         self._rows: dict[int, int] | None = None

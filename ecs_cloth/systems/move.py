@@ -21,6 +21,7 @@ class Move(BuiltIn):
     """Put things where they must be at the frame's end. They sweep there during it."""
 
     priority = Priority.FRAME_START
+    checkpoint_id = "ecs_cloth.move"
 
     def process(self, world: World, dt: float) -> None:
         for entity, motion in world._entities.with_one(Motion):

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from ..components.air import AIR_DENSITY, ATMOSPHERE, Pressure
 from ..components.cloth import Cloth
 from ..components.fabric import Fabric
-from ..core.schedule import Priority
+from ..core.schedule import MAX_SUBSTEPS, Priority
+from ..errors import WildInput
 from ..kernels.air import add_pressure, enclosure
 from .base import BuiltIn
 from .relax import force_step
@@ -24,6 +25,7 @@ class Inflate(BuiltIn):
     """Add the force of each `Pressure`, and let sealed gas in and out."""
 
     priority = Priority.FORCES
+    checkpoint_id = "ecs_cloth.inflate"
 
     def process(self, world: World, dt: float) -> None:
         tables = world._tables
@@ -41,6 +43,7 @@ class Inflate(BuiltIn):
                 if gas.sealed:
                     raise ValueError(f"{world._label(entity)}: a sealed Pressure is too stiff for Springs; use Fabric")
                 continue
+            world._check_particles()
             volume, area, _ = enclosure(world._tables.p.position, world._tables.e.live, cloth._faces())
             mass = float(cloth.masses.sum())
             # Pressure turns with the faces, and so acts on the shortest wrinkles as a spring would.
@@ -52,6 +55,9 @@ class Inflate(BuiltIn):
                     raise ValueError(f"{world._label(entity)}: a sealed Pressure needs a cloth that encloses a volume")
                 volume = max(abs(volume), NO_VOLUME * area**1.5)
                 rate = max(rate, 5 * area * math.sqrt((ATMOSPHERE + abs(gas.gauge)) / (volume * mass)))
+            if not world.dt * rate <= MAX_SUBSTEPS:
+                problem = f"a pressure of {gas.gauge:.3g} Pa on {area:.3g} m² needs over {MAX_SUBSTEPS:,} substeps"
+                raise world._diverged(entity, problem, WildInput)
         return 1 / rate if rate else math.inf
 
 

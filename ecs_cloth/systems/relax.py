@@ -27,10 +27,14 @@ class Relax(BuiltIn):
     """Apply each cloth's material: sweeps for `Springs`, explicit cycles for `Fabric`."""
 
     priority = Priority.RELAX
+    checkpoint_id = "ecs_cloth.relax"
 
     def __init__(self) -> None:
-        self._roster = Roster()
         self._warned: set[Cloth] = set()
+        self._forget()
+
+    def _forget(self) -> None:
+        self._roster = Roster()
         self._looked_at: object = None
         self._shapes = no_shapes()  # lent by `Collide`, for one frame
 
@@ -62,6 +66,17 @@ class Relax(BuiltIn):
 
     def _cycles_in(self, duration: float) -> int:
         return 0 if self._roster.fabrics is None else self._roster.fabrics.cycles_in(duration)
+
+    def _seconds_in(self, duration: float) -> float:
+        """Roughly the real time that the cloths take."""
+        roster = self._roster
+        return (roster.fabrics.cost * duration if roster.fabrics else 0.0) + (
+            roster.springs.cost if roster.springs else 0.0
+        )
+
+    def _slowest(self, world: World) -> str:
+        cloth, solver = max(self._roster.solvers.items(), key=lambda pair: pair[1].effort(world.dt))
+        return f"{world._label(cloth._entity)}: {solver.effort(world.dt)[1]}"
 
     def _before_substeps(self, world: World) -> None:
         roster, tables = self._roster, world._tables

@@ -21,8 +21,12 @@ class Sew(BuiltIn):
     """Hold each `Seam` and `Tie` together, and rip the stitches that a frame overloaded."""
 
     priority = Priority.RELAX - 50
+    checkpoint_id = "ecs_cloth.sew"
 
     def __init__(self) -> None:
+        self._forget()
+
+    def _forget(self) -> None:
         self._active: list[tuple[Link, Stitches, bool]] = []  # the last: whether it joins Springs
 
     def process(self, world: World, dt: float) -> None:

@@ -19,6 +19,7 @@ class Tear(BuiltIn):
     """Retire over-stretched edges, judging the positions that the frame ended in."""
 
     priority = Priority.TEAR
+    checkpoint_id = "ecs_cloth.tear"
 
     def process(self, world: World, dt: float) -> None:
         tables, tearings, index = world._tables, world._entities.with_one(Tearing), 0

@@ -11,7 +11,8 @@ from ..checks import Floats
 from ..components.air import Wind
 from ..components.cloth import Cloth
 from ..components.fabric import Fabric
-from ..core.schedule import Priority
+from ..core.schedule import MAX_SUBSTEPS, Priority
+from ..errors import WildInput
 from ..kernels.air import Air, Faces, add_wind
 from .base import BuiltIn
 from .relax import force_step
@@ -32,6 +33,7 @@ class Blow(BuiltIn):
     """Add the force of each `Wind` on the faces that are whole."""
 
     priority = Priority.FORCES
+    checkpoint_id = "ecs_cloth.blow"
 
     def __init__(self) -> None:
         self._exposed: list[_Exposed] = []
@@ -47,6 +49,7 @@ class Blow(BuiltIn):
         self._exposed = []
         if not (winds := world._entities.with_one(Wind)):
             return
+        world._check_particles()
         everywhere = [wind for entity, wind in winds if world.try_component(entity, Cloth) is None]
         if len(everywhere) > 1:
             raise ValueError("the world has two Winds that blow on every cloth; add their velocities into one")
@@ -70,4 +73,6 @@ def _expose(world: World, cloth: Cloth, wind: Wind) -> _Exposed:
         damping = 2 * max(air) * speed / density
         ripple = math.sqrt(damping * speed * math.sqrt(area) / 4) / shape.spacing
         longest = 1 / max(1 / force_step(world), 4 * damping, 1.5 * ripple)
+        if world.dt > MAX_SUBSTEPS * longest:
+            raise world._diverged(cloth._entity, f"it meets the air at {speed:.3g} m/s, too fast to follow", WildInput)
     return _Exposed(cloth._faces(), np.array(field.T, order="C"), air, density / min(longest, world.dt), longest)

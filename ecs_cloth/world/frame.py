@@ -11,18 +11,16 @@ from .. import checks
 from ..components.base import Bound
 from ..components.cloth import Cloth
 from ..components.tables import Phase
-from ..core.schedule import System
-from ..errors import Diverged
+from ..core.schedule import MAX_SUBSTEPS, System
+from ..errors import WildInput
 from ..kernels import motion
 from ..kernels.rows import Substep
 from ..systems.curvature import drain_retired
 from ..systems.integrate import holds_of
-from .running import Running
+from .effort import warn_if_slow
 
 if TYPE_CHECKING:
     from .world import World
-
-MAX_SUBSTEPS = 100_000  # in a frame, whatever a system asks for
 
 _POSITIONS_ARE_FINAL = (
     "from Priority.TEAR down positions are read-only, because tearing must judge the positions that the frame "
@@ -37,15 +35,14 @@ _READ_ONLY = {
 
 def run_frame(world: World) -> None:
     tables, bands, dt = world._tables, world._schedule.bands, world.dt
-    if (running := world._running).entries is not world._schedule.entries:
-        running = world._running = Running(world._schedule)
-        tables.known.clear()
+    running = world._plan()
     tables.peak_retired.clear()
     _run(world, bands.frame_start, dt)
     if running.plugins_at_start:
         check_inputs(world)
     _call(world, running.before)
-    substeps, world._passes = _count_substeps(world), _count_passes(world)
+    (substeps, asker), world._passes = _count_substeps(world), _count_passes(world)
+    warn_if_slow(world, substeps, asker)
 
     held = tables.p.force.copy() if substeps > 1 and tables.p.force.any() else None
     for number in range(substeps):
@@ -100,7 +97,7 @@ def _call(world: World, hooks: list[Any]) -> None:
 
 
 def _run(world: World, systems: tuple[System, ...], dt: float) -> None:
-    profile = world._profile
+    profile, users = world._profile, world._running.users
     for system in systems:
         try:
             if profile is None:
@@ -113,10 +110,16 @@ def _run(world: World, systems: tuple[System, ...], dt: float) -> None:
             if reason and ("read-only" in str(error) or "readonly array" in str(error)):
                 raise ValueError(f"{type(system).__name__} wrote to a read-only array. Note that {reason}") from error
             raise
+        if users and id(system) in users:  # before a built-in can spread the harm, or hide it
+            if world._tables.phase is not Phase.JUDGING:
+                world._check_particles()
+            for check in world._running.checks:
+                check(world)
 
 
-def _count_substeps(world: World) -> int:
-    substeps = world.substeps or 1
+def _count_substeps(world: World) -> tuple[int, System | None]:
+    """And the system that asks for so many."""
+    substeps, asker = world.substeps or 1, None
     for system in world._running.with_max_dt:
         longest = system.max_dt(world)
         if longest is not None and longest != math.inf:
@@ -124,8 +127,9 @@ def _count_substeps(world: World) -> int:
             needed = world.dt / checks.positive(name, longest) * (1 - 1e-12)
             if needed > MAX_SUBSTEPS:
                 raise ValueError(f"{name} of {longest} s needs more than {MAX_SUBSTEPS:,} substeps in a frame")
-            substeps = max(substeps, math.ceil(needed))
-    return substeps
+            if needed > substeps:
+                substeps, asker = math.ceil(needed), system
+    return substeps, asker
 
 
 def _count_passes(world: World) -> int:
@@ -141,24 +145,17 @@ def check_inputs(world: World) -> None:
     if not math.isfinite(sum(world.gravity.tolist())):
         checks.vector("gravity", world.gravity)
     sound = motion.inputs_are_sound(tables.p, tables.e, 0, len(tables.particles), 0, len(tables.edges))
-    sound = sound and (holds is None or motion.targets_are_finite(holds))
+    sound = sound and (holds is None or motion.targets_are_tame(holds))
     for entity, component in tables.derived(_changeable, world) if sound else world._entities.with_one(Bound):
         try:
             component._validate()
             if not sound and isinstance(component, Cloth):
                 component._check_columns()
+        except WildInput as error:
+            raise WildInput(f"{world._label(entity)}: {error}", entity, world.frame) from None
         except ValueError as error:
             raise ValueError(f"{world._label(entity)}: {error}") from None
 
 
 def _changeable(world: World) -> list[tuple[int, Bound]]:
     return [(entity, part) for entity, part in world._entities.with_one(Bound) if part._needs_validating()]
-
-
-def check_finite(world: World, frame: int) -> None:
-    tables = world._tables
-    if (row := motion.first_lost_particle(tables.p, len(tables.particles))) >= 0:
-        entity = int(tables.particles.owner[row])
-        particle = row - world.component_for_entity(entity, Cloth).rows.start
-        message = f"{world._label(entity)} diverged in frame {frame}: particle {particle} is not at a finite position"
-        raise Diverged(message, entity, frame)

@@ -10,7 +10,7 @@ from .. import checks
 from ..checks import Bools
 from ..components.cloth import Cloth
 from ..components.tearing import covered_edges
-from ..core.history import History
+from ..core.history import Histories, History
 from ..kernels.strain import COLUMNS, peak_strain
 from .state import State
 
@@ -35,8 +35,9 @@ class Measures(State):
         cloths = self._log.measured.entities() | {cloth._entity for cloth in self._tables.cloths}
         frames = self._tables.frame
         if entity is None:
-            parts = {e: History(self._label(e), self._log.columns(e, frames, COLUMNS)) for e in sorted(cloths)}
-            return History("world", self._log.columns(None, frames, COLUMNS), parts)
+            log, labels = self._log.copy(), {cloth: self._label(cloth) for cloth in sorted(cloths)}
+            parts = Histories(labels, lambda cloth: History(labels[cloth], log.columns(cloth, frames, COLUMNS)))
+            return History("world", log.columns(None, frames, COLUMNS), parts)
         entity = self._remembered(entity)
         return History(self._label(entity), self._log.columns(entity, frames, COLUMNS if entity in cloths else ()))
 
@@ -56,9 +57,8 @@ class Measures(State):
     def _remembered(self, entity: int | str) -> int:
         """A deleted entity still has its history. Of two with one name, the living one is meant."""
         if isinstance(entity, str):
-            names = self._binding.names
-            matches = [(e in self._binding.named, e) for e in names if names[e].value == entity]
-            return max(matches)[1] if matches else self.entity(entity)
+            former = (e for e, name in self._binding.names.items() if name.value == entity)
+            return self._binding.named(entity) or max(former, default=0) or self.entity(entity)
         return int(entity) if self._log.knows(checks.integer("entity", entity)) else self._existing(entity)
 
     def _covered(self, entity: int | str | None, particles: Any) -> tuple[slice, Bools]:

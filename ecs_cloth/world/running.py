@@ -9,15 +9,18 @@ from ..systems.relax import Relax
 
 class Running:
     def __init__(self, schedule: Schedule) -> None:
-        self.entries, bands = schedule.entries, schedule.bands
+        self.entries: object = schedule.entries
+        bands = schedule.bands
 
         def defining(name: str, base: type) -> list[System]:
             own = (system for system in schedule.systems if isinstance(system, base))
             return [s for s in own if getattr(type(s), name) is not getattr(base, name) or name in vars(s)]
 
-        self.before, self.after = (
-            [getattr(s, name) for s in defining(name, BuiltIn)] for name in ("_before_substeps", "_after_substeps")
+        self.before, self.after, self.checks = (
+            [getattr(s, name) for s in defining(name, BuiltIn)]
+            for name in ("_before_substeps", "_after_substeps", "_check_state")
         )
+        self.users = {id(s): s for s in schedule.systems if not type(s).__module__.startswith("ecs_cloth.")}
         self.with_max_dt, self.with_min_passes = defining("max_dt", System), defining("min_passes", System)
         self.relax = schedule.first(Relax)
         self.plugins_at_start, self.plugin_forces, self.plugin_constraints = (
@@ -25,3 +28,6 @@ class Running:
             for band in (bands.frame_start, bands.forces, bands.integrate + bands.passes)
         )
         self.plugins_in_substeps = self.plugin_forces or self.plugin_constraints
+
+    def __getstate__(self) -> dict[str, object]:
+        return {"entries": None}  # so that a copy works it all out again

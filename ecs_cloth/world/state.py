@@ -8,15 +8,17 @@ from typing import Any, TypeVar
 
 from .. import checks
 from ..components.binding import Binding
+from ..components.cloth import Cloth
 from ..components.labels import Name
-from ..components.links import Link
-from ..components.tables import Tables
-from ..core.context import Context
+from ..components.tables import Phase, Tables
 from ..core.entities import Entities, find
 from ..core.events import Events
 from ..core.history import Log
 from ..core.schedule import Schedule, System
 from ..core.store import Store
+from ..core.threads import ProcessLock
+from ..errors import Diverged
+from ..kernels.motion import first_wild_particle
 
 _T = TypeVar("_T")
 
@@ -25,11 +27,11 @@ class State:
     """Inside a frame, a change to entities, components or systems takes effect when the frame ends."""
 
     def __init__(self) -> None:
-        self._context = Context()
+        self._lock = ProcessLock()
         self._tables = Tables(in_world=True)
-        self._binding = Binding(self._tables, lambda: [link for _, link in self._entities.with_one(Link)])
-        self._entities: Entities = Entities(self._context, self._binding)
-        self._schedule = Schedule(self._context)
+        self._entities = Entities(self._lock)
+        self._binding = self._entities.binder = Binding(self._tables, self._entities)
+        self._schedule = Schedule(self._lock)
         self._events = Events()
         self._stores = self._tables.stores
         self._log = Log()
@@ -68,10 +70,10 @@ class State:
 
     def entity(self, name: str) -> int:
         """The entity with this `Name`."""
-        names = {label.value: entity for entity, label in reversed(self._entities.with_one(Name))}
-        if name not in names:
-            raise KeyError(f"no entity is named {name!r}; the names are {sorted(names)}")
-        return names[name]
+        if (entity := self._binding.named(name)) is None:
+            names = sorted(label.value for _, label in self._entities.with_one(Name))
+            raise KeyError(f"no entity is named {name!r}; the names are {names}")
+        return entity
 
     @property
     def systems(self) -> tuple[System, ...]:
@@ -129,3 +131,19 @@ class State:
 
     def _label(self, entity: int) -> str:
         return self._binding.label(entity)
+
+    def _diverged(self, entity: int, problem: str, kind: type[Diverged] = Diverged, ago: int = 0) -> Diverged:
+        frame = self._tables.frame - ago
+        return kind(f"{self._label(entity)} diverged in frame {frame}: {problem}", entity, frame)
+
+    def _check_particles(self, positions_only: bool = False, ago: int = 0) -> None:
+        """Raise `Diverged` for a particle of cloth that is wild now, or was as the substep began."""
+        tables = self._tables
+        p, count, stepping = tables.p, len(tables.particles), tables.phase in (Phase.FORCES, Phase.MOVING)
+        for values in (p.position,) if positions_only else (p.position, p.velocity, *[p.previous] * stepping):
+            if (row := first_wild_particle(values, p.simulated, count)) >= 0:
+                entity = int(tables.particles.owner[row])
+                particle = row - self.component_for_entity(entity, Cloth).rows.start
+                found = ", ".join(f"{value:.3g}" for value in values[:, row])
+                state = f"moves at ({found}) m/s" if values is p.velocity else f"is at ({found}) m"
+                raise self._diverged(entity, f"particle {particle} {state}", ago=ago)

@@ -1,5 +1,6 @@
 """Finding a tear threshold that a scene's own weight and motion will not reach."""
 
+import copy
 import math
 from typing import NamedTuple
 
@@ -10,8 +11,9 @@ from ..components.blade import Blade
 from ..components.cloth import Cloth
 from ..components.materials import Drag
 from ..components.tearing import Tearing
+from ..core.events import Events
+from ..core.history import Log
 from ..errors import AccuracyWarning, warn
-from .snapshot import copy_world
 from .world import World
 
 SETTLING_DRAG = 5.0  # 1/s; about critical for a metre of cloth swinging
@@ -34,7 +36,11 @@ def suggest_threshold(world: World, entity: int | str, seconds: float = 3.0, mar
     world.component_for_entity(entity, Cloth)
     frames = math.ceil(checks.non_negative("seconds", seconds) / world.dt)
     checks.non_negative("margin", margin)
-    twin = copy_world(world)
+    world._between_frames("suggest a threshold")
+    try:
+        twin = copy.deepcopy(world, {id(world._events): Events(), id(world._log): Log()})
+    except TypeError as error:
+        raise TypeError(f"a component or system of this world cannot be copied: {error}") from error
     for kind in (Tearing, Blade):
         for owner, component in twin.get_component(kind):
             if isinstance(component, Tearing):  # kept, as a user's system may ask for it

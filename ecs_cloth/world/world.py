@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable, Iterable
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,8 +13,12 @@ from numpy.typing import ArrayLike
 from .. import checks
 from ..checks import Floats
 from ..components.tables import Phase
+from ..core.esper_queries import STEPPING, Queries
+from ..core.memento import Memento, freeze
+from ..core.schedule import MAX_SUBSTEPS
 from ..core.threads import available_threads
 from ..kernels.rows import Substep
+from ..systems.base import BuiltIn
 from ..systems.collide import Collide
 from ..systems.curvature import ApplyCurvature, SuppressCurvature
 from ..systems.cut import Cut
@@ -26,7 +30,9 @@ from ..systems.relax import Relax
 from ..systems.sew import Sew
 from ..systems.tear import Tear
 from ..systems.wind import Blow
-from .frame import MAX_SUBSTEPS, check_finite, check_inputs, run_frame
+from .copying import copy_world
+from .frame import check_inputs, run_frame
+from .interrupts import Interrupts
 from .measures import Measures
 from .profile import Profile
 from .running import Running
@@ -81,6 +87,8 @@ class World(Measures):
             self.add_system(system())
         self._running = Running(self._schedule)
         self._profile: Profile | None = None
+        self._interrupts, self._queries = Interrupts(), Queries(self._entities, self._schedule)
+        self._warned_of = 0.0  # s: the longest frame
 
     @property
     def dt(self) -> float:
@@ -172,35 +180,33 @@ class World(Measures):
 
         If a system raises, the frame stops there and is not counted; `restore` goes back to a known state.
         """
-        began = time.perf_counter()
-        with self._context:
+        with self._lock():
             self._between_frames("step")
-            check_inputs(self)
-            self._start = self._start or Snapshot(self)
-            self._set_in_frame(True)
-            try:
-                run_frame(self)
-                self._log.end_frame(self.frame, self.time)
-                self._tables.frame += 1
-            finally:
-                self._set_in_frame(False)
-                self._entities.apply_planned()
-                self._schedule.apply_planned()
-            check_finite(self, self.frame - 1)
-        if self._profile is not None:
-            self._profile.frames += 1
-            self._profile.seconds += time.perf_counter() - began
+            if self._interrupts.active:
+                self._step()
+            else:
+                self._interrupts.watch(self, self._step, None)
 
     def run(self, frames: int | None = None, seconds: float | None = None, progress: bool = False) -> None:
-        """Step for a number of `frames`, or until `seconds` more have passed. `progress` shows a bar."""
-        steps: Iterable[int] = range(self._frames_in(frames, seconds))
+        """Step for a number of `frames`, or until `seconds` more have passed. `progress` shows a bar.
+
+        After Ctrl-C the world is at the end of a frame, and goes on as if it had not been stopped.
+        """
+        steps: Iterable[int] = range(count := self._frames_in(frames, seconds))
         if checks.flag("progress", progress):
             from rich.console import Console
             from rich.progress import track
 
             steps = track(steps, "Simulating", console=Console(stderr=True))
-        for _ in steps:
-            self.step()
+
+        def step_all() -> None:
+            for _ in steps:
+                self.step()
+
+        if self._interrupts.active:
+            step_all()
+        else:
+            self._interrupts.watch(self, step_all, count)
 
     def profile(self, frames: int | None = None, seconds: float | None = None) -> Profile:
         """Step as `run` does, by default for 60 frames, and return the time in each system and the substeps taken.
@@ -221,7 +227,10 @@ class World(Measures):
         return Snapshot(self)
 
     def restore(self, snapshot: Snapshot) -> None:
-        """Go back to a snapshot, in place: entity ids and the component objects that you hold stay valid."""
+        """Go back to a snapshot, in place: entity ids and the component objects that you hold stay valid.
+
+        It may be of another world that was built the same way.
+        """
         self._between_frames("restore")
         if not isinstance(snapshot, Snapshot):
             raise TypeError(f"snapshot must come from world.snapshot(), not be {snapshot!r}")
@@ -253,6 +262,61 @@ class World(Measures):
 
     def __repr__(self) -> str:
         return f"<World at frame {self.frame}: {len(self._tables.cloths)} cloths, {len(self.particles)} particles>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        if self._in_frame:
+            raise RuntimeError("cannot copy a world inside a frame")
+        frozen = Memento(component for _, component in self._entities.with_one(object)).frozen
+        return {**vars(self), "_profile": None, "frozen": frozen}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        freeze(vars(self).pop("frozen"))
+        self.threads = self._threads  # this may be another machine
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return copy_world(self, memo)
+
+    def _step(self) -> None:
+        check_inputs(self)
+        self._start = self._start or Snapshot(self)
+        self._interrupts.frame_begins(self)
+        began, outer = time.perf_counter(), STEPPING.get()
+        try:
+            STEPPING.set(self._queries)
+            self._set_in_frame(True)
+            run_frame(self)
+            self._log.end_frame(self.frame, self.time)
+            self._tables.frame += 1
+        except BaseException:
+            self._stop_frame()
+            raise
+        finally:
+            STEPPING.set(outer)
+        self._end_frame()
+        self._check_particles(positions_only=True, ago=1)
+        seconds = time.perf_counter() - began
+        if self._profile is not None:
+            self._profile.frames += 1
+            self._profile.seconds += seconds
+        self._interrupts.frame_ends(seconds)
+
+    def _end_frame(self) -> None:
+        self._set_in_frame(False)
+        self._entities.apply_planned()
+        self._schedule.apply_planned()
+
+    def _stop_frame(self) -> None:
+        for system in self.systems:
+            if isinstance(system, BuiltIn):
+                system._forget()
+        self._end_frame()
+
+    def _plan(self) -> Running:
+        if self._running.entries is not self._schedule.entries:
+            self._running = Running(self._schedule)
+            self._tables.known.clear()
+        return self._running
 
     def _time_after(self, frames: float) -> float:
         frame, start = self._epoch

@@ -42,8 +42,9 @@ class Water(NamedTuple):
 
 @inline
 def cell_along(cells: Cells, point: Vector, axis: int) -> int:
-    """Before it is wrapped."""
-    return math.floor(min((along(point, axis) - cells.corner[axis]) / cells.size[axis], 1e15))
+    """Before it is wrapped. Whatever the point, even NaN, that is a number whose neighbours do not overflow."""
+    place = (along(point, axis) - cells.corner[axis]) / cells.size[axis]
+    return math.floor(place) if abs(place) < 1e15 else 0
 
 
 @inline

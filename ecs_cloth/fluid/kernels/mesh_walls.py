@@ -38,7 +38,7 @@ _TABLE = _tables()
 
 @inline
 def _flat(q: float) -> tuple[float, float]:
-    place = min(q / REACH, 1.0) * _STEPS
+    place = (q / REACH if 0.0 <= q < REACH else 1.0) * _STEPS  # NaN is out of reach
     k, part = int(place), place - int(place)
     return _TABLE[k, 0] + part * (_TABLE[k + 1, 0] - _TABLE[k, 0]), _TABLE[k, 1] + part * (
         _TABLE[k + 1, 1] - _TABLE[k, 1]
@@ -63,7 +63,7 @@ def _triangle(corners: tuple[Vector, Vector, Vector]) -> tuple[float, Vector]:
             angle = math.atan2(aside * (low - start), aside**2 + low * start)
             angle += math.atan2(aside * (start + length - high), aside**2 + (start + length) * high)
             volume, area = volume + solid * angle, area + sheet * angle
-        pieces = math.ceil((high - low) / 0.7)
+        pieces = math.ceil((high - low) / 0.7) if 0.0 < high - low < 3 * REACH else 0
         for point in range(2 * pieces):  # two Gauss points in each
             along = low + (high - low) / pieces * (point // 2 + 0.2113248654 + 0.5773502692 * (point % 2))
             across = aside**2 + along**2 + TINY

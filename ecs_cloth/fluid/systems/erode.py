@@ -24,6 +24,7 @@ class Erode(WaterSystem):
     """
 
     priority = 555
+    checkpoint_id = "ecs_cloth.fluid.erode"
 
     def process(self, world: World, dt: float) -> None:
         if not (soils := pace_of(world)._now.soils) or (step := step_of(world)) is None:
@@ -66,6 +67,8 @@ class Erode(WaterSystem):
 
     def _after_substeps(self, world: World) -> None:
         for erodible, soil in pace_of(world)._now.soils.values():
+            if soil.gained.shape != erodible._ground.heights.shape:
+                raise ValueError(f"{world._label(erodible._entity)}: its heights changed shape as water carved them")
             capacity = erodible.density * erodible._areas()  # kg/m
             erodible._ground.heights[:] += soil.gained / capacity
             erodible._change = change = erodible.change + soil.gained / capacity

@@ -20,6 +20,7 @@ class MeasureWater(WaterSystem):
     """Set the densities, pressures and forces on colliders, and add a row to each fluid's history."""
 
     priority = Priority.MEASURE
+    checkpoint_id = "ecs_cloth.fluid.measure_water"
 
     def process(self, world: World, dt: float) -> None:
         now = pace_of(world)._now

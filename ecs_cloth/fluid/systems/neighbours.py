@@ -13,7 +13,8 @@ from ..kernels.sheets import Sheets
 from ..kernels.smoothing import REACH
 from ..kernels.walls import add_walls
 from ..sorting import bare_faces, sheets_near
-from .pace import WaterSystem, pace_of
+from ..step import WaterStep
+from .pace import WaterSystem, blaming_crowds, pace_of
 
 if TYPE_CHECKING:
     from ...world import World
@@ -26,6 +27,7 @@ class FindNeighbours(WaterSystem):
     """
 
     priority = 580
+    checkpoint_id = "ecs_cloth.fluid.find_neighbours"
     _checks: ClassVar = {"compressed": checks.flag}
 
     def __init__(self, compressed: bool = False) -> None:
@@ -36,8 +38,12 @@ class FindNeighbours(WaterSystem):
         if not now.begins:
             return
         now.weighed, now.odometer, now.travel = len(water_store(world._tables)) > 0, 0.0, 0.0
-        if not now.weighed:
-            return
+        if now.weighed:
+            world._check_particles()
+            with blaming_crowds(world):
+                self._find(world, step)
+
+    def _find(self, world: World, step: WaterStep) -> None:
         step._sort(world)
         water, faces = step._water, whole_faces(world)
         if len(faces.corners):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -11,7 +13,9 @@ from ... import checks
 from ...components.colliders import Collider
 from ...components.materials import Springs
 from ...components.solids import BoxCollider, HeightfieldCollider, MeshCollider
-from ...errors import Diverged
+from ...core.schedule import MAX_SUBSTEPS
+from ...errors import WildInput
+from ...kernels.motion import first_wild_row
 from ...systems.base import BuiltIn
 from ..components import Emitter, Periodic, Rain, Wall
 from ..erodible import Erodible
@@ -19,7 +23,7 @@ from ..fluid import Fluid, water_store
 from ..kernels.erosion import Soil
 from ..kernels.smoothing import REACH
 from ..solids import Pose, Surroundings
-from ..sorting import NO_PERIOD
+from ..sorting import NO_PERIOD, Crowded
 from ..step import WaterStep
 
 if TYPE_CHECKING:
@@ -42,7 +46,9 @@ class WaterSystem(BuiltIn):
         return {name: getattr(self, name) for name in self._checks}
 
     def set_state(self, state: Any) -> None:
-        for name in self._checks.keys() & state.keys():
+        for name in state:
+            if name not in self._checks:
+                raise ValueError(f"{type(self).__name__} has no setting {name!r}")
             setattr(self, name, state[name])
 
 
@@ -53,18 +59,26 @@ class PaceWater(WaterSystem):
     """
 
     priority = 590
+    checkpoint_id = "ecs_cloth.fluid.pace_water"
     _checks: ClassVar = {"cfl": checks.positive}
 
     def __init__(self, cfl: float = 0.4) -> None:
         self.cfl = cfl
+        self._forget()
+
+    def _forget(self) -> None:
         self._step = WaterStep()
         self._now = _Now()
+
+    def _check_state(self, world: World) -> None:
+        check_water(world)
 
     def process(self, world: World, dt: float) -> None:
         now, substep = self._now, world._substep
         check_rows(world)
         now.begins = now.is_wet and now.left <= 0
         if now.begins:
+            check_water(world)
             to_go = substep.total - substep.number
             longest = max(int(self._longest(world) / dt * (1 + 1e-9)), 1)
             now.left = math.ceil(to_go / math.ceil(to_go / longest))
@@ -84,7 +98,10 @@ class PaceWater(WaterSystem):
         if not fluids:
             return
         self._check(world, fluids)
-        now.wall_speed = Surroundings(world, moving=False).speed
+        world._check_particles()
+        check_water(world)
+        around = Surroundings(world, moving=False)
+        now.fastest_wall = around.speed, around.fastest
         for entity, fluid in fluids:
             if not fluid._begun and len(fluid.positions):
                 self._check_start(world, entity, fluid)
@@ -93,25 +110,24 @@ class PaceWater(WaterSystem):
     def _after_substeps(self, world: World) -> None:
         check_rows(world)
         if self._now.is_wet:
+            check_water(world)
             self._wrap(world)
 
     def _longest(self, world: World) -> float:
         """In s."""
-        fluids, velocities = world._entities.with_one(Fluid), water_store(world._tables).velocity
-        spacing, speed = fluids[0][1].spacing, math.sqrt(np.einsum("ij,ij->i", velocities, velocities).max(initial=0.0))
-        if not math.isfinite(speed):
-            entity = int(
-                water_store(world._tables).owner[~np.isfinite(velocities).all(axis=1)].max(initial=fluids[0][0])
-            )
-            raise Diverged(f"{world._label(entity)} diverged in frame {world.frame}", entity, world.frame)
-        pouring = (
-            math.hypot(*e.velocity)
-            for _, e in world._entities.with_one(Emitter)
-            if e.start <= world.time + world.dt and world.time < e.stop
-        )
-        self._step._speed = speed = max(
-            speed, self._now.wall_speed, *pouring, *(rain.speed for _, rain in world._entities.with_one(Rain))
-        )
+        entities, store = world._entities, water_store(world._tables)
+        fluids, squares = entities.with_one(Fluid), np.einsum("ij,ij->i", store.velocity, store.velocity)
+        speeds = [self._now.fastest_wall, *((rain.speed, entity) for entity, rain in entities.with_one(Rain))]
+        if len(squares):
+            speeds.append((math.sqrt(squares[row := squares.argmax()]), int(store.owner[row])))
+        for entity, emitter in entities.with_one(Emitter):
+            if emitter.start <= world.time + world.dt and world.time < emitter.stop:
+                speeds.append((math.hypot(*emitter.velocity), entity))
+        spacing = fluids[0][1].spacing
+        for speed, entity in speeds:
+            if not speed * world.dt * SUBSTEPS < MAX_SUBSTEPS * self.cfl * spacing:
+                raise world._diverged(entity, f"at {speed:.3g} m/s it is too fast for water to follow", WildInput)
+        self._step._speed = speed = max(speeds)[0]
         falling = math.sqrt(math.hypot(*world.gravity) * spacing) * 4  # as a speed, for a column at rest
         rubbing = 10 * max(fluid._viscosity for _, fluid in fluids) / spacing**2
         return 1 / max(math.hypot(speed, falling) / (self.cfl * spacing), rubbing, 1 / world.dt)
@@ -148,7 +164,8 @@ class PaceWater(WaterSystem):
     def _check_start(self, world: World, entity: int, fluid: Fluid) -> None:
         step, store, name = self._step, water_store(world._tables), world._label(entity)
         step.dt = 0.0
-        step._sort(world, moving=False)
+        with blaming_crowds(world):
+            step._sort(world, moving=False)
         contacts, count = step._contacts.found, step._contacts.count
         rows, distances = step.rows[contacts.particle[:count]], contacts.distance[:count]
         own = store.owner[rows] == entity
@@ -188,7 +205,7 @@ class _Now:
 
     is_wet = begins = weighed = warned = False  # `weighed`: whether the step's neighbours are those of the store's rows
     left = steps = sweeps = 0
-    wall_speed = 0.0  # m/s
+    fastest_wall = 0.0, 0  # m/s, and its entity
     stride = travel = 0.0  # m: the most that water has moved in this substep, and in this step
     odometer = range = 0.0  # m: the most that it and cloth can have closed in; and may, before faces are listed again
 
@@ -212,6 +229,23 @@ def check_rows(world: World) -> None:
         raise ValueError(
             'rows of the store "water" came or went during the substeps; do that at FRAME_START, or below TEAR'
         )
+
+
+def check_water(world: World) -> None:
+    store = water_store(world._tables)
+    for column, problem in (("position", "is at no finite or sensible position"), ("velocity", "has a wild velocity")):
+        if (row := first_wild_row(store._columns[column].data, len(store))) >= 0:
+            entity = int(store.owner[row])
+            raise world._diverged(entity, f"particle {row - int((store.owner == entity).argmax())} {problem}")
+
+
+@contextlib.contextmanager
+def blaming_crowds(world: World) -> Iterator[None]:
+    try:
+        yield
+    except Crowded as error:
+        owner = water_store(world._tables).owner[pace_of(world)._step.rows[error.particle]]
+        raise world._diverged(int(owner), str(error)) from None
 
 
 def _find_pace(world: World) -> PaceWater | None:

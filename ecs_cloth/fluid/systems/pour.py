@@ -27,6 +27,7 @@ class Pour(WaterSystem):
     """Add the layers and drops that each `Emitter` and `Rain` owes, and remove what is in a `Drain`."""
 
     priority = 585
+    checkpoint_id = "ecs_cloth.fluid.pour"
 
     def process(self, world: World, dt: float) -> None:
         if not (pace := pace_of(world))._now.begins:

@@ -38,6 +38,7 @@ class SolvePressure(WaterSystem):
     """
 
     priority = 560
+    checkpoint_id = "ecs_cloth.fluid.solve_pressure"
     _checks: ClassVar = {
         "tolerance": checks.positive,
         "divergence_tolerance": checks.positive,

@@ -30,10 +30,12 @@ class Soak(WaterSystem):
     """Soak, wick and drip. The particle column "absorbed" holds the water, in kg, which also counts in the masses."""
 
     priority = Priority.TEAR  # before a user's system can remove particles
+    checkpoint_id = "ecs_cloth.fluid.soak"
 
     def process(self, world: World, dt: float) -> None:
         if not (towels := world._entities.with_all((Cloth, Absorbent))):
             return
+        world._check_particles()
         for name in ("absorbed", "wetness"):
             world.particles.add_column(name, float, 0.0)
         store, fluids = water_store(world._tables), dict(world._entities.with_one(Fluid))

@@ -16,6 +16,7 @@ class Viscosity(WaterSystem):
     """Add the acceleration of viscosity, and keep particles from clumping."""
 
     priority = 570
+    checkpoint_id = "ecs_cloth.fluid.viscosity"
 
     def process(self, world: World, dt: float) -> None:
         if step := step_of(world):

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ...checks import Floats, Ints, read_only
+from ...checks import FARTHEST, Floats, Ints, read_only
 from ...components.colliders import Collider
 from ...components.links import Link
 from ...kernels import pairs as search
 from ...kernels import rigid, touch
 from ...kernels.crates import packed
 from ...kernels.pairs import Forecast, Pairs
-from .cast import Cast
+from .cast import Cast, check_nodes
 from .layout import Layout, bodies_of
 
 if TYPE_CHECKING:
@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 MARGIN = 0.2  # of the spacing: how far a node may stray before the search is done again
 NEAR_STEPS = 24  # the longest that the short list of near pairs is kept
-MAX_PAIRS = 20_000_000
+# A pair takes 240 bytes. Crumpled cloth has tens for each node; a tangle has as many as there are nodes.
+MAX_PAIRS, PAIRS_A_NODE, PAIRS_ANYWAY = 20_000_000, 1000, 1_000_000
 
 
 class Memory(NamedTuple):
@@ -36,7 +37,11 @@ class Memory(NamedTuple):
 class Arena:
     def __init__(self, world: World, cast: Cast, layout: Layout, memory: Memory, steps: int) -> None:
         self._cast, self._layout, self._p, self._steps = cast, layout, world._tables.p, steps
+        self._diverged = world._diverged
         self._dt, self._gravity = world.dt / steps, world.gravity.reshape(3, 1)
+        for solid in cast.solids:
+            if solid.body is not None:  # its pose is read afresh, and a system may have written to it
+                check_nodes(world, solid.collider, solid.collider._nodes())
         layout.follow_tears(cast)
         self._nodes, self._rows, self._present = layout.nodes(cast, [link for _, link in world.get_component(Link)])
         bodies, paths = bodies_of(cast, len(self._rows), steps)
@@ -74,7 +79,7 @@ class Arena:
     def move_bodies(self) -> None:
         """Write the rigid bodies' new state into their components."""
         b = self._bodies
-        for group, (collider, _, _, body) in enumerate(self._cast.solids, start=len(self._cast.cloths)):
+        for group, (collider, _, _, body, _) in enumerate(self._cast.solids, start=len(self._cast.cloths)):
             if body is not None:
                 turn = b.axes[:, :, group].T
                 body.velocity[:] = b.velocity[:, group]
@@ -103,18 +108,20 @@ class Arena:
 
     def _search(self, number: int) -> None:
         n, layout, memory = self._nodes, self._layout, self.memory()
+        if (wild := ~(np.abs([n.previous, n.position]) < FARTHEST).all(axis=(0, 1)) & self._present).any():
+            raise self._blame(int(wild.argmax()), "is at no finite or sensible position")
         steps = self._steps_within(2 * self._size, search.forecast(n, self._wide), self._steps, number)
         self._wide_steps = range(number, number + steps)
         for tree in (layout.faces, layout.edges):
             search.refit(tree, n, self._wide, steps)
-        while (
-            count := search.find_pairs(self._pairs, n, self._present, layout.faces, layout.edges, self._wide, steps)
-        ) > len(self._near):
-            if count > MAX_PAIRS:
-                raise RuntimeError(
-                    f"{count:,} parts are about to touch, over the limit of {MAX_PAIRS:,}; do cloths lie in one place?"
-                )
-            self._allocate(count * 3 // 2)
+        most = min(PAIRS_ANYWAY + PAIRS_A_NODE * len(self._present), MAX_PAIRS)
+        among = n, self._present, layout.faces, layout.edges, self._wide, steps, most
+        while (count := search.find_pairs(self._pairs, *among)) > min(len(self._near), most):
+            if count > most:
+                fastest = int(np.where(self._present, np.abs(self._wide.step).max(axis=0), -1).argmax())
+                problem = f"is among over {most:,} parts that are about to touch; do cloths lie in one place?"
+                raise self._blame(fastest, problem)
+            self._allocate(min(count * 3 // 2, most))
         pairs, self._count = self._pairs, count
         pairs.force[:, :count] = pairs.normal[:, :count] = 0.0
         if count:
@@ -124,6 +131,11 @@ class Arena:
                 memory.force[:, found],
                 memory.normal[:, found],
             )
+
+    def _blame(self, node: int, problem: str) -> Exception:
+        member = self._layout.members[group := self._layout.group[node]]
+        part = f"particle {node - self._layout.starts[group]}" if node < len(self._rows) else "its collider"
+        return self._diverged(member._entity, f"{part} {problem}")
 
     def _allocate(self, size: int) -> None:
         numbers = np.empty((size, 4), np.int64), np.empty(size, np.int64), np.empty(size, np.int64)

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ...checks import Bools, Floats
+from ...checks import FARTHEST, Bools, Floats
 from ...components.bodies import RigidBody, SelfCollision
 from ...components.cloth import Cloth
-from ...components.colliders import Collider, PlaneCollider, RoundCollider
+from ...components.colliders import Collider, PlaneCollider, RoundCollider, Skeleton
 from ...components.fabric import Fabric
 from ...components.materials import Springs
 from ...kernels.motion import farthest_targets
@@ -30,6 +30,7 @@ class Solid(NamedTuple):
     start: Floats  # (n, 3) m
     end: Floats
     body: RigidBody | None
+    skeleton: Skeleton | None  # that goes with those nodes, whatever becomes of the collider during the frame
 
 
 class Cast(NamedTuple):
@@ -43,8 +44,15 @@ def solids_of(world: World) -> list[Solid]:
     found = []
     for entity, collider in world._entities.with_one(Collider):
         end, body, last = collider._nodes().copy(), world.try_component(entity, RigidBody), collider._last_nodes
-        found.append(Solid(collider, end if last is None or body or last.shape != end.shape else last, end, body))
+        check_nodes(world, collider, end)
+        start = end if last is None or body or last.shape != end.shape else last
+        found.append(Solid(collider, start, end, body, collider._skeleton()))
     return found
+
+
+def check_nodes(world: World, collider: Collider, nodes: Floats) -> None:
+    if not np.abs(nodes).max() < FARTHEST:
+        raise world._diverged(collider._entity, f"its {type(collider).__name__} is at no finite or sensible position")
 
 
 def half_thickness(cloth: Cloth) -> float:
@@ -89,7 +97,7 @@ def _traits(world: World) -> _Traits:
 def casts(world: World, solids: list[Solid]) -> tuple[Cast | None, Cast | None]:
     """The cast of `Fabric` and rigid bodies, which meet in every substep, and that of `Springs`."""
     cloths = world._tables.cloths
-    solids = [solid for solid in solids if solid.collider._skeleton() is not None]
+    solids = [solid for solid in solids if solid.skeleton is not None]
     lonely = len(cloths) < 2 and not world._entities.with_one(SelfCollision)
     if lonely and all(isinstance(solid.collider, PlaneCollider) for solid in solids):
         return None, None

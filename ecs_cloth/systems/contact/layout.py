@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -19,10 +19,8 @@ from ...kernels.pairs import Nodes, Tree
 from ...kernels.rigid import Bodies, Paths
 from .cast import Cast, Solid, half_thickness
 
-if TYPE_CHECKING:
-    from ...world import World
-
 BOX_SKIN = 0.002  # of a rigid box's size; two bare surfaces would have no side to tell apart
+Recipe = tuple[list[Cloth], list[Collider], list[Floats]]  # the last: each collider's nodes (n, 3), in m
 
 
 class Layout:
@@ -30,33 +28,46 @@ class Layout:
 
     def __init__(self, cast: Cast) -> None:
         self.shapes = shapes_of(cast)
-        self._members = cast.cloths, [(solid.collider, solid.end.copy()) for solid in cast.solids]
+        self._cloths, self._colliders = cast.cloths, [solid.collider for solid in cast.solids]
         rests = [cloth._shape.points for cloth in cast.cloths] + [solid.end for solid in cast.solids]
         self.starts = np.cumsum([0, *map(len, rests)])
         self.rest = np.concatenate(rests)
+        self.members = [*self._cloths, *self._colliders]  # by group
         self.group = np.repeat(np.arange(len(rests)), np.diff(self.starts))
         self._diagonals = [_diagonals(cloth) for cloth in cast.cloths]
         edges = [np.concatenate([c.all_edges, ends]) for c, (ends, _) in zip(cast.cloths, self._diagonals, strict=True)]
         faces = [cloth._shape.triangles for cloth in cast.cloths]
         for solid in cast.solids:
-            skeleton = solid.collider._skeleton()
-            assert skeleton is not None
-            edges.append(skeleton.edges)
-            faces.append(skeleton.triangles)
+            assert solid.skeleton is not None
+            edges.append(solid.skeleton.edges)
+            faces.append(solid.skeleton.triangles)
         (self.edges, self._edge_order), (self.faces, self._face_order) = self._tree(edges), self._tree(faces)
+        self._present = np.zeros(len(self.rest), bool)  # a collider's node that nothing joins is no part of it
+        self._present[self.edges.corners] = self._present[self.faces.corners] = True
+        for cloth, start in zip(cast.cloths, self.starts, strict=False):
+            self._present[start : start + len(cloth._shape.keep)] = cloth._shape.keep
 
     def fits(self, cast: Cast) -> bool:
         return self.shapes == shapes_of(cast)
 
-    def recipe(self, world: World) -> tuple[Any, ...] | None:
+    def recipe(self) -> Recipe | None:
         """What it was made from, which sets the order of its pairs. None if it can never fit again."""
-        cloths, solids = self._members
-        present = all(part._tables is world._tables for part in (*cloths, *(collider for collider, _ in solids)))
-        return self._members if present and self.fits(_cast_of(cloths, solids)) else None
+        nodes = np.split(self.rest, self.starts[1:-1])[len(self._cloths) :]
+        present = all(member._tables is not None for member in self.members)
+        if present and self.fits(_cast_of(self._cloths, self._colliders, [c._nodes() for c in self._colliders])):
+            return self._cloths, self._colliders, nodes
+        return None
 
     @classmethod
-    def from_recipe(cls, cloths: list[Cloth], solids: list[tuple[Collider, Floats]]) -> Self:
-        return cls(_cast_of(cloths, [(c, checks.array("nodes", nodes, c._nodes().shape)) for c, nodes in solids]))
+    def from_recipe(cls, cloths: list[Cloth], colliders: list[Collider], nodes: list[Floats]) -> Self:
+        checked = [checks.array("nodes", own, c._nodes().shape) for c, own in zip(colliders, nodes, strict=True)]
+        return cls(_cast_of(cloths, colliders, checked))
+
+    def follows(self, cloths: list[Cloth], colliders: list[Collider], nodes: list[Floats]) -> bool:
+        """Whether this recipe would make it again."""
+        own = self.recipe()
+        same = own is not None and list(map(id, self.members)) == list(map(id, (*cloths, *colliders)))
+        return same and own is not None and all(map(np.array_equal, own[2], nodes))
 
     def follow_tears(self, cast: Cast) -> None:
         edges: list[Bools] = []
@@ -71,7 +82,7 @@ class Layout:
     def nodes(self, cast: Cast, links: list[Link]) -> tuple[Nodes, Ints, Bools]:
         """With the store row of each cloth node, and which nodes are there at all."""
         radii = [half_thickness(cloth) for cloth in cast.cloths]
-        for collider, _, _, body in cast.solids:
+        for collider, _, _, body, _ in cast.solids:
             skin = BOX_SKIN * collider.size.max() if isinstance(collider, BoxCollider) and body else 0.0
             radii.append(collider.radius if isinstance(collider, RoundCollider) else skin)
         count, first = len(self.group), dict(zip(cast.cloths, self.starts, strict=False))
@@ -81,13 +92,12 @@ class Layout:
                 ends = link._first[:, None] + first[link._ends[0]], link._second + first[link._ends[1]]
                 stitches.append(np.stack(np.broadcast_arrays(*ends), axis=2)[link._intact].reshape(-1, 2))
         rows = np.concatenate([np.zeros(0, np.int64), *(np.arange(c._rows.start, c._rows.stop) for c in cast.cloths)])
-        present = np.concatenate([*(cloth._shape.keep for cloth in cast.cloths), np.ones(count - len(rows), bool)])
         sewn = topology.lowest_connected(count, np.concatenate(stitches))
         vectors = np.zeros((3, count)), np.zeros((3, count)), self.rest.T.copy()
         return (
             Nodes(*vectors, np.zeros(count), np.array(radii)[self.group], self.group, sewn, cast.meets),
             rows,
-            present,
+            self._present,
         )
 
     def _tree(self, parts: list[Ints]) -> tuple[Tree, Ints]:
@@ -105,12 +115,14 @@ class Layout:
 
 
 def shapes_of(cast: Cast) -> tuple[object, ...]:
-    """Only a heightfield's skeleton can change, and that goes by the shape of its heights."""
-    return (*cast.cloths, *((s.collider, len(s.end), np.shape(getattr(s.collider, "heights", 0))) for s in cast.solids))
+    """Only a heightfield's skeleton can change. Its first triangle tells how long its rows are."""
+    first = (None if s.skeleton is None else s.skeleton.triangles[:1].tolist() for s in cast.solids)
+    return (*cast.cloths, *((s.collider, len(s.end), row) for s, row in zip(cast.solids, first, strict=True)))
 
 
-def _cast_of(cloths: list[Cloth], solids: list[tuple[Collider, Floats]]) -> Cast:
-    return Cast(cloths, [Solid(collider, nodes, nodes, None) for collider, nodes in solids], np.zeros(0, bool), 0.0)
+def _cast_of(cloths: list[Cloth], colliders: list[Collider], nodes: list[Floats]) -> Cast:
+    solids = [Solid(c, own, own, None, c._skeleton()) for c, own in zip(colliders, nodes, strict=True)]
+    return Cast(cloths, solids, np.zeros(0, bool), 0.0)
 
 
 def _diagonals(cloth: Cloth) -> tuple[Ints, Ints]:
@@ -145,7 +157,7 @@ def bodies_of(cast: Cast, first_node: int, steps: int) -> tuple[Bodies, Paths]:
         axes=np.eye(3)[:, :, None].repeat(count, axis=2),
     )
     starts, ends = [np.zeros((0, 3))], [np.zeros((0, 3)), *(solid.end for solid in cast.solids)]
-    for group, (collider, start, _, body) in enumerate(cast.solids, start=len(cast.cloths)):
+    for group, (collider, start, _, body, _) in enumerate(cast.solids, start=len(cast.cloths)):
         if body is None:
             b.spin[:, group] = vector_of(collider._turn) / steps
             starts.append(start)

@@ -28,10 +28,10 @@ def lift_out(world: World, solids: list[Solid]) -> None:
     for solid in solids:
         if isinstance(solid.collider, BoxCollider | HeightfieldCollider):
             for cloth in world._tables.cloths:
-                if np.isfinite(positions := cloth.positions).all():
-                    distances, normals = _distance_at_start(solid, positions)
-                    inside = (distances <= 0) & cloth._shape.keep & ~world._tables.p.pinned[cloth._rows]
-                    positions[inside] += normals[inside] * (half_thickness(cloth) - distances[inside, None])
+                positions, keep = cloth.positions, cloth._shape.keep
+                distances, normals = _distance_at_start(solid, np.where(keep[:, None], positions, 0.0))
+                inside = (distances <= 0) & keep & ~world._tables.p.pinned[cloth._rows]
+                positions[inside] += normals[inside] * (half_thickness(cloth) - distances[inside, None])
 
 
 def _lift_body(solid: Solid, other: Solid) -> None:

@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
 from ...checks import Floats
 from ...components.tables import Tables
-from ...core.threads import MIN_WORK, run_tasks
-from ...kernels import cycles, springs
+from ...core.threads import LONG_WORK, MIN_WORK, run_tasks
+from ...kernels import cycles, relay, springs
 from ...kernels.contact import Shapes
 from ...kernels.crates import crate
 from .fabric import FabricSolver
-from .springs import BAND_PARTICLES, SpringsSolver
+from .springs import BAND_PARTICLES, EDGE_RATE, SpringsSolver
 
 if TYPE_CHECKING:
     from ...world import World
 
 BATCH_WORK = 2e8  # edge updates in a simulated second; about 1 ms of real time in a frame
+
+
+def _abandon(solvers: Iterable[FabricSolver | SpringsSolver]) -> None:
+    for solver in solvers:
+        relay.abandon(solver.board)
 
 
 class _Batch:
@@ -36,8 +41,9 @@ class _Batch:
 
 class FabricBatches:
     def __init__(self, solvers: dict[int, FabricSolver], colliders: int) -> None:
-        self.colliders, self.work = colliders, 0.0
+        self.colliders, self.work, self.cost = colliders, 0.0, 0.0  # edge updates, and real s, in a simulated s
         self._batches: list[_Batch] = []
+        self._abandon = partial(_abandon, solvers.values())
         filling: dict[type, _Batch] = {}
         for body, solver in solvers.items():
             alone, kind = solver.is_softened or solver.model.runners > 1, type(solver.model)
@@ -50,6 +56,7 @@ class FabricBatches:
             batch.members[body] = solver
             batch.work += (work := len(solver.cloth.all_edges) * solver.pace.rate)
             self.work += work
+            self.cost += work / solver.model.edge_rate
         for batch in self._batches:
             batch.pack(colliders)
         self.watched = [batch.watched for batch in self._batches if batch.watched]
@@ -61,7 +68,7 @@ class FabricBatches:
 
     def run(self, world: World, shapes: Shapes) -> None:
         p, bodies, substep = world._tables.p, world._tables.bodies, world._substep
-        threads = min(world._thread_count, int(self.work * substep.dt // MIN_WORK))
+        threads = min(world._thread_count, int((work := self.work * substep.dt) // MIN_WORK))
 
         def solve(batch: _Batch) -> None:
             cycles.begin(batch.jobs, p, bodies, substep)
@@ -79,7 +86,7 @@ class FabricBatches:
                     batch.watched.watch, partial(attempt, batch, batch.watched), substep.dt, world.tolerance
                 )
                 tasks.append((0, watch))
-            elif threads < 2:
+            elif threads < 2 and work < LONG_WORK:
                 solve(batch)
             elif batch.runners == 1:
                 tasks.append((0, partial(solve, batch)))
@@ -88,7 +95,7 @@ class FabricBatches:
                 passes = partial(cycles.run, batch.jobs, p, bodies, shapes, substep)
                 tasks += [(runner, partial(passes, runner)) for runner in range(min(batch.runners, threads))]
         if tasks:  # a thread takes a cloth of its own, if there is one left, before it joins another's
-            run_tasks([task for _, task in sorted(tasks, key=lambda task: task[0])], threads, self.work * substep.dt)
+            run_tasks([task for _, task in sorted(tasks, key=lambda task: task[0])], threads, work, self._abandon)
         for batch in self._batches:
             cycles.finish(batch.jobs, p, bodies, shapes, substep)
 
@@ -100,6 +107,8 @@ class FabricBatches:
 class SpringsBatches:
     def __init__(self, solvers: dict[int, SpringsSolver]) -> None:
         self._work = sum(solver.work for solver in solvers.values())
+        self.cost = self._work / EDGE_RATE  # real s, in a frame
+        self._abandon = partial(_abandon, solvers.values())
         groups: list[list[springs.Sweeps]] = []
         filled = dict.fromkeys((springs.Band, springs.Network), (0, BAND_PARTICLES))
         for job in (job for body, solver in solvers.items() for job in solver.jobs(body)):
@@ -120,6 +129,6 @@ class SpringsBatches:
             for c in self._crates
             if c not in bands
         ]
-        run_tasks(tasks, world._thread_count, self._work)
+        run_tasks(tasks, world._thread_count, self._work, self._abandon)
         for jobs in bands:
             springs.unload_bands(jobs, tables.p, tables.bodies, dt)

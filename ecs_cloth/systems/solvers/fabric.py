@@ -16,12 +16,13 @@ from ...geometry.shape import MeshShape, Shape
 from ...kernels import cycles, relay
 from ...kernels.elastic import QUIETING, Motion
 from ...kernels.lane_types import WIDTH
-from ...kernels.memory import padded, padded_length
+from ...kernels.memory import padded
 from ...kernels.upkeep import Inputs
 from ...kernels.workspace import Workspace
 from .model import Limits, Model
 from .rope import RopeModel
 from .shell import ShellModel
+from .storing import memory_shape
 from .weave import WeaveModel
 
 MAX_CYCLE_RATE = 1_200_000  # cycles in a simulated second: 20,000 in a frame of 1/60 s
@@ -59,7 +60,7 @@ class FabricSolver:
             impulse=np.zeros((3, 0)),
             margin=cloth._shape.spacing / 2,
         )
-        self._board, self._dashpots = relay.make_board(), np.zeros((0, 0))
+        self.board, self._dashpots = relay.make_board(), np.zeros((0, 0))
         self._tuned_for: tuple[Any, ...] = ()
         self.false_strain = 0.0  # in the last substep
 
@@ -74,14 +75,14 @@ class FabricSolver:
             self._tuned_for = settings
 
     def job(self, body: int, colliders: int) -> cycles.Job:
-        cloth, work, (rows, count) = self.cloth, self._work, self.model.memory_shape
+        cloth, work = self.cloth, self._work
         if len(work.near) != colliders:
             near = np.zeros((colliders, self.model.slots // WIDTH), bool)
             self._work = work._replace(near=near, impulse=np.zeros((3, work.rows * colliders)))
-        if (known := cloth._dashpots) is not self._dashpots:  # a file's are used if they are laid out as here
-            cloth._dashpots = self._dashpots = padded(rows, count)
-            self._dashpots[:] = known if known is not None and known.shape == (rows, padded_length(count)) else math.nan
-        return cycles.Job(self._tuning.elements, self._dashpots, self._work, self._board, self.pace, body)
+        if (known := cloth._dashpots) is not self._dashpots:  # a copy's are not aligned
+            cloth._dashpots = self._dashpots = padded(*memory_shape(cloth._shape))
+            self._dashpots[:] = math.nan if known is None else known
+        return cycles.Job(self._tuning.elements, self._dashpots, self._work, self.board, self.pace, body)
 
     @property
     def is_softened(self) -> bool:
@@ -121,6 +122,12 @@ class FabricSolver:
 
     def cycles_in(self, duration: float) -> int:
         return cycles.cycles_in(self.pace.rate, duration)
+
+    def effort(self, dt: float) -> tuple[float, str]:
+        """Roughly the seconds that a frame takes, and why."""
+        edges, count, spacing = len(self.cloth.all_edges), self.cycles_in(dt), self.cloth._shape.spacing
+        cause = f"its {edges:,} edges of about {spacing:.2g} m need {count:,} cycles. Is it in metres?"
+        return edges * count / self.model.edge_rate, f"{cause} A coarser, softer or heavier cloth needs fewer"
 
     def _unpadded(self, values: Any) -> Any:
         model = self.model

@@ -35,11 +35,11 @@ class Model:
     columns: int  # particles in a row; the slots that a row takes; and all slots
     pitch: int
     slots: int
-    memory_shape: tuple[int, int]
     # The most of a vibration's speed that one kick of bending's viscosity may take. Yarns bend in the
     # cloth's plane too, where a harder kick would drive the stretch of the yarns that cross them.
     bending_loss = 0.12
     longest_stride = 8  # cycles
+    edge_rate = 7e7  # edge updates in a second of real time, roughly
     runners = 1  # threads that can share it
 
     def tune(self, fabric: Fabric, inputs: Inputs, motion: Motion, limits: Limits) -> Tuning:

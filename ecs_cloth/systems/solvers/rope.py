@@ -21,7 +21,6 @@ class RopeModel(Model):
         self._shape = shape
         self.columns = len(shape.points)
         self.pitch = self.slots = whole_lanes(self.columns)
-        self.memory_shape = (1, len(shape.edges))
         self._ends = padded_copy(shape.edges.T, np.int32)
         self._particles, self._edges, self._rest_turn = _joints(shape)
 

@@ -31,7 +31,6 @@ class ShellModel(Model):
         self.columns = len(mesh.points)
         self.pitch = self.slots = whole_lanes(self.columns)
         faces, edges = len(mesh.triangles), len(mesh.edges)
-        self.memory_shape = (2, max(faces, edges))
         self._ends = padded_copy(mesh.edges.T, np.int32)
         self._corners, self._sides = mesh.triangles.T, mesh.triangle_edges.T
 

@@ -12,11 +12,13 @@ from ...components.materials import Springs
 from ...components.pins import Pins
 from ...geometry.grid import GridShape
 from ...geometry.shape import Shape
+from ...kernels import relay
 from ...kernels.memory import padded, padded_copy, whole_lanes
 from ...kernels.springs import Band, Network, Sweeps, load_band_edges
 from ...kernels.upkeep import Inputs
 
 BAND_PARTICLES = 16_384  # about 1 MB of buffers, which a core's own cache holds
+EDGE_RATE = 5e8  # edge updates in a second of real time, roughly
 USUAL_DEGREE = 8  # a rare hub above this gets softer edges, rather than making every sweep cost more
 
 
@@ -26,7 +28,7 @@ class SpringsSolver:
         shape = cloth._shape
         self._parts: list[Band] | list[Network] = [] if isinstance(shape, GridShape) else [_network(shape)]
         self._degree = min(int(shape.degrees.max()), USUAL_DEGREE) if self._parts else 4
-        self._sweeps, self._settings = -1, (0.0, -1)
+        self._sweeps, self._settings, self.board = -1, (0.0, -1), relay.make_board()
 
     def prepare(self, inputs: Inputs, changed: bool) -> None:
         """Follow any change to the material and, if they have `changed`, to the edges."""
@@ -46,8 +48,12 @@ class SpringsSolver:
                 load_band_edges(band, cloth._stores.e, cloth._edge_rows.start, shape.links, self._weight)
         self._sweeps, self.work = sweeps, len(cloth.all_edges) * sweeps
 
+    def effort(self, dt: float) -> tuple[float, str]:
+        """Roughly the seconds that a frame takes, and why."""
+        return self.work / EDGE_RATE, f"its {len(self.cloth.all_edges):,} edges take {self._sweeps:,} sweeps"
+
     def jobs(self, body: int) -> list[Sweeps]:
-        return [Sweeps(part, body, self._sweeps, self._weight) for part in self._parts]
+        return [Sweeps(part, body, self._sweeps, self._weight, self.board) for part in self._parts]
 
     def settled_sag(self, gravity: float, dt: float) -> float:
         """An estimate of the strain next to the pins, once the sweeps take back just what each frame falls."""

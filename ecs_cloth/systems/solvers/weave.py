@@ -16,12 +16,11 @@ LEAST_SHARED = 2000  # particles; fewer would spend the time saved on passing ro
 
 
 class WeaveModel(Model):
-    longest_stride = LONGEST_STRIDE
+    longest_stride, edge_rate = LONGEST_STRIDE, 4e8
 
     def __init__(self, grid: GridShape) -> None:
         self.columns, self.pitch = grid.columns, whole_lanes(grid.columns)
         self.slots = grid.rows * self.pitch
-        self.memory_shape = (3, self.slots)
         if len(grid.points) >= LEAST_SHARED:
             self.runners = min(max(grid.rows // ROWS_A_RUNNER, 1), relay.MOST_RUNNERS)
         across, down = grid.step

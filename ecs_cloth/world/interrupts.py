@@ -1,0 +1,101 @@
+"""Ctrl-C: letting a short frame end first, and taking a long one back."""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]
+import _thread
+import math
+import signal
+import threading
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from ..core.memento import Memento
+from .snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from .world import World
+
+PATIENCE = 1.0  # s for which Ctrl-C waits for the frame to end
+OVERHEAD = 0.01  # the share of the time that may go on keeping a state to go back to
+BRIEF = 0.005  # s
+
+
+class Interrupts:
+    """Watches over one call of `step` or `run`."""
+
+    def __init__(self) -> None:
+        self.active = False
+        self._whole = True  # false from a frame's start until all that follows it is done
+        self._saved: tuple[Snapshot, Memento] | None = None
+        self._cost = 0.0  # s that saving took
+        self._unsaved = self._last_frame = 0.0  # s of frames since, and of the last
+        self._timer: threading.Timer | None = None
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return Interrupts, ()
+
+    def watch(self, world: World, action: Callable[[], None], frames: int | None) -> None:
+        """Between calls the user may change anything, so a saved state is good only within one.
+
+        A run of so many `frames` saves one as it begins, unless that would be a large part of its time.
+        """
+        # `signal` wraps handlers in enums, which takes a third as long as a small world's whole frame.
+        holds = threading.get_ident() == threading.main_thread().ident
+        holds = holds and _signal.getsignal(signal.SIGINT) is signal.default_int_handler
+        try:
+            self.active, self._whole = True, True
+            if frames is not None and self._cost < max(BRIEF, 0.1 * frames * self._last_frame):
+                self._unsaved = math.inf
+            if holds:
+                _signal.signal(signal.SIGINT, self._hold)
+            action()
+            self.let_through()
+        except KeyboardInterrupt:
+            self.active = False
+            if not self._whole and self._saved is not None:
+                self._saved[1].restore()
+                world._stop_frame()
+                world.restore(self._saved[0])
+            raise
+        finally:
+            self.active, self._saved = False, None
+            if self._timer is not None:
+                self._timer.cancel()
+                self._timer.join()
+                self._timer = None
+            if holds and _signal.getsignal(signal.SIGINT) == self._hold:
+                _signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    def frame_begins(self, world: World) -> None:
+        if self._unsaved >= min(self._cost / OVERHEAD, max(PATIENCE / 2, 10 * self._cost)):
+            began = time.thread_time()
+            # With the attributes of users' systems, which may have no `get_state`.
+            self._saved = Snapshot(world), Memento(world._plan().users.values())
+            self._cost, self._unsaved = time.thread_time() - began, 0.0
+        self._whole = False
+
+    def frame_ends(self, seconds: float) -> None:
+        self._whole = True
+        self._unsaved, self._last_frame = self._unsaved + seconds, seconds
+        self.let_through()
+
+    def let_through(self) -> None:
+        if self._timer is not None:
+            raise KeyboardInterrupt
+
+    def _hold(self, *_: object) -> None:
+        if not self.active:  # it is already on its way
+            return
+        if self._whole or self._timer is not None:
+            raise KeyboardInterrupt
+        self._timer = threading.Timer(PATIENCE, _interrupt_main_thread)
+        self._timer.start()
+
+
+def _interrupt_main_thread() -> None:
+    if hasattr(signal, "pthread_kill"):  # which also ends a sleep
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+    else:
+        _thread.interrupt_main()
