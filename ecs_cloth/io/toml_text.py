@@ -1,6 +1,5 @@
 """TOML as people and their editors save it."""
 
-import codecs
 import re
 import tomllib
 from collections.abc import Sequence
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import FileError
+from ..geometry.text import decode
 
 MAX_SCENE_BYTES = 2**24
 # To TOML, the backslash in "meshes\tshirt.obj" starts a tab.
@@ -26,18 +26,9 @@ def read_text(path: Path) -> str:
         raise FileError(f"{path}: {error.strerror or error}") from None
     if len(data) > MAX_SCENE_BYTES:
         raise FileError(f"{path}: it is over the limit of {MAX_SCENE_BYTES:,} bytes for a scene")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encodings = ["utf-16"]
-    elif b"\0" in data[:2]:
-        encodings = ["utf-16-le" if data[0] else "utf-16-be"]
-    else:
-        encodings = ["utf-8-sig", "cp1252"]
-    for encoding in encodings:
-        try:
-            return re.sub(r"\r\n?", "\n", data.decode(encoding)).removesuffix("\x1a")
-        except UnicodeDecodeError:
-            continue
-    raise FileError(f"{path}: it is not text; a scene is a TOML file")
+    if "\0" in (text := decode(data)):
+        raise FileError(f"{path}: it is not text; a scene is a TOML file")
+    return re.sub(r"\r\n?", "\n", text).removesuffix("\x1a")
 
 
 def parse(text: str, source: object) -> dict[str, Any]:
