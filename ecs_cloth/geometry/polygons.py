@@ -7,6 +7,7 @@ import numpy as np
 from .. import checks
 from ..checks import Floats, Ints
 from .shape import check_size
+from .text import decode
 
 
 class Polygons(NamedTuple):
@@ -15,6 +16,23 @@ class Polygons(NamedTuple):
     sizes: Ints  # (f,) corners in each face
     uv: Floats | None = None  # (c, 2)
     notes: tuple[str, ...] = ()  # what the reader passed over
+
+
+def mesh_text(data: bytes) -> str:
+    """Without what tools leave in it: NUL padding, DOS's end mark, and the BOMs of files that were joined."""
+    return decode(data).replace("\0", "").replace("\x1a", "").replace("\ufeff", "")
+
+
+def tally(*counts: tuple[str, int]) -> tuple[str, ...]:
+    """A note for each thing that was done at least once."""
+    return tuple(f"{what}: {count}" for what, count in counts if count)
+
+
+def strip_triangles(strip: Ints) -> Ints:
+    """(t, 3), all wound as the first."""
+    triangles = np.stack([strip[:-2], strip[1:-1], strip[2:]], axis=1)
+    triangles[1::2] = triangles[1::2, ::-1]
+    return triangles
 
 
 def from_arrays(vertices: object, faces: object, uv: object) -> Polygons:

@@ -7,7 +7,7 @@ import numpy as np
 from .. import checks
 from ..checks import Bools, Floats, Ints
 from . import topology
-from .polygons import Polygons, triangulate
+from .polygons import Polygons, tally, triangulate
 from .shape import MeshShape, check_size
 
 COINCIDENT = 1e-6  # of the mesh's size: about what float32, or six decimals, can tell apart
@@ -40,16 +40,18 @@ def repair(mesh: Polygons, weld: bool | float | None) -> MeshShape:
     used, renumbered = np.unique(triangles, return_inverse=True)
     check_size(len(used))
 
-    done = (
-        (welded, "coincident vertices welded"),
-        (int((~solid).sum()), "faces with no area dropped"),
-        (repeats, "repeated faces dropped"),
-        (max(unused, len(points) - len(used) - welded), "unused vertices dropped"),
-        (int(turned.sum()), "faces turned to match their neighbours"),
-    )
-    repairs = (*mesh.notes, *(f"{what}: {count}" for count, what in done if count))
     uv = None if mesh.uv is None else mesh.uv[corners]
-    return MeshShape(points[used], renumbered.reshape(-1, 3), uv, repairs)
+    done = tally(
+        ("coincident vertices welded", welded),
+        ("faces with fewer than three corners dropped", int((mesh.sizes < 3).sum())),
+        ("faces with no area dropped", int((~solid).sum())),
+        ("repeated faces dropped", repeats),
+        ("unused vertices dropped", max(unused, len(points) - len(used) - welded)),
+        ("faces turned to match their neighbours", int(turned.sum())),
+        ("corners whose UV is not finite given zero", 0 if uv is None else int((~np.isfinite(uv)).any(axis=2).sum())),
+    )
+    uv = None if uv is None else np.nan_to_num(uv, posinf=0.0, neginf=0.0)
+    return MeshShape(points[used], renumbered.reshape(-1, 3), uv, (*mesh.notes, *done))
 
 
 def _coincident(points: Floats, among: Ints, reach: float) -> Ints:
