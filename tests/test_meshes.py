@@ -247,7 +247,7 @@ def test_a_missing_file_is_refused_by_name(tmp_path):
 
 @needs_meshes
 def test_every_real_mesh_loads_and_steps():
-    paths = [path for path in garments.FOLDER.iterdir() if path.suffix != ".md"]
+    paths = [path for path in garments.FOLDER.iterdir() if path.suffix not in (".md", ".json")]
     assert paths
     for path in paths:
         world, cloth = ec.World(), quietly(ec.Cloth.from_file, path)
