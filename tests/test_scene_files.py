@@ -1,9 +1,12 @@
+import importlib
+import sys
 import unicodedata
 
 import numpy as np
 import pytest
 
 import ecs_cloth as ec
+from ecs_cloth.core.registry import REGISTRY
 from ecs_cloth.io import toml_text
 from ecs_cloth.io.scene import Scene
 
@@ -134,6 +137,59 @@ def test_a_plug_ins_annotations_are_its_schema():
     gremlin = world.component_for_entity(world.entity("imp"), everything.Gremlin)
     assert (gremlin.victim, gremlin.mood, gremlin.way) == (world.entity("right"), everything.Mood.WILD, (0, 0, 1))
     assert (type(gremlin.strength), gremlin.particles.dtype) == (float, np.int64)
+
+
+PARENT = """
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ecs_cloth import Entity
+
+if TYPE_CHECKING:
+    from decimal import Decimal
+
+@dataclass
+class Parent:
+    victim: {0}Entity{0}
+    mesh: {0}Path{0}
+    price: {1}Decimal | None{1} = None
+"""
+CHILD = """
+import ecs_cloth as ec
+from parent_plugin import Parent
+
+@ec.component("heir")
+class Heir(Parent):
+    weight: float = 0.0
+"""
+
+
+@pytest.mark.parametrize(
+    "parent",
+    [
+        PARENT.format('"', '"'),
+        "from __future__ import annotations" + PARENT.format("", ""),
+        pytest.param(
+            PARENT.format("", ""),
+            marks=pytest.mark.skipif(sys.version_info < (3, 14), reason="annotations are not yet lazy"),
+        ),
+    ],
+    ids=["quoted", "future", "lazy"],
+)
+def test_an_inherited_annotation_is_read_in_its_own_module_though_another_names_nothing(
+    load, tmp_path, monkeypatch, request, parent
+):
+    for name, text in (("parent_plugin", parent), ("child_plugin", CHILD)):
+        (tmp_path / f"{name}.py").write_text(text)
+        request.addfinalizer(lambda name=name: sys.modules.pop(name, None))
+    request.addfinalizer(lambda: REGISTRY.pop("heir", None))
+    monkeypatch.syspath_prepend(tmp_path)
+    kind = importlib.import_module("child_plugin").Heir
+    world = load(CLEAN + 'heir = { victim = "sheet", mesh = "meshes/tunic.obj", price = 3, weight = 2 }')
+    heir = world.component_for_entity(1, kind)
+    assert (heir.victim, heir.price, repr(heir.weight)) == (1, 3, "2.0")
+    assert heir.mesh.read_text() == SQUARE
 
 
 def test_an_array_can_come_from_a_file(load, tmp_path):

@@ -1,6 +1,7 @@
 """How a component is written in a scene file. Its own signature is the schema."""
 
 import enum
+import functools
 import inspect
 import os
 import sys
@@ -20,6 +21,16 @@ from ..core.registry import Entity
 from ..geometry.reading import read_array
 
 _FILE_KEYS = ("file", "texture")
+
+if sys.version_info >= (3, 14):
+    from annotationlib import Format
+
+    # Annotations are evaluated when they are read, and may name what is imported for type checkers only.
+    signature = functools.partial(inspect.signature, annotation_format=Format.FORWARDREF)
+    _own_annotations = functools.partial(inspect.get_annotations, format=Format.FORWARDREF)
+else:
+    signature = inspect.signature
+    _own_annotations = inspect.get_annotations
 
 
 class BadKey(ValueError):
@@ -47,18 +58,18 @@ def _depth(value: Any) -> int:
 
 
 def _fields(function: Callable[..., Any], skipped: int = 0) -> dict[str, inspect.Parameter]:
-    parameters = list(inspect.signature(function).parameters.values())[skipped:]
+    parameters = list(signature(function).parameters.values())[skipped:]
     return {p.name: p for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
 
 
 def _forms(kind: type) -> Iterator[Form]:
     for key, (name, spread) in getattr(kind, "_forms", {}).items():
         make = getattr(kind, name)
-        takes_any = any(p.kind is p.VAR_KEYWORD for p in inspect.signature(make).parameters.values())
+        takes_any = any(p.kind is p.VAR_KEYWORD for p in signature(make).parameters.values())
         yield Form(make, _fields(make, spread) | (_fields(kind) if takes_any else {}), key, spread)
     if kind is Pins:
         yield Form(_pins, _fields(_pins))
-    elif not any(p.kind is p.POSITIONAL_ONLY for p in inspect.signature(kind).parameters.values()):
+    elif not any(p.kind is p.POSITIONAL_ONLY for p in signature(kind).parameters.values()):
         yield Form(kind, _fields(kind))
 
 
@@ -126,7 +137,7 @@ def make(
             raise BadKey(key, str(error)) from None
     leading = [arguments.pop(form.lead)] if form.lead else []
     if form.spread > 1 and (not isinstance(leading := leading[0], list) or len(leading) != form.spread):
-        wanted = ", ".join(list(inspect.signature(form.make).parameters)[: form.spread])
+        wanted = ", ".join(list(signature(form.make).parameters)[: form.spread])
         raise BadKey(str(form.lead), f"it must be [{wanted}], not {leading!r}")
     return form.make(*leading, **{key: value for key, value in arguments.items() if (kind, key) != (Cloth, "cuts")})
 
@@ -146,7 +157,7 @@ def _annotation(kind: type, form: Form, key: str) -> Any:
     parameter = next(iter(_fields(form.make).values())) if key == form.lead else form.fields.get(key)
     if parameter is None or (annotation := parameter.annotation) is inspect.Parameter.empty:
         return Any
-    owner = next((base for base in kind.__mro__ if key in vars(base).get("__annotations__", {})), kind)
+    owner = next((base for base in kind.__mro__ if key in _own_annotations(base)), kind)
     holder = types.SimpleNamespace(__annotations__={key: getattr(annotation, "type", annotation)})
     try:
         names = getattr(sys.modules.get(owner.__module__), "__dict__", {})
