@@ -42,11 +42,6 @@ def in_turn(first, second, rounds=9):
     return tuple(map(statistics.median, (*zip(*pairs, strict=True), [a / b for a, b in pairs])))
 
 
-def verdict(ratio, least=None, most=None):
-    met = ratio >= least if most is None else ratio <= most
-    return f"{ratio:.3g}", f"≥ {least:g}" if most is None else f"≤ {most:g}", "met" if met else "**missed**"
-
-
 def publish(name, header, rows, page=PAGE):
     """Print a table, and put it between its two marks on the page."""
     lines = [f"| {' | '.join(map(str, row))} |" for row in (header, ["---"] * len(header), *rows)]

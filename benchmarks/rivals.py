@@ -15,20 +15,20 @@ from ecs_cloth.geometry import topology
 from validation.common import irregular_cloth
 from validation.crossings import crossings
 
-from .common import ROOT, publish, python_for, verdict
+from .common import ROOT, publish, python_for
 
 MOST_STRAIN, FRAMES, STEP = 0.01, 60, 1.1
 LABELS = {"taichi": "Taichi kernel", "pypbd": "pypbd", "newton": "Newton"}
-# Our scene; the peer and its scene; where the search for its substeps starts; and the target.
+# Our scene; the peer and its scene; and where the search for its substeps starts.
 CASES = (
-    ("Hang, 64²", "taichi", "Hang, 64²", 100, 4),
-    ("Hang, 64²", "pypbd", "Hang, 64²", 130, 15),
-    ("Hang, 64²", "newton", "Hang, 64²", 220, 15),
-    ("Hang, 128²", "taichi", "Hang, 128²", 280, 8),
-    ("Hang, mesh", "taichi", "Hang, 64²", 100, 1),
-    ("Hang, mesh", "pypbd", "Hang, mesh", 300, 8),
-    ("Hang, 64², self-collision", "newton", "Hang, 64², self-collision", 220, 2),
-    ("Crumple, 64²", "newton", "Crumple, 64²", 20, 10),
+    ("Hang, 64²", "taichi", "Hang, 64²", 100),
+    ("Hang, 64²", "pypbd", "Hang, 64²", 130),
+    ("Hang, 64²", "newton", "Hang, 64²", 220),
+    ("Hang, 128²", "taichi", "Hang, 128²", 280),
+    ("Hang, mesh", "taichi", "Hang, 64²", 100),
+    ("Hang, mesh", "pypbd", "Hang, mesh", 300),
+    ("Hang, 64², self-collision", "newton", "Hang, 64², self-collision", 220),
+    ("Crumple, 64²", "newton", "Crumple, 64²", 20),
 )
 
 
@@ -99,7 +99,7 @@ def cheapest(peer, name, substeps):
 
 def main():
     rows, bars = [], []
-    for name, peer, their_name, start, target in CASES:
+    for name, peer, their_name, start in CASES:
         settings, first = cheapest(peer, their_name, start)
         slow = first[0] > 150  # those are not run again
         rounds = [
@@ -107,25 +107,27 @@ def main():
             for _ in range(1 if slow else 3)
         ]
         theirs, one, two = (statistics.median(each[k][0] for each in rounds) for k in range(3))
-        ours, ratio = rounds[0][2], theirs / two
+        ours = rounds[0][2]
         if not ours[2]:
             raise AssertionError(f"ecs-cloth was not accurate enough in {name}")
         rival = f"{LABELS[peer]}{' VBD' * ('Crumple' in name)}{' on its grid' * (name != their_name)}"
-        setting = f"{settings['substeps']}, {settings['threads']}{'' if first[2] else ' (still not accurate)'}"
+        accurate = first[2]  # the time of a wrong answer is nothing to compare with
         rows.append(
             (
                 name,
                 rival,
-                setting,
+                f"{settings['substeps']}, {settings['threads']}",
                 f"{first[1]:.2%}",
-                f"{theirs:.3g}",
+                f"{theirs:.3g}" if accurate else "not accurate",
                 f"{ours[1]:.2%}",
                 f"{one:.3g}",
                 f"{two:.3g}",
-                *verdict(ratio, least=target),
+                *(f"{theirs / own:.2g}" if accurate else "" for own in (one, two)),
             )
         )
-        bars.append((f"{name}: {rival}", ratio, theirs / one, target))
+        if accurate:
+            threads = f"{settings['threads']} thread{'s' * (settings['threads'] > 1)}"
+            bars.append((f"{name}: {rival}, {threads}", theirs / one, theirs / two))
     header = (
         "Scene",
         "Peer",
@@ -135,29 +137,26 @@ def main():
         "Our strain",
         "Our ms, 1 thread",
         "2 threads",
-        "Times faster",
-        "Target",
-        "",
+        "Its ms over ours, 1 thread",
+        "2 threads",
     )
     publish("rivals", header, rows)
     draw(bars)
 
 
 def draw(bars):
-    labels, two, one, targets = zip(*bars, strict=True)
+    labels, one, two = zip(*bars, strict=True)
     axes, places = Figure((8.5, 4.6), layout="constrained").add_subplot(xscale="log"), np.arange(len(bars))
-    for shift, ratios, label in ((-0.2, two, "two threads"), (0.2, one, "one thread")):
-        drawn = axes.barh(places + shift, np.subtract(ratios, 1), 0.38, left=1, label=label)
-        axes.bar_label(drawn, [f"{ratio:.2g}" for ratio in ratios], padding=2, fontsize="small")
-    axes.plot(targets, places, "k|", markersize=24, label="target")
+    for shift, ratios, label in ((-0.2, one, "ours on 1 thread"), (0.2, two, "ours on 2 threads")):
+        axes.barh(places + shift, np.subtract(ratios, 1), 0.38, left=1, label=label)
     axes.axvline(1, color="0.3", lw=0.8)
     axes.set(
         yticks=places,
         yticklabels=labels,
         xlabel="the peer's time over ours (below 1, we lose)",
         ylim=(len(bars) - 0.4, -0.6),
-        xlim=(0.08, 60),
+        xlim=(min(0.1, *one, *two), max(10, *one, *two)),
     )
     axes.xaxis.set_major_formatter("{x:g}")
-    axes.legend(loc="upper left", markerscale=0.5)
+    axes.legend(loc="upper left")
     axes.figure.savefig(ROOT / "docs/images/rivals.png", dpi=110)

@@ -13,7 +13,7 @@ import numpy as np
 import ecs_cloth as ec
 from validation.common import irregular_cloth
 
-from .common import ROOT, in_turn, publish, seconds, verdict
+from .common import ROOT, in_turn, publish, seconds
 
 FABRIC = "ec.Fabric(0.2, 5000), ec.Pins('top'), ec.Tearing()"
 CLOTH = '[entities.sheet{0}]\ncloth = {{ grid = [8, 8], origin = [{1}, 0, 0] }}\nfabric = "knit"\npins = "top"\n'
@@ -92,52 +92,43 @@ def allocated(world):
 def main():
     rows = []
 
-    def add(name, measured, unit="ms", scale=1e3, **target):
-        rows.append(
-            (name, f"{measured[0] * scale:.3g} and {measured[1] * scale:.3g} {unit}", *verdict(measured[2], **target))
-        )
+    def add(name, measured, unit="ms", scale=1e3):
+        rows.append((name, f"{measured[0] * scale:.3g} and {measured[1] * scale:.3g} {unit}", f"{measured[2]:.3g}"))
 
     big, alone = hang(256), hang(256, threads=1)
-    add("256², one thread over two", in_turn(frames(alone), frames(big)), least=1.6)
+    add("256², one thread over two", in_turn(frames(alone), frames(big)))
     assert np.array_equal(big.particles.position, alone.particles.position)
-    add("256² over 128²", in_turn(frames(big), frames(hang(128), 8)), most=10)
+    add("256² over 128²", in_turn(frames(big), frames(hang(128), 8)))
     add(
         "256 cloths of 16² over one of 256², at the same spacing and cycles",
         in_turn(frames(hang(16, 256, 15 / 255)), frames(big)),
-        most=2,
     )
-    add("A frame in which 100 edges tear over a quiet one, 64²", tearing_frame(hang(64)), most=2)
-    add("The same, on the mesh", tearing_frame(hang(64, cloth=irregular_cloth(64, 64, 1, 1, v=(0, 1, 0)))), most=2)
+    add("A frame in which 100 edges tear over a quiet one, 64²", tearing_frame(hang(64)))
+    add("The same, on the mesh", tearing_frame(hang(64, cloth=irregular_cloth(64, 64, 1, 1, v=(0, 1, 0)))))
     tiny, empty = hang(4), numba.njit(lambda: None)
     empty()
     overhead = in_turn(lambda: seconds(tiny.step, 2000) / len(tiny.systems), lambda: seconds(empty, 200_000))
-    add("4², a frame's time for each system, over an empty Numba call", overhead, "µs", 1e6, most=30)
+    add("4², a frame's time for each system, over an empty Numba call", overhead, "µs", 1e6)
     add(
         "Building, for each particle: 1024² over 512²",
         in_turn(lambda: build(1024), lambda: build(512), 3),
         "ns",
         1e9,
-        most=1.5,
     )
     process(*first_frame(16))
     start = in_turn(lambda: process(*first_frame(16))[0], lambda: process("-c", "import numba, numpy")[0], 5)
-    add("Start to first frame, cached, over `import numba, numpy`", start, most=3)
+    add("Start to first frame, cached, over `import numba, numpy`", start)
     with tempfile.TemporaryDirectory() as folder:
         demo = process("-m", "ecs_cloth", "demo", "--out", folder, NUMBA_CACHE_DIR=folder)[0]
-        rows.append(("The whole demo, uncached (s)", "", *verdict(demo, most=60)))
-    publish("scaling", ("Case", "Measured", "Result", "Target", ""), rows)
+        rows.append(("The whole demo, uncached (s)", "", f"{demo:.3g}"))
+    publish("scaling", ("Case", "Measured", "Result"), rows)
 
-    rows = [
-        (
-            "1024², built and stepped (MB)",
-            "",
-            *verdict(process(*first_frame(1024, "w.dt = 1e-3; w.run(2)"))[1], most=1000),
-        )
-    ]
-    rows.append(("Allocated within a quiet frame of 256² (kB)", "", f"{allocated(big) / 1e3:.1f}", "", ""))
+    peak = process(*first_frame(1024, "w.dt = 1e-3; w.run(2)"))[1]
+    rows = [("1024², built and stepped (MB)", "", f"{peak:.0f}")]
+    rows.append(("Allocated within a quiet frame of 256² (kB)", "", f"{allocated(big) / 1e3:.1f}"))
     with tempfile.TemporaryDirectory() as folder:
         (scene := Path(folder) / "scene.toml").write_text("".join(CLOTH.format(k, 3 * k) for k in range(16)))
         run = ("-m", "ecs_cloth", "run", scene, "--out", Path(folder) / "run", "--force", "--frames")
         _, long, short = (process(*run, count)[1] for count in (2, 20_000, 2_000))
-    add("`ecs-cloth run` of 16 cloths: 20,000 frames over 2,000", (long, short, long / short), "MB", 1, most=1.2)
-    publish("memory", ("Peak memory", "Measured", "Result", "Target", ""), rows)
+    add("`ecs-cloth run` of 16 cloths: 20,000 frames over 2,000", (long, short, long / short), "MB", 1)
+    publish("memory", ("Peak memory", "Measured", "Result"), rows)

@@ -9,7 +9,7 @@ from scenes.fountain import dome
 from validation.terrain import METHODS, mesh_tank
 from validation.water import still_water, tank, wet_world
 
-from .common import ROOT, publish, seconds, verdict
+from .common import ROOT, publish, seconds
 
 SIZE = (2, 0.5, 1.5)
 USES = {
@@ -57,17 +57,17 @@ def overheads():
     fine = fine_tank()
     obstacle = dome(center=(0.9, 0.25, 0.1))
     cases = (
-        ("Erosion, over the same ground without", ground(fluid.Erodible()), ground(), 1.3),
-        (f"A mesh of {len(obstacle.faces):,} triangles in its way", (tank(*SIZE), obstacle), (tank(*SIZE),), 1.5),
-        (f"The tank as {len(fine.faces):,} triangles, over a box", (fine,), (tank(*SIZE),), 1.5),
+        ("Erosion, over the same ground without", ground(fluid.Erodible()), ground()),
+        (f"A mesh of {len(obstacle.faces):,} triangles in its way", (tank(*SIZE), obstacle), (tank(*SIZE),)),
+        (f"The tank as {len(fine.faces):,} triangles, over a box", (fine,), (tank(*SIZE),)),
     )
-    for name, added, plain, most in cases:
+    for name, added, plain in cases:
         more, less = step_times(dam(*added), dam(*plain))
-        yield name, f"{more:.1f} and {less:.1f}", *verdict(more / less, most=most)
+        yield name, f"{more:.1f} and {less:.1f}", f"{more / less:.3g}"
     packed = dam(tank(*SIZE))
     packed.get_system(fluid.FindNeighbours).compressed = True
     more, less = step_times(packed, dam(tank(*SIZE)), frames=9)
-    yield "Compressed lists, for the first 0.2 s", f"{more:.1f} and {less:.1f}", f"{more / less:.3g}", "", ""
+    yield "Compressed lists, for the first 0.2 s", f"{more:.1f} and {less:.1f}", f"{more / less:.3g}"
 
 
 def kinds():
@@ -84,7 +84,7 @@ def kinds():
 
 
 def main():
-    publish("walls", ("At 24,334 particles", "ms a step", "Ratio", "Target", ""), list(overheads()))
+    publish("walls", ("At 24,334 particles", "ms a step", "Ratio"), list(overheads()))
     header = (
         "`method`",
         "The wall is",

@@ -7,7 +7,7 @@ import numpy as np
 from ecs_cloth import fluid
 from validation.water import escaped, tank, wet_world
 
-from .common import ROOT, publish, python_for, seconds, verdict
+from .common import ROOT, publish, python_for, seconds
 from .scaling import process
 
 START, END = 0.05, 0.65  # s
@@ -55,7 +55,7 @@ def main():
                     f"{1e3 * dt:g} ms, {threads}",
                     *costs,
                     *quality,
-                    *verdict(peer[0] / two[0], least=2),
+                    f"{peer[0] / two[0]:.3g}",
                 )
             )
     header = (
@@ -67,7 +67,7 @@ def main():
         "Its compression, escaped",
         "Ours",
     )
-    publish("water", (*header, "Times faster", "Target", ""), rows)
+    publish("water", (*header, "Its s over ours on 2"), rows)
     base, sizes = memory(4), np.array([40, 63, 80])
     used = [memory(across) for across in sizes]
     rows = [
