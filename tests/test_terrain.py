@@ -1,6 +1,7 @@
 """Water on meshes and on ground that erodes, and heights in files."""
 
 import shutil
+import sys
 from pathlib import Path
 
 import meshio
@@ -8,7 +9,6 @@ import numpy as np
 import pytest
 import trimesh
 from PIL import Image
-from pxr import Usd, UsdGeom
 
 import ecs_cloth as ec
 from ecs_cloth import fluid
@@ -57,7 +57,7 @@ def test_a_mesh_that_moves_raises_the_level_and_bears_the_pressure(inside_out):
         world.step()
     world.run(60)
     assert 2 * water.positions[:, 2].mean() == pytest.approx(0.18, rel=0.06)
-    assert mean_over(world, 20, lambda: piston.force[0]) == pytest.approx(1000 * G * 0.18**2 / 2 * 0.12, rel=0.15)
+    assert mean_over(world, 20, lambda: piston.force[0]) == pytest.approx(1000 * G * 0.18**2 / 2 * 0.12, rel=0.1)
 
 
 def cup(thickness):
@@ -136,10 +136,25 @@ def test_soil_is_lifted_at_the_stated_rate_and_only_above_the_critical_stress():
     assert not sheet_flow(fluid.Erodible(critical_stress=5.5, roughness=0.005))[1].heights.any()
 
 
-@pytest.mark.parametrize("method", cases.METHODS[1:])
-def test_every_kind_of_wall_erodes(method):
-    world, _ = sheet_flow(fluid.Erodible(critical_stress=0.01, erodibility=0.1), fluid.Wall(method=method))
-    assert world.history(2)["cut"][-1] == pytest.approx(0.1 * 5 * 0.12**2 * 0.05, rel=0.5)
+def defect(reason):
+    return pytest.mark.xfail(strict=True, raises=AssertionError, reason=reason)
+
+
+@pytest.mark.parametrize(
+    ("method", "frames"),
+    [
+        ("triangles", 3),
+        ("layer", 1),
+        ("forces", 1),
+        pytest.param("layer", 3, marks=defect("the wall's particles slow water that should slip")),
+        pytest.param("forces", 3, marks=defect("the wall holds the water a spacing off the bed")),
+    ],
+)
+def test_every_kind_of_wall_erodes_at_the_stated_rate(method, frames):
+    soil = fluid.Erodible(critical_stress=0.01, erodibility=0.1, roughness=0.005)
+    world, _ = sheet_flow(soil, fluid.Wall(method=method), frames=frames)
+    stress = 0.005 * 1000 * 1**2
+    assert world.history(2)["cut"][-1] == pytest.approx(0.1 * (stress - 0.01) * 0.12**2 * frames / 60, rel=0.03)
 
 
 def test_ground_that_moves_is_cut_under_the_water():
@@ -202,6 +217,10 @@ def test_a_wet_run_of_format_1_opens_whole_resumes_and_exports_its_sediment(tmp_
     run.export(tmp_path / "mud.pvd")
     particles = meshio.read(tmp_path / "mud_water_000005.vtu")
     assert particles.point_data["sediment"].sum() == pytest.approx(water["sediment"][-1], rel=1e-5)
+    if sys.version_info >= (3, 15):
+        pytest.skip("the rest needs usd-core, which has no build for this Python")
+    from pxr import Usd, UsdGeom
+
     stage = Usd.Stage.Open(str(run.export(tmp_path / "mud.usd")[0]))
     assert max(UsdGeom.PrimvarsAPI(stage.GetPrimAtPath("/Scene/water")).GetPrimvar("sediment").Get(5)) > 0
     heights = [np.array(UsdGeom.Mesh(stage.GetPrimAtPath("/Scene/ground")).GetPointsAttr().Get(k)) for k in (0, 5)]

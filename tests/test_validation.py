@@ -4,6 +4,8 @@ import pytest
 
 import ecs_cloth as ec
 from validation import dynamics, garments, statics, tearing
+from validation.__main__ import row
+from validation.common import Result
 
 from .helpers import check, needs_meshes
 
@@ -37,8 +39,18 @@ def test_an_irregular_strip_agrees_with_an_independent_integration():
     check(statics.irregular_against_explicit(columns=8, rows=25, dt=2e-5))
 
 
-@both_kinds
-@pytest.mark.parametrize("gamma", [1, 8, 100])
+too_stiff = pytest.mark.xfail(strict=True, raises=AssertionError, reason="an irregular mesh is too stiff in bending")
+
+
+@pytest.mark.parametrize(
+    ("gamma", "mesh"),
+    [
+        *((gamma, False) for gamma in (1, 8, 100)),
+        pytest.param(1, True, marks=too_stiff),
+        pytest.param(8, True, marks=too_stiff),
+        (100, True),
+    ],
+)
 def test_a_cantilever_drops_as_the_elastica_does(gamma, mesh):
     check(statics.cantilever(gamma, mesh, n=24, columns=6))
 
@@ -75,6 +87,22 @@ def test_a_thrown_cloth_keeps_its_momentum(mesh):
 @both_kinds
 def test_energy_does_not_grow(mesh):
     check(dynamics.energy(mesh, damping=0, frames=1500))
+
+
+@pytest.mark.parametrize(
+    ("measured", "known_defect", "as_expected", "words"),
+    [
+        (1.01, False, True, "| case |"),
+        (1.2, False, False, "fails"),
+        (1.2, True, True, "(**known defect**)"),
+        (1.01, True, False, "passes, but"),
+        (float("nan"), True, False, "fails"),
+    ],
+)
+def test_a_known_defect_must_miss_its_bound_and_any_other_case_meet_it(measured, known_defect, as_expected, words):
+    result = Result("case", measured, 1, 0.05, known_defect)
+    assert result.as_expected == as_expected
+    assert words in row("Title", [Result("exact", 1, 1, 0.05), result])
 
 
 @needs_meshes

@@ -9,7 +9,6 @@ import pytest
 import trimesh
 from hypothesis import given
 from hypothesis import strategies as st
-from pxr import Usd, UsdGeom
 
 import ecs_cloth as ec
 from components.torus import TorusCollider
@@ -37,7 +36,7 @@ def block(size=(0.12, 0.12, 0.12), lower=(0, 0, 0), **settings):
         lambda: cases.held_water(width=0.2, seconds=1.5),
         lambda: cases.jet(seconds=0.1),
         lambda: cases.partition(),
-        lambda: cases.deep_sheet(layers=20, seconds=1.5),
+        lambda: cases.deep_sheet(layers=20, with_sheet=False),
         lambda: cases.torn_tarpaulin(seconds=1.5),
         lambda: cases.floating_ball(radius=0.08, seconds=2.5),
     ],
@@ -45,6 +44,17 @@ def block(size=(0.12, 0.12, 0.12), lower=(0, 0, 0), **settings):
 )
 def test_validation(case):
     check(case())
+
+
+@pytest.fixture(scope="module")
+def round_a_sheet():
+    return dict(zip(("level", "density", "rest"), cases.deep_sheet(layers=20), strict=True))
+
+
+@pytest.mark.xfail(strict=True, raises=AssertionError, reason="the pressure solver does not foresee cloth's push")
+@pytest.mark.parametrize("kept", ["level", "density", "rest"])
+def test_deep_water_is_as_still_round_a_sheet_as_without_it(round_a_sheet, kept):
+    check([round_a_sheet[kept]])
 
 
 @pytest.mark.filterwarnings("ignore:water is compressed")  # random points are crowded
@@ -172,7 +182,7 @@ def test_water_slides_off_cloth_unless_it_grips():
         return water.velocities[:, 0].mean()
 
     assert speed(1) == pytest.approx(2 * 0.3, rel=0.1)
-    assert speed(0) == pytest.approx(2 * 0.02 * 0.01 / 0.004, rel=0.25)  # shear over the half spacing bears its weight
+    assert speed(0) == pytest.approx(2 * 0.02 * 0.01 / 0.004, rel=0.1)  # shear over the half spacing bears its weight
 
 
 @pytest.mark.parametrize(("side", "stretch"), [(11, 150), (21, 5000)])
@@ -190,15 +200,30 @@ def test_water_that_falls_on_a_slack_sheet_gains_no_energy(side, stretch):
     assert max(world.step() or energy() for _ in range(30)) < start and not cases.under(water.positions, cloth)
 
 
-def test_a_heavy_box_sinks_and_a_piston_raises_the_level():
+@pytest.fixture(scope="module")
+def stone_and_water():
+    """A cube of 6 cm, three times as dense as water, falls in while a piston shortens the tank to 16 cm."""
     stone, piston = ec.BoxCollider((0.06, 0.06, 0.2), (0.06,) * 3), ec.PlaneCollider((0.24, 0, 0), (-1, 0, 0))
     push = ec.Motion([(0, (0.24, 0, 0)), (1, (0.16, 0, 0))])
     world = wet_world(
         water := block((0.24, 0.12, 0.12)), tank(0.3, 0.12, 1), (stone, ec.RigidBody(0.65)), (piston, push)
     )
     world.run(seconds=2)
-    assert stone.center[2] < 0.055
-    assert 2 * water.positions[:, 2].mean() == pytest.approx(0.18 + 0.06**3 / (0.16 * 0.12), rel=0.08)
+    return stone, water
+
+
+def test_a_heavy_box_sinks_and_a_piston_raises_the_level(stone_and_water):
+    stone, water = stone_and_water
+    volume, displaced, floor = 0.24 * 0.12 * 0.12, 0.06**3, 0.16 * 0.12
+    level = (volume + displaced) / floor
+    assert stone.center[2] + 0.03 < level / 2
+    middle = (floor * level**2 / 2 - displaced * stone.center[2]) / volume
+    assert water.positions[:, 2].mean() == pytest.approx(middle, rel=0.02)
+
+
+@pytest.mark.xfail(strict=True, raises=AssertionError, reason="it rests on a film of particles")
+def test_a_sunken_box_lies_on_the_floor(stone_and_water):
+    assert stone_and_water[0].center[2] == pytest.approx(0.03, abs=0.002)
 
 
 def test_an_emitter_gives_its_area_times_its_speed_and_a_drain_takes_it():
@@ -269,7 +294,7 @@ def test_another_pressure_solver_can_take_its_place():
     world.add_system(Springy())
     world.run(60)
     assert cases.mean_over(world, 20, lambda: room.force[2]) == pytest.approx(-G, rel=0.02)
-    assert world.history(1)["mean_compression"][-1] == pytest.approx(G * 0.05 / 3**2, rel=0.3)
+    assert world.history(1)["mean_compression"][-1] == pytest.approx(G * 0.05 / 3**2, rel=0.1)
 
 
 def test_two_particles_that_start_together_part_gently():
@@ -367,11 +392,6 @@ def test_water_goes_from_a_scene_file_to_a_run_a_film_and_exports(tmp_path):
     )
     assert len(run.positions("contents")) > 10
     ec.plot.animate(run, tmp_path / "wet.gif")
-    stage = Usd.Stage.Open(str(run.export(tmp_path / "wet.usd")[0]))
-    points = np.array(UsdGeom.Mesh(stage.GetPrimAtPath("/Scene/water")).GetPointsAttr().Get(0))
-    assert np.array([points.min(axis=0), points.max(axis=0)]) == pytest.approx(
-        np.array([[0] * 3, [0.12] * 3]), abs=0.006
-    )
     assert len(trimesh.load_scene(run.export(tmp_path / "wet.glb", frame=6)[0]).geometry["water"].faces) > 100
     run.export(tmp_path / "wet.pvd")
     particles = meshio.read(tmp_path / "wet_water_000006.vtu")
@@ -382,3 +402,16 @@ def test_water_goes_from_a_scene_file_to_a_run_a_film_and_exports(tmp_path):
         row for row in ec.sweep(tmp_path / "wet.toml", {"world.frames": [6]}, workers=0) if row["entity"] == "water"
     )
     assert row["final_mass"] == pytest.approx(counts[-1] * 0.008)
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 15), reason="usd-core has no build for this Python")
+def test_usd_has_the_waters_surface(tmp_path):
+    from pxr import Usd, UsdGeom
+
+    (tmp_path / "wet.toml").write_text(WET_SCENE)
+    run = ec.record_run(ec.load_scene(tmp_path / "wet.toml"), tmp_path / "run", frames=1)
+    stage = Usd.Stage.Open(str(run.export(tmp_path / "wet.usd")[0]))
+    points = np.array(UsdGeom.Mesh(stage.GetPrimAtPath("/Scene/water")).GetPointsAttr().Get(0))
+    assert np.array([points.min(axis=0), points.max(axis=0)]) == pytest.approx(
+        np.array([[0] * 3, [0.12] * 3]), abs=0.006
+    )

@@ -13,12 +13,16 @@ DENSITY = 0.2
 
 @dataclass
 class Result:
-    """`measured` must be within `allowed` of `exact`, as a share of it; or at most `allowed`, with no `exact`."""
+    """`measured` must be within `allowed` of `exact`, as a share of it; or at most `allowed`, with no `exact`.
+
+    A `known_defect` is expected to miss that bound. Once it meets it, the mark and the docs' limit must go.
+    """
 
     case: str
     measured: float
     exact: float | None
     allowed: float
+    known_defect: bool = False
 
     @property
     def error(self):
@@ -27,6 +31,10 @@ class Result:
     @property
     def passed(self):
         return bool(self.error <= self.allowed)
+
+    @property
+    def as_expected(self):
+        return self.passed != self.known_defect and not np.isnan(self.error)
 
 
 def scene(cloth, *components, **settings):

@@ -92,8 +92,9 @@ def cantilever(gamma, mesh=False, n=42, columns=None, seed=0):
     world, _ = scene(cloth, fabric, ec.Pins(np.arange(2 * columns)), ec.Drag(20))
     come_to_rest(world, cloth, seconds=4)
     drop = -cloth.positions[-columns:, 2].mean() / overhang
+    # A mesh is too stiff in bending. That does not show in a strip so limp that it hangs nearly straight down.
     name = f"tip drop / L, Gamma {gamma}, {'irregular mesh' if mesh else 'grid'}"
-    return [Result(name, drop, ELASTICA[gamma], 0.1 if mesh else 0.03)]
+    return [Result(name, drop, ELASTICA[gamma], 0.03, known_defect=mesh and gamma < 100)]
 
 
 def catenary(length, n=81):

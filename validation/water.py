@@ -279,18 +279,20 @@ def partition(seconds=0.5):
     ]
 
 
-def deep_sheet(layers=40, seconds=3):
-    """A stiff sheet stands in deep, still water, clear of the walls."""
+def deep_sheet(layers=40, seconds=3, with_sheet=True):
+    """A stiff sheet stands in deep, still water, clear of the walls. It has no volume, so it should change nothing."""
     depth = 0.02 * layers
     sheet = ec.Cloth.grid(4, layers // 2 + 2, (0.1, depth + 0.02), (0.1, 0.03, depth + 0.06), u=(0, 1, 0))
+    held = (sheet, ec.Fabric(0.4, 300), ec.Pins(np.arange(len(sheet.positions))))
     water = fluid.Fluid.block((0, 0, 0), (0.2, 0.16, depth), 0.02)
-    world = wet_world(water, tank(0.2, 0.16, 3), (sheet, ec.Fabric(0.4, 300), ec.Pins(np.arange(len(sheet.positions)))))
+    world = wet_world(water, tank(0.2, 0.16, 3), *[held] * with_sheet)
     world.run(seconds=seconds)
+    level, compression = 2 * water.positions[:, 2].mean(), world.history(1)["mean_compression"][-20:].mean()
     speed = np.sqrt((water.velocities**2).sum(axis=1).mean() / (G * depth))
     return [
-        Result(f"level round a sheet, {layers} spacings deep (m)", 2 * water.positions[:, 2].mean(), depth, 0.05),
-        Result("mean compression there", world.history(1)["mean_compression"][-20:].mean(), None, 0.015),
-        Result("RMS speed there, over sqrt(g h)", speed, None, 0.06),
+        Result(f"level round a sheet, {layers} spacings deep (m)", level, depth, 0.02, known_defect=with_sheet),
+        Result("mean compression there", compression, None, 0.001, known_defect=with_sheet),
+        Result("RMS speed there, over sqrt(g h)", speed, None, 0.005, known_defect=with_sheet),
     ]
 
 
