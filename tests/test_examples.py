@@ -61,6 +61,8 @@ def test_the_code_in_the_docs_runs(page, tmp_path, monkeypatch):
 def test_the_commands_in_the_docs_run(page, tmp_path):
     (block,) = re.findall(r"```sh tested\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)
     for line in block.splitlines():
+        if line.startswith("ecs-cloth export") and sys.version_info >= (3, 15):
+            continue  # to USD, and usd-core has no build for this Python
         assert "Wrote" in cli(*shlex.split(line, comments=True)[1:], cwd=tmp_path)
 
 

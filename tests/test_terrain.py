@@ -147,7 +147,7 @@ def defect(reason):
         ("layer", 1),
         ("forces", 1),
         pytest.param("layer", 3, marks=defect("the wall's particles slow water that should slip")),
-        pytest.param("forces", 3, marks=defect("the wall holds the water a spacing off the bed")),
+        pytest.param("forces", 3, marks=defect("the wall pushes the water a spacing off the bed")),
     ],
 )
 def test_every_kind_of_wall_erodes_at_the_stated_rate(method, frames):
