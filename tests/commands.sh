@@ -5,19 +5,28 @@ bin=$1
 data=$(cd "$(dirname "$0")/data" && pwd)
 tried=() failures=()
 
-# writes FILE ARGUMENT...: the command must succeed, and leave something in FILE. A failure stops no later command.
+# fail WHAT: note it, and show the end of what it printed. A failure stops no later command.
+fail() {
+    failures+=("$1")
+    tail -n 20 printed >&2
+}
+
+# A library that misses a package may only log the traceback, and carry on with a wrong result.
+no_traceback() { ! grep -q Traceback printed; }
+
+# writes FILE ARGUMENT...: the command must succeed, and leave something in FILE.
 writes() {
     local file=$1
     shift
     tried+=("$1")
-    "$bin/ecs-cloth" "$@" >printed && test -s "$file" || failures+=("$*")
+    "$bin/ecs-cloth" "$@" >printed 2>&1 && test -s "$file" && no_traceback || fail "$*"
 }
 
 # shows SOURCE: the viewer must serve its page, and stop when it is asked to.
 shows() {
     tried+=(view)
     : >printed
-    "$bin/ecs-cloth" view "$1" --port 0 --no-browser >>printed &
+    "$bin/ecs-cloth" view "$1" --port 0 --no-browser >>printed 2>&1 &
     local viewer=$! url='' failed=''
     for _ in $(seq 300); do
         url=$(sed -n 's/^Showing \([^ ]*\).*/\1/p' printed)
@@ -26,8 +35,8 @@ shows() {
     done
     no_proxy='*' "$bin/python" -c \
         'import sys, urllib.request as r; assert b"<html" in r.urlopen(sys.argv[1], timeout=60).read()' "$url" || failed=1
-    kill "$viewer" && wait "$viewer" || failed=1
-    [ -z "$failed" ] || failures+=("view $1")
+    kill "$viewer" && wait "$viewer" && no_traceback || failed=1
+    [ -z "$failed" ] || fail "view $1"
 }
 
 "$bin/ecs-cloth" --help >help
