@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import meshio
@@ -8,9 +10,10 @@ from PIL import Image
 from pxr import Usd, UsdGeom, UsdShade
 
 import ecs_cloth as ec
+from ecs_cloth import fluid
 
 from . import everything
-from .helpers import cli, system
+from .helpers import cli, sheet, system
 
 # A 5 x 4 sheet, 2 m wide, from z = 3 down to 1.5, is stretched by a tenth along x. A cut then parts two of its
 # columns: that retires 4 edges, gives each a point on both lips and each of the 3 diagonals two more, and turns
@@ -90,7 +93,7 @@ def test_an_export_leaves_no_frames_of_an_earlier_one(run, tmp_path):
     (tmp_path / "other_000001.obj").touch()
     run.export(tmp_path / "out.obj")
     run.export(tmp_path / "out.obj", every=5)
-    assert sorted(path.stem for path in tmp_path.iterdir()) == ["other_000001", "out_000000", "out_000002"]
+    assert sorted(path.stem for path in tmp_path.glob("*.obj")) == ["other_000001", "out_000000", "out_000002"]
 
 
 def test_ropes_and_colliders_are_exported_too(tmp_path):
@@ -105,3 +108,96 @@ def test_ropes_and_colliders_are_exported_too(tmp_path):
     assert meshio.read(run.folder / "export" / "scene_right_000002.vtu").point_data["pestered"].sum() == 4
     geometry = trimesh.load_scene(run.folder / "export" / "scene_000002.glb").geometry
     assert geometry["table"].volume == pytest.approx(0.2 * 0.2 * 0.16, rel=1e-4) and "cord" in geometry
+
+
+def usd_mesh(stage, name):
+    return UsdGeom.Mesh(stage.GetPrimAtPath(f"/Scene/{name}"))
+
+
+def test_glb_needs_no_scipy_and_round_colliders_have_their_own_normals(tmp_path):
+    world = ec.World()
+    world.create_entity(ec.Name("sheet"), sheet(origin=(0, 9, 0)))
+    world.create_entity(ec.Name("ball"), ec.SphereCollider((1, 2, 3), 0.5))
+    world.create_entity(ec.Name("rod"), ec.CapsuleCollider((-1, 0, 0), (1, 0, 0), 0.5))
+    run = ec.record_run(world, tmp_path, frames=0)
+    hidden = "import sys; sys.modules['scipy'] = None; import ecs_cloth as ec; ec.open_run('.').export('a.glb')"
+    subprocess.run([sys.executable, "-c", hidden], cwd=run.folder, check=True)
+    with (tmp_path / "a.glb").open("rb") as file:
+        stored = trimesh.exchange.gltf.load_glb(file)["geometry"]
+    ball, rod = stored["ball"], stored["rod"]
+    assert ball["vertex_normals"] == pytest.approx((ball["vertices"] - (1, 3, -2)) / 0.5, abs=0.01)
+    on_axis = np.clip(rod["vertices"], (-1, 0, 0), (1, 0, 0))
+    assert rod["vertex_normals"] == pytest.approx((rod["vertices"] - on_axis) / 0.5, abs=0.04)
+    assert np.abs(stored["sheet"]["vertex_normals"]) == pytest.approx(np.tile((0, 0, 1), (30, 1)))
+    solid = trimesh.Trimesh(ball["vertices"], ball["faces"], process=False)
+    assert solid.is_watertight and solid.volume == pytest.approx(4 / 3 * np.pi * 0.5**3, rel=0.01)
+
+
+def test_usd_has_normals_and_the_velocities_of_a_fall_and_of_a_collider_that_stops(tmp_path):
+    world = ec.World(dt=0.02)
+    world.create_entity(ec.Name("sheet"), ec.Cloth.grid(4, 4, v=(0, 1, 0)))
+    path = ec.Motion(position=[(0, (5, 0, 0)), (0.08, (5.16, 0, 0))])
+    world.create_entity(ec.Name("box"), ec.BoxCollider((5, 0, 0), (1, 1, 1)), path)
+    stage = Usd.Stage.Open(str(ec.record_run(world, tmp_path, frames=10).export(tmp_path / "a.usd", every=2)[0]))
+    cloth, box = usd_mesh(stage, "sheet"), usd_mesh(stage, "box")
+    falling = np.tile((0, 0, -9.81 * 0.16), (16, 1))
+    assert np.array(cloth.GetVelocitiesAttr().Get(8)) == pytest.approx(falling, rel=0.02, abs=1e-5)
+    assert np.abs(cloth.GetNormalsAttr().Get(8)) == pytest.approx(np.tile((0, 0, 1), (16, 1)), abs=1e-5)
+    assert np.array(box.GetVelocitiesAttr().Get(2)) == pytest.approx(np.tile((2, 0, 0), (8, 1)), abs=1e-4)
+    assert box.GetVelocitiesAttr().GetTimeSamples() == box.GetPointsAttr().GetTimeSamples()
+    for time, x in ((2.5, 5.1), (9.5, 5.16)):  # as a renderer finds them between frames
+        assert np.mean(box.ComputePointsAtTime(time, time), axis=0) == pytest.approx((x, 0, 0), abs=1e-5)
+    corners = np.array(box.GetPointsAttr().Get(0))[np.array(box.GetFaceVertexIndicesAttr().Get(0))] - (5, 0, 0)
+    sides = np.trunc(corners.reshape(-1, 3, 3).mean(axis=1) * 2.001).repeat(3, axis=0)
+    assert box.GetNormalsInterpolation() == "faceVarying"
+    assert np.array(box.GetNormalsAttr().Get(0)) == pytest.approx(sides)
+
+
+def test_water_that_is_absent_from_a_frame_has_no_points_in_it(tmp_path):
+    world = ec.World(gravity=(0, 0, 0))
+    world.add_plugin(fluid.plugin)
+    world.create_entity(ec.Name("water"), fluid.Fluid(spacing=0.02))
+    run = ec.record_run(world, tmp_path / "dry", frames=1)
+    assert [b"element vertex 0\n" in path.read_bytes() for path in run.export(tmp_path / "a.ply")] == [True, True]
+
+    def come_and_go(world, _):
+        if world.frame == 3:
+            drop = fluid.Fluid.block((0, 0, 0), (0.06, 0.06, 0.06), spacing=0.02, velocities=(0.1, 0, 0))
+            world.create_entity(ec.Name("drop"), drop)
+        if world.frame == 5:
+            world.delete_entity(world.entity("drop"))
+
+    world.add_system(system(800, come_and_go))
+    stage = Usd.Stage.Open(str(ec.record_run(world, tmp_path / "wet", frames=7).export(tmp_path / "a.usd")[0]))
+    drop = usd_mesh(stage, "drop")
+    for name in ("points", "normals", "velocities", "faceVertexCounts", "faceVertexIndices"):
+        assert [k for k in range(1, 9) if len(drop.GetPrim().GetAttribute(name).Get(k))] == [4, 5]
+    assert [k for k in range(1, 9) if drop.ComputeVisibility(k) != "invisible"] == [4, 5]
+    assert np.mean(drop.GetVelocitiesAttr().Get(4), axis=0) == pytest.approx((0.1, 0, 0), abs=0.01)
+
+
+def test_a_pvd_part_keeps_its_number_when_another_goes(tmp_path):
+    world = ec.World()
+    for offset, name in enumerate(("first", "second")):
+        world.create_entity(ec.Name(name), sheet(origin=(0, offset, 0)))
+    world.add_system(system(800, lambda world, _: world.frame == 1 and world.delete_entity(1)))
+    index = ElementTree.parse(ec.record_run(world, tmp_path, frames=3).export(tmp_path / "a.pvd")[0])
+    parts = [(step.get("name"), step.get("part")) for step in index.iter("DataSet")]
+    assert parts == [("first", "0"), ("second", "1")] * 2 + [("second", "1")] * 2
+
+
+@pytest.mark.parametrize(
+    ("name", "levels"),
+    [
+        ("a.png", np.array([[0, 64 * 257, 128 * 257, 65535]], np.uint16)),
+        ("a.tif", np.array([[0, 64 * 257, 128 * 257, 65535]], ">u2")),
+        ("a.pgm", np.array([[0, 64 * 257, 128 * 257, 65535]], np.uint16)),
+        ("a.tif", np.array([[0, 64 / 255, 128 / 255, 1]], np.float32)),
+    ],
+)
+def test_a_deep_texture_keeps_its_greys(tmp_path, name, levels):
+    Image.fromarray(levels).save(tmp_path / name)
+    world = ec.World()
+    world.create_entity(sheet(), ec.Style(texture=tmp_path / name))
+    with Image.open(ec.record_run(world, tmp_path / "run", frames=0).export(tmp_path / "out.usd")[1]) as image:
+        assert np.array(image).tolist() == [[[grey, grey, grey, 255] for grey in (0, 64, 128, 255)]]

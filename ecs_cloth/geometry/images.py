@@ -6,6 +6,8 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..errors import FileError
 
 MAX_IMAGE_BYTES = 2**28
@@ -38,8 +40,20 @@ def read_texture(path: object) -> bytes:
     data, image = read_image(path)
     if image.format in ("PNG", "JPEG") and image.mode in ("RGB", "RGBA"):
         return data
+    if image.mode.startswith("I") or image.mode == "F":  # Pillow would clip these at 255, and not scale them
+        image = _with_8_bits(image)
     image.convert("RGBA").save(converted := io.BytesIO(), "PNG")
     return converted.getvalue()
+
+
+def _with_8_bits(image: Any) -> Any:
+    """White is 65,535 among whole numbers, and 1 among floats; or their highest, if that is more."""
+    from PIL import Image
+
+    levels = np.nan_to_num(np.array(image).astype(float), posinf=0).clip(0)
+    white = max(levels.max(), 1 if image.mode == "F" else 65535)
+    alpha = np.where(levels == image.info.get("transparency"), 0, 255)
+    return Image.fromarray(np.dstack([np.round(levels / white * 255), alpha]).astype(np.uint8))
 
 
 def suffix_of(texture: bytes) -> str:

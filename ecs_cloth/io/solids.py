@@ -8,23 +8,21 @@ from ..geometry.rotation import basis
 from ..systems.contact.sampled import measure
 
 
-def _patch(points: Floats) -> tuple[Floats, Ints]:
-    """Vertices and triangles over a lattice (rows, columns, 3)."""
-    ids = np.arange(points.size // 3).reshape(points.shape[:2])
-    a, b, c, d = ids[:-1, :-1], ids[:-1, 1:], ids[1:, 1:], ids[1:, :-1]
-    return points.reshape(-1, 3), np.stack([a, b, c, a, c, d], axis=2).reshape(-1, 3)
-
-
 def capsule(a: Floats, b: Floats, radius: float) -> tuple[Floats, Ints]:
+    """A closed mesh of rings between two poles. No triangle is without area, as it would have no normal."""
     length = float(np.linalg.norm(b - a))
     axis = (b - a) / length if length else np.array([0.0, 0.0, 1.0])
-    cap, shaft = np.linspace(0, np.pi / 2, 13), np.linspace(0, length, 40 if length else 2)[1:-1]
-    height = np.concatenate([-radius * np.cos(cap), shaft, length + radius * np.sin(cap)])
-    girth = radius * np.concatenate([np.sin(cap), np.ones_like(shaft), np.cos(cap)])
-    angle, (first, second) = np.linspace(0, 2 * np.pi, 49)[:, None], basis(axis)
-    return _patch(
-        a + height[:, None, None] * axis + girth[:, None, None] * (np.cos(angle) * first + np.sin(angle) * second)
-    )
+    cap, shaft = np.linspace(0, np.pi / 2, 13)[1:], np.linspace(0, length, 40 if length else 1)[1:]
+    height = np.concatenate([-radius * np.cos(cap), shaft, length + radius * np.sin(cap[:-1])])
+    girth = radius * np.concatenate([np.sin(cap), np.ones_like(shaft), np.cos(cap[:-1])])
+    angle, (first, second) = np.linspace(0, 2 * np.pi, 48, endpoint=False)[:, None], basis(axis)
+    rings = a + height[:, None, None] * axis + girth[:, None, None] * (np.cos(angle) * first + np.sin(angle) * second)
+    points = np.concatenate([[a - radius * axis], rings.reshape(-1, 3), [b + radius * axis]])
+    ids = np.pad(np.arange(1, len(points) - 1).reshape(rings.shape[:2]), ((1, 1), (0, 0)))
+    ids[-1] = len(points) - 1
+    beside = np.roll(ids, -1, axis=1)
+    lower, upper = np.dstack([ids[:-1], beside[:-1], beside[1:]]), np.dstack([ids[:-1], beside[1:], ids[1:]])
+    return points, np.concatenate([lower[1:], upper[:-1]]).reshape(-1, 3)
 
 
 def traced(collider: Collider, around: Floats, cells: int = 64) -> tuple[Floats, Ints]:

@@ -13,6 +13,7 @@ from ..frames import FrameReader
 from .pieces import Names, Piece, pieces_of
 
 Y_UP = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]]).T  # glTF's axes from ours
+_NOTHING = np.zeros((0, 3)), np.zeros((0, 3), np.int64)
 
 
 def write(stills: FrameReader, chosen: Sequence[int], path: Path) -> list[Path]:
@@ -24,6 +25,8 @@ def write(stills: FrameReader, chosen: Sequence[int], path: Path) -> list[Path]:
         pieces = list(pieces_of(still, around if suffix == ".glb" else None))
         if suffix == ".ply":
             files = {f"{path.stem}_{names(piece.part)}{number}": ply(piece) for piece in pieces}
+            for water in still.waters:  # in a gap in the sequence, an importer would go on showing the frame before
+                files.setdefault(f"{path.stem}_{names(water)}{number}", ply(Piece(water, (0, 0, 0), *_NOTHING)))
         else:
             files = {f"{path.stem}{number}": (glb if suffix == ".glb" else obj)(pieces, names)}
         for stem, data in files.items():
@@ -74,7 +77,8 @@ def glb(pieces: Iterable[Piece], names: Names, axes: Any = Y_UP) -> bytes:
     import trimesh
 
     scene = trimesh.Scene()
-    for piece in map(Piece.split_at_seams, pieces):
+    for whole in pieces:
+        piece = whole.split_at_seams()
         vertices, texture = piece.vertices @ axes.T, piece.part.style._image if piece.uv is not None else None
         if not len(piece.cells):
             continue
@@ -89,7 +93,10 @@ def glb(pieces: Iterable[Piece], names: Names, axes: Any = Y_UP) -> bytes:
                 doubleSided=True,
             )
             visual = trimesh.visual.TextureVisuals(uv=piece.uv, material=material)
-            geometry = trimesh.Trimesh(vertices, piece.cells, visual=visual, process=False)
+            # trimesh's own normals need SciPy, and would show the seams.
+            normals = np.tile((0.0, 0.0, 1.0), (len(vertices), 1))
+            normals[piece.cells] = whole.normals()[whole.cells] @ axes.T
+            geometry = trimesh.Trimesh(vertices, piece.cells, vertex_normals=normals, visual=visual, process=False)
         scene.add_geometry(geometry, node_name=names(piece.part), geom_name=names(piece.part))
     if not scene.geometry:  # trimesh refuses an empty scene
         scene.add_geometry(trimesh.PointCloud(np.zeros((1, 3))), node_name="empty")

@@ -10,6 +10,7 @@ from ...core.files import identifier
 from ..still import ClothPart, Part, Still
 
 SOLID_COLOR, FLOOR_COLOR, WATER_COLOR = "#b4b8c0", "#e6e6e6", "#4a9be0"
+_SHARP = np.radians(30)  # between a triangle and the mean at its corner
 _MUD, _HALF_MUDDY = np.array([0.45, 0.29, 0.12]), 60.0  # kg/m³
 
 
@@ -28,7 +29,7 @@ class Piece(NamedTuple):
     vertices: Floats  # (v, 3) m, z up
     cells: Ints  # (f, 3) triangles or, for a rope, (m, 2) lines
     uv: Floats | None = None  # (f, 3, 2)
-    particles: Ints | None = None  # (v,) of a cloth: the one that each vertex moves with
+    particles: Ints | None = None  # (v,) of a cloth or water: the one that each vertex moves with
     sediment: Floats | None = None  # (v,) kg/m³, of water that carries any
 
     def by_vertex(self, column: str) -> Floats:
@@ -37,7 +38,24 @@ class Piece(NamedTuple):
 
     @property
     def strain(self) -> Floats | None:
-        return None if self.particles is None else self.by_vertex("strain")
+        return self.by_vertex("strain") if isinstance(self.part, ClothPart) else None
+
+    def normals(self) -> Floats:
+        """(v, 3) unit: the mean of the triangles' at each vertex, weighted by their angles there."""
+        corners = self.vertices[self.cells]
+        ahead, behind = (np.roll(corners, way, axis=1) - corners for way in (-1, 1))
+        across = np.cross(ahead, behind)
+        size = np.linalg.norm(across, axis=2, keepdims=True)
+        angles = np.arctan2(size, (ahead * behind).sum(axis=2, keepdims=True))
+        sums = np.zeros_like(self.vertices)
+        np.add.at(sums, self.cells, across * angles / np.where(size > 0, size, 1))
+        return _unit(sums)
+
+    def corner_normals(self) -> Floats:
+        """(f, 3, 3) unit. A corner at a sharp edge, such as a box's, takes its own triangle's."""
+        a, b, c = self.vertices[self.cells].transpose(1, 0, 2)
+        smooth, flat = self.normals()[self.cells], _unit(np.cross(b - a, c - a))[:, None]
+        return np.where((smooth * flat).sum(axis=2, keepdims=True) > np.cos(_SHARP), smooth, flat)
 
     @property
     def is_rope(self) -> bool:
@@ -60,6 +78,12 @@ class Piece(NamedTuple):
         )
 
 
+def _unit(vectors: Floats) -> Floats:
+    """(n, 3). One of no length points up, as glTF and USD take only unit normals."""
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return np.where(lengths > 0, vectors / np.where(lengths > 0, lengths, 1), (0, 0, 1))
+
+
 def pieces_of(still: Still, around: Floats | None = None, water: bool = True) -> Iterator[Piece]:
     """The cloths, the `water`'s surfaces and, given points `around` which to cut the planes, the colliders."""
     from matplotlib.colors import to_rgb
@@ -70,7 +94,7 @@ def pieces_of(still: Still, around: Floats | None = None, water: bool = True) ->
         vertices, faces, nearest = body.mesh(still.cloths)
         if len(faces):
             sediment = None if body.concentrations is None else body.concentrations[nearest]
-            yield Piece(body, to_rgb(body.style.color or WATER_COLOR), vertices, faces, sediment=sediment)
+            yield Piece(body, to_rgb(body.style.color or WATER_COLOR), vertices, faces, None, nearest, sediment)
     for solid in still.solids if around is not None else ():
         if around is not None and solid.kind != "room" and len((mesh := solid.mesh(around))[1]):
             yield Piece(

@@ -21,9 +21,11 @@ def write(stills: FrameReader, chosen: Sequence[int], path: Path) -> list[Path]:
     meshio = require("meshio", "export", "VTK export")
     root = ElementTree.Element("VTKFile", type="Collection", version="0.1")
     collection, names, written = ElementTree.SubElement(root, "Collection"), Names(), []
+    numbers: dict[str, int] = {}  # a part keeps its number as others come and go
     for index in chosen:
         still = stills[index]
-        for number, (part, points, cells, data) in enumerate(_meshes(still)):
+        for part, points, cells, data in _meshes(still):
+            number = numbers.setdefault(names(part), len(numbers))
             written.append(path.with_name(f"{path.stem}_{names(part)}_{still.frame:06d}.vtu"))
             with atomic(written[-1]) as draft:
                 meshio.Mesh(points, [(_CELLS[cells.shape[1]], cells)], point_data=data).write(draft)
