@@ -1,8 +1,10 @@
+import imageio_ffmpeg
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
+from PIL import Image, ImageSequence
 
 import ecs_cloth as ec
 
@@ -69,3 +71,22 @@ def test_an_empty_world_can_be_plotted(name):
     ax = getattr(ec.plot, name)(ec.World(), background="black")
     ax.figure.canvas.draw()
     assert ax.get_facecolor() == (0, 0, 0, 1)
+
+
+def gif_lengths(path):
+    with Image.open(path) as film:
+        return [picture.info["duration"] for picture in ImageSequence.Iterator(film)]
+
+
+def test_a_gif_lasts_as_long_as_what_it_shows(tmp_path):
+    run = ec.record_run(torn_world(), tmp_path, frames=16)
+    assert sum(gif_lengths(ec.plot.animate(run, tmp_path / "a.gif", fps=30))) == 300  # 9 pictures
+    with pytest.warns(UserWarning, match="at most 50 pictures a second"):
+        assert gif_lengths(ec.plot.animate(run, tmp_path / "a.gif", fps=100)) == [20] * 14
+
+
+def test_an_mp4s_path_may_hold_a_colon(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "take:1").mkdir()
+    ec.plot.animate(torn_world(), "take:1/12:30.mp4", seconds=0.1, fps=20)
+    assert imageio_ffmpeg.count_frames_and_secs(tmp_path / "take:1" / "12:30.mp4")[0] == 3

@@ -114,13 +114,12 @@ def render(
 ) -> None:
     """Film a run, with its strain plot beside it."""
     from ..io.run import open_run
-    from ..plot import animate
+    from ..plot.film import film
 
     opened, target = open_run(run), (out or run / "film.gif").expanduser()
     target.parent.mkdir(parents=True, exist_ok=True)
-    _wrote(
-        animate(opened, target, fps=fps, speed=speed, color=color, elevation=elevation, azimuth=azimuth, progress=True)
-    )
+    view = {"color": color, "limits": None, "elevation": elevation, "azimuth": azimuth}
+    _wrote(film(opened, target, out is not None, fps, speed, True, view))
 
 
 @app.command()
@@ -136,12 +135,12 @@ def export(
     """Write a run for Blender, ParaView and the like."""
     from ..io.run import open_run
 
-    target, suffix = out or run / "export", f".{(kind or 'usd').lower().lstrip('.')}"
-    if not target.suffix or target.is_dir():
+    target, suffix = (out or run / "export").expanduser(), f".{(kind or 'usd').lower().lstrip('.')}"
+    if not (given := bool(target.suffix) and not target.is_dir()):
         target /= f"scene{suffix}"
     elif kind and target.suffix.lower()[:4].replace("pvd", "vtk") != suffix[:4]:
         raise ValueError(f"--format is {kind}, but --out ends in {target.suffix}")
-    _wrote(*open_run(run).export(target, every, frame))
+    _wrote(*open_run(run)._export(target, every, frame, given))
 
 
 @app.command()

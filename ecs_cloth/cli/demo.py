@@ -19,6 +19,8 @@ from ..components.pins import Pins
 from ..components.tearing import Tearing
 from ..core.schedule import Priority, System
 from ..geometry.grid import GridShape
+from ..io.outputs import check_free, publishing
+from ..io.run import INDEX
 from ..kernels.jit import on_first_compile
 from ..world import World
 
@@ -70,6 +72,9 @@ def build() -> World:
 def run_demo(out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=out).close()  # fail now, not after the run
+    if (out / INDEX).exists():
+        raise FileExistsError("it holds a run, whose history.csv this would replace")
+    check_free(out, None, ("history.csv", "strain.png", "scene.png"))
     matplotlib.use("agg")
     console = Console(highlight=False)
     with on_first_compile(lambda: console.print("Compiling for the first time; later runs start at once.")):
@@ -78,12 +83,13 @@ def run_demo(out: Path) -> None:
             world.step()
 
     history = world.history()
-    history.to_csv(out / "history.csv", per_cloth=True)
-    for name, axes in (
-        ("strain.png", plot.strain_history(world)),
-        ("scene.png", plot.scene(world, elevation=32, azimuth=-75)),
-    ):
-        axes.figure.savefig(out / name, dpi=150)  # type: ignore[union-attr]
+    with publishing(out, None) as staging:  # it writes the same bytes each time, so it needs no ledger
+        history.to_csv(staging / "history.csv", per_cloth=True)
+        for name, axes in (
+            ("strain.png", plot.strain_history(world)),
+            ("scene.png", plot.scene(world, elevation=32, azimuth=-75)),
+        ):
+            axes.figure.savefig(staging / name, dpi=150)  # type: ignore[union-attr]
     table = Table("cloth", "peak strain", "edges torn", box=None)
     for cloth in history.cloths.values():
         table.add_row(cloth.name, f"{cloth['peak_strain_before_tear'].max():.1%}", f"{cloth['broken_total'][-1]:.0f}")

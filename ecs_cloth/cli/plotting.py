@@ -1,13 +1,14 @@
 """The `plot` command."""
 
-import os
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
 from ..core.files import atomic, identifier
+from ..io.outputs import publishing
 from ..io.run import open_run
 from ..plot.history import strain_history, usual_column
+from .paths import short_names
 
 
 def plot_runs(folders: list[Path], out: Path | None, column: str | None, entities: list[str] | None) -> Path:
@@ -17,15 +18,17 @@ def plot_runs(folders: list[Path], out: Path | None, column: str | None, entitie
     target = (out or (folders[0] / f"{name}.png" if len(runs) == 1 else Path("comparison.png"))).expanduser()
     if target.suffix.lower() not in (".png", ".pdf", ".svg", ".jpg"):
         raise ValueError(f"{target}: a plot's name must end in .png, .pdf, .svg or .jpg")
-    axes, common = figure.add_subplot(), os.path.commonpath([folder.resolve().parent for folder in folders])
-    for run in runs:
-        label = None if len(runs) == 1 else str(run.folder.resolve().relative_to(common))
+    axes = figure.add_subplot()
+    for run, label in zip(runs, short_names(folders), strict=True):
         try:
-            strain_history(run, entities, column=column, label=label, ax=axes)
+            strain_history(run, entities, column=column, label=label if len(runs) > 1 else None, ax=axes)
         except (ValueError, KeyError) as error:
             named = str(error.args[0]).startswith(str(run.folder))
             raise ValueError(f"{run.folder}: " * (not named) + str(error.args[0])) from None
     target.parent.mkdir(parents=True, exist_ok=True)
-    with atomic(target) as draft:
+    with (
+        publishing(target.parent, target.name, given=None if out is None else target.name, runs=folders) as staging,
+        atomic(staging / target.name) as draft,
+    ):
         figure.savefig(draft, dpi=150)
     return target

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-import signal
 import threading
 import webbrowser
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,31 +16,11 @@ from ..io.running import recording
 from ..io.scene import Scene
 from ..kernels.jit import on_first_compile
 from ..world.profile import Profile
+from .interruption import Interruption
 from .tables import print_run
 
 if TYPE_CHECKING:
     from ..plot.viewer import Window
-
-
-@contextlib.contextmanager
-def _interruption() -> Iterator[threading.Event]:
-    """Set by Ctrl-C or a request to terminate, so that the frame can end first. A second one acts at once."""
-    asked, before = threading.Event(), {kind: signal.getsignal(kind) for kind in (signal.SIGINT, signal.SIGTERM)}
-
-    def put_back() -> None:
-        for kind, handler in before.items():
-            signal.signal(kind, handler)
-
-    def note(*_: object) -> None:
-        asked.set()
-        put_back()
-
-    for kind in before:
-        signal.signal(kind, note)
-    try:
-        yield asked
-    finally:
-        put_back()
 
 
 def run_scene(
@@ -51,8 +29,8 @@ def run_scene(
     last, console, timing = scene.frames(), Console(stderr=True, highlight=False), Profile()
     with (
         on_first_compile(lambda: console.print("Compiling for the first time; later runs start at once.")),
-        recording(scene, out, resume, force, every) as (world, recorder),
-        _interruption() as interrupted,
+        Interruption() as interruption,
+        recording(scene, out, resume, force, every, interruption.allowed) as (world, recorder),
         Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console) as bar,
     ):
         if world.frame:
@@ -62,9 +40,10 @@ def run_scene(
         def after_frame() -> bool:
             bar.advance(task)
             world._profile = timing if profile else None
-            return interrupted.is_set()
+            return interruption.asked.is_set()
 
-        recorder.run_to(last, after_frame, interval)
+        with contextlib.suppress(KeyboardInterrupt):
+            recorder.run_to(last, after_frame, interval, interruption.allowed)
     if profile:
         typer.echo(timing)
     if world.frame < last:
@@ -75,8 +54,8 @@ def run_scene(
 
 
 def serve(window: Window, browser: bool) -> None:
-    with _interruption() as interrupted:
+    with Interruption() as interruption, contextlib.suppress(KeyboardInterrupt):
         typer.echo(f"Showing {window.url} (Ctrl-C stops it)")
         if browser:
             threading.Thread(target=webbrowser.open, args=(window.url,), daemon=True).start()
-        window.serve(interrupted)
+        window.serve(interruption.asked, interruption.allowed)

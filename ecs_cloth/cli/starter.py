@@ -1,8 +1,6 @@
 """The `new` command."""
 
 import json
-import os
-import shlex
 from pathlib import Path
 from string import Template
 
@@ -12,6 +10,7 @@ import typer
 from ..core.files import write_whole
 from ..geometry.reading import read_mesh
 from .inspection import likely_scale
+from .paths import quoted, seen_from
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _SHEET = """cloth = { grid = [32, 32], size = [1, 1], origin = [-0.5, 0, 1.2] }
@@ -27,7 +26,7 @@ def write_starter(folder: Path, mesh: Path | None) -> None:
         points = read_mesh(mesh, 1, up, None).points
         scale = likely_scale(float(np.ptp(points, axis=0).max()))
         lower, upper = points.min(axis=0) * scale, points.max(axis=0) * scale
-        file = json.dumps(Path(os.path.relpath(mesh.expanduser(), folder)).as_posix(), ensure_ascii=False)
+        file = json.dumps(seen_from(folder, mesh.expanduser()), ensure_ascii=False)
         cloth = f'cloth = {{ file = {file}, scale = {scale:g}, up = "{up}" }} # check these two: many files have y up'
     middle, size = (lower + upper) / 2, float((upper - lower).max())
     start, end = ([middle[0], y, middle[2]] for y in (lower[1] - 0.2 * size, upper[1] + 0.6 * size))
@@ -42,7 +41,7 @@ def write_starter(folder: Path, mesh: Path | None) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     write_whole(folder / "scene.toml", text.encode())
     write_whole(folder / "my_plugin.py", (_TEMPLATES / "my_plugin.py.txt").read_bytes())
-    scene, out = (shlex.quote(str(folder / name)) for name in ("scene.toml", "run"))
+    scene, out = (quoted(folder / name) for name in ("scene.toml", "run"))
     typer.echo(
         f"Wrote scene.toml and my_plugin.py in {folder}. Next:\n"
         f"  ecs-cloth run {scene} --out {out}\n  ecs-cloth render {out}"

@@ -1,15 +1,20 @@
 """Writing files whole, and keeping names harmless in them."""
 
 import contextlib
+import errno
+import hashlib
 import math
 import os
 import re
+import secrets
+import time
 import unicodedata
-import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
-DRAFT = ".draft-"
+_DRAFT = ".draft-"
+_IN_USE = (5, 32)  # Windows' errors for a file that another program has open
+_WAITS = (0.01, 0.03, 0.1, 0.3, 0.6)  # s
 
 
 @contextlib.contextmanager
@@ -20,17 +25,18 @@ def atomic(path: str | os.PathLike[str]) -> Iterator[Path]:
         raise FileNotFoundError(f"cannot write {target}: there is no folder {target.parent}")
     if target.is_dir():
         raise IsADirectoryError(f"cannot write {target}: it is a folder")
-    draft = target.with_name(f"{DRAFT}{uuid.uuid4().hex}{target.suffix.lower()}")
+    draft = draft_in(target.parent, target.suffix.lower())
     try:
         yield draft
         _sync(draft, os.O_RDWR)
-        draft.replace(target)
+        replace(draft, target)
         with contextlib.suppress(OSError):  # not every system can sync a folder
             _sync(target.parent, os.O_RDONLY)
     except OSError as error:
         raise error if error.errno is None else OSError(error.errno, error.strerror, str(target)) from None
     finally:
-        draft.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):  # Windows refuses if a failed writer still has it open
+            draft.unlink()
 
 
 def write_whole(path: str | os.PathLike[str], data: bytes) -> None:
@@ -38,10 +44,44 @@ def write_whole(path: str | os.PathLike[str], data: bytes) -> None:
         draft.write_bytes(data)
 
 
+def replace(source: Path, target: Path) -> None:
+    """Windows refuses while either file is open, as it briefly is for a reader or a virus scanner."""
+    for wait in _WAITS:
+        try:
+            source.replace(target)
+            return
+        except PermissionError as error:
+            if getattr(error, "winerror", None) not in _IN_USE:
+                raise
+            time.sleep(wait)
+    raise PermissionError(errno.EACCES, "it is read-only, or open in another program", str(target))
+
+
+def draft_in(folder: Path, suffix: str = "") -> Path:
+    """A new name that ends in its own checksum, so that `is_draft` can tell it from any name of a user's."""
+    return folder / f"{_signed(_DRAFT + secrets.token_hex(6))}{suffix}"
+
+
+def is_draft(path: Path) -> bool:
+    return path.name.startswith(_DRAFT) and path.stem == _signed(path.stem[:-8])
+
+
+def _signed(name: str) -> str:
+    return name + hashlib.sha256(os.fsencode(name)).hexdigest()[:8]
+
+
+def sync(descriptor: int) -> None:
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some network drives cannot
+            raise
+
+
 def _sync(path: Path, mode: int) -> None:
     descriptor = os.open(path, mode)
     try:
-        os.fsync(descriptor)
+        sync(descriptor)
     finally:
         os.close(descriptor)
 

@@ -1,5 +1,6 @@
 """Stills on disk, in chunks of consecutive frames that show the same things."""
 
+import contextlib
 import hashlib
 import re
 from collections.abc import Iterator
@@ -24,8 +25,34 @@ _STYLE = ("color", "link_color", "node_color", "line_alpha")
 
 
 def chunks_in(folder: Path) -> Iterator[tuple[int, Path]]:
-    """With the first frame of each."""
-    return ((int(path.stem), path) for path in folder.glob("*.npz") if re.fullmatch(r"[0-9]+", path.stem))
+    """The files that are named as chunks, with the first frame of each. One may be a user's: see `is_chunk`."""
+    return ((int(path.stem), path) for path in folder.glob("*.npz") if re.fullmatch(r"[0-9]{8,}", path.stem))
+
+
+def is_chunk(path: Path) -> bool:
+    """Whether it says itself that it is the chunk of its name."""
+    try:
+        return bool(read_archive(path, "chunk", VERSION, only=("frame",))[1]["frame"][0] == int(path.stem))
+    except FileError:
+        return _is_stamped(path, "chunk")
+
+
+def stored_apart(folder: Path) -> Iterator[Path]:
+    """The shapes and textures that a run wrote. Each is stamped, or named by its content."""
+    yield from (p for p in folder.glob(f"shape-{'[0-9a-f]' * 16}.npz") if _is_stamped(p, "shape"))
+    yield from (p for p in folder.glob("texture-*") if p.is_file() and p.name == _texture_name(p.read_bytes()))
+
+
+def _is_stamped(path: Path, kind: str) -> bool:
+    """The header comes first, so that even a truncated archive has it."""
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        start = file.read(256)
+        return not start or f'"{stamp(kind, VERSION)["format"]}"'.encode() in start
+    return False
+
+
+def _texture_name(image: bytes) -> str:
+    return f"texture-{_digest(image)}{suffix_of(image)}"
 
 
 class FrameWriter:
@@ -82,7 +109,7 @@ class FrameWriter:
         if id(thing) in known:
             name = known[id(thing)][1]
         elif isinstance(thing, bytes):
-            write_whole(self._folder / (name := f"texture-{_digest(thing)}{suffix_of(thing)}"), thing)
+            write_whole(self._folder / (name := _texture_name(thing)), thing)
         else:
             arrays = shape_arrays(thing) if isinstance(thing, Shape) else {"triangles": thing}
             content = b"".join(repr((key, v.shape)).encode() + v.tobytes() for key, v in arrays.items())
@@ -94,9 +121,9 @@ class FrameWriter:
 class FrameReader:
     """The stills from `first` to `last`. It holds one chunk at a time."""
 
-    def __init__(self, folder: Path, last: int) -> None:
+    def __init__(self, folder: Path, first: int, last: int) -> None:
         self._folder = folder
-        self._chunks = sorted(chunk for chunk in chunks_in(folder) if chunk[0] <= last)
+        self._chunks = sorted(chunk for chunk in chunks_in(folder) if first <= chunk[0] <= last)
         frames, times = [np.zeros(0, np.int64)], [np.zeros(0)]
         for _, path in self._chunks:
             arrays = read_archive(path, "chunk", VERSION, only=("frame", "time"))[1]

@@ -5,34 +5,28 @@ far they are good, then replaces the checkpoint. So a reader, or a resumed run, 
 """
 
 import contextlib
-import json
 import math
 import os
-import shutil
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import filelock
-
 from .. import checks
 from ..components.tearing import EdgeTorn
-from ..core.files import DRAFT, number_cell, text_cell, write_whole
-from ..errors import FileError
+from ..core.files import number_cell, text_cell
 from ..world import World
-from .archive import stamp
 from .checkpoint import warn_of_loss, write_checkpoint
-from .frames import FrameWriter, chunks_in
-from .run import CHECKPOINT, FRAMES, INDEX, SHEETS, VERSION, Run
-from .scene import FILE_NAME
+from .folder import claim, clear, earlier_run, remove_leftovers, write_index
+from .frames import FrameWriter
+from .run import CHECKPOINT, FRAMES, SHEETS, Run
 from .sheets import Sheet
 from .still import Camera
 
 COMMIT_SECONDS = 5.0
 COMMIT_SHARE = 0.05  # of the running time, at most
 KEPT_HISTORY = 1024  # frames that a run of a scene keeps in memory, for systems that read the history
-_OWN = (CHECKPOINT, FRAMES, *SHEETS, FILE_NAME, "assets")
+Section = Callable[[], contextlib.AbstractContextManager[object]]
 
 
 def record_run(
@@ -52,54 +46,11 @@ def record_run(
     last, target = world.frame + world._frames_in(frames, seconds), Path(folder).expanduser()
     settings = {"start": world.frame, "every": checks.count("every", every)}
     with claim(target):
-        if holds_run(target) and not force:
+        if earlier_run(target) and not force:
             raise FileExistsError(f"{target} holds a run already; pass force=True to replace it")
-        clear(target, settings)
+        clear(target, settings, last)
         Recorder(world, target, settings).run_to(last)
     return Run(target)
-
-
-@contextlib.contextmanager
-def claim(folder: Path) -> Iterator[None]:
-    """Be the folder's only writer. The system frees the lock if the process is killed."""
-    if folder.exists() and not folder.is_dir():
-        raise FileError(f"{folder}: it is a file, not a folder")
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / ".lock", timeout=0)
-    try:
-        lock.acquire()
-    except filelock.Timeout:
-        raise FileError(f"{folder}: another run is writing to it") from None
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-def holds_run(folder: Path) -> bool:
-    """Raises if it holds someone else's files under a run's names."""
-    with contextlib.suppress(OSError, ValueError, AttributeError):
-        if json.loads((folder / INDEX).read_bytes()).get("format") == stamp("run", VERSION)["format"]:
-            return True
-    if taken := [name for name in (INDEX, *_OWN) if (folder / name).exists()]:
-        raise FileError(f"{folder}: it is not a run folder, and has a {taken[0]} of its own; choose another")
-    return False
-
-
-def clear(folder: Path, settings: dict[str, Any]) -> None:
-    """Remove an earlier run's files, and no others."""
-    (folder / CHECKPOINT).unlink(missing_ok=True)
-    _write_index(folder, settings, settings["start"], dict.fromkeys(SHEETS, 0))
-    for path in (folder / name for name in _OWN):
-        if path.is_dir() and not path.is_symlink():
-            shutil.rmtree(path)
-        else:
-            path.unlink(missing_ok=True)
-
-
-def _write_index(folder: Path, settings: dict[str, Any], frame: int, rows: dict[str, int]) -> None:
-    index = {**stamp("run", VERSION), **settings, "frame": frame, "rows": rows}
-    write_whole(folder / INDEX, json.dumps(index, indent=1).encode())
 
 
 class Recorder:
@@ -115,13 +66,12 @@ class Recorder:
     ) -> None:
         self._world, self._folder, self._settings, self._resumable = world, folder, settings, resumable
         if rows is not None:
-            _write_index(folder, settings, world.frame, rows)
+            write_index(folder, settings, world.frame, rows)
+            remove_leftovers(folder, world.frame)
         (folder / FRAMES).mkdir(exist_ok=True)
-        beyond = (path for first, path in chunks_in(folder / FRAMES) if first > world.frame)
-        for path in (*beyond, *folder.glob(f"{DRAFT}*"), *(folder / FRAMES).glob(f"{DRAFT}*")):
-            path.unlink()
         self._sheets = {
-            name: Sheet(folder / name, columns, (rows or {}).get(name, 0)) for name, columns in SHEETS.items()
+            name: Sheet(folder / name, columns, (rows or {}).get(name, 0), world.frame)
+            for name, columns in SHEETS.items()
         }
         self._frames, self._camera = FrameWriter(folder / FRAMES), Camera()
         self._torn: list[tuple[EdgeTorn, str]] = []
@@ -131,14 +81,23 @@ class Recorder:
             self._frames.add(self._camera.take(world))
             self._commit()
 
-    def run_to(self, last: int, stop: Callable[[], bool] = bool, interval: float = COMMIT_SECONDS) -> None:
-        """`stop` is asked after each frame. `interval` is the time between commits, in s."""
+    def run_to(
+        self,
+        last: int,
+        stop: Callable[[], bool] = bool,
+        interval: float = COMMIT_SECONDS,
+        interruptible: Section = contextlib.nullcontext,
+    ) -> None:
+        """`stop` is asked after each frame. `interval` is the time between commits, in s.
+
+        Each step, in which no file is written, is taken within `interruptible`.
+        """
         world, due = self._world, time.monotonic() + interval
         with world._events.renewable():
             unsubscribe = world.on(EdgeTorn, lambda event: self._torn.append((event, world._label(event.entity))))
         try:
             while world.frame < last:
-                self._step(last)
+                self._step(last, interruptible)
                 if stop():
                     break
                 if (began := time.monotonic()) >= due and world.frame < last:
@@ -148,11 +107,15 @@ class Recorder:
             unsubscribe()
         self._commit()
 
-    def _step(self, last: int) -> None:
+    def _step(self, last: int, interruptible: Section) -> None:
         world = self._world
         try:
-            world.step()
-        except BaseException:
+            with interruptible():
+                world.step()
+        except BaseException as error:
+            if isinstance(error, KeyboardInterrupt) and world.frame == self._written:
+                self._commit()  # `step` has taken the unfinished frame back
+                raise
             # Keep what came before, and a frame that diverged; but the last good checkpoint stays.
             with contextlib.suppress(OSError):
                 if world.frame > self._written:
@@ -190,7 +153,7 @@ class Recorder:
         for sheet in self._sheets.values():
             sheet.sync()
         rows = {name: sheet.rows for name, sheet in self._sheets.items()}
-        _write_index(self._folder, self._settings, self._written, rows)
+        write_index(self._folder, self._settings, self._written, rows)
         if self._resumable and checkpoint:
             lost = write_checkpoint(self._world, self._folder / CHECKPOINT, {"rows": rows})
             if lost and not self._warned:

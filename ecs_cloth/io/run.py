@@ -18,10 +18,10 @@ from ..kernels.strain import COLUMNS
 from .archive import check_format, reading
 from .export import export
 from .frames import FrameReader
-from .sheets import read_rows
+from .sheets import SavedRows
 from .still import Still
 
-VERSION = 1
+VERSION = 1  # of the folder; its checkpoint and its chunks have their own
 INDEX, CHECKPOINT, FRAMES = "run.json", "checkpoint.npz", "frames"
 SHEETS = {
     "history.csv": ("frame", "time", "entity", *COLUMNS),
@@ -45,6 +45,17 @@ def read_index(folder: Path) -> dict[str, Any]:
         for count in (index["start"], index["frame"], index["every"] - 1, *(index["rows"][name] for name in SHEETS)):
             checks.integer("a count", count, least=0)
         return index
+
+
+def stored_frames(folder: Path, index: dict[str, Any], last: int) -> FrameReader:
+    """Raises if any up to frame `last` is missing."""
+    stills, start = FrameReader(folder / FRAMES, index["start"], last), index["start"]
+    if last > start and len(lost := np.setdiff1d(range(start, last + 1, index["every"]), stills.frames)):
+        raise FileError(
+            f"{folder / FRAMES}: the chunk that held frame {lost[0]} is gone, with {len(lost):,} stored frames "
+            f"missing in all; put back {lost[0]:08d}.npz, or start again with --force"
+        )
+    return stills
 
 
 class Run:
@@ -93,21 +104,20 @@ class Run:
 
         It takes `every` so many of the stored frames and the last, or the one `frame`.
         """
+        return self._export(Path(path).expanduser(), every, frame, given=True)
+
+    def _export(self, path: Path, every: int, frame: int | None, given: bool) -> list[Path]:
+        """`given` says that the user chose the name."""
         last = self._index_of(frame)
         chosen = [last] if frame is not None else [*range(0, last, checks.count("every", every)), last]
-        return export(self._stills, chosen, Path(path).expanduser())
+        return export(self._stills, chosen, path, given, self.folder)
 
     def __repr__(self) -> str:
         return f"<Run of {self.frame} frames in {self.folder}>"
 
     @cached_property
     def _stills(self) -> FrameReader:
-        stills, start = FrameReader(self.folder / FRAMES, self.frame), self._index["start"]
-        if self.frame > start and len(
-            lost := np.setdiff1d(range(start, self.frame + 1, self._index["every"]), stills.frames)
-        ):
-            raise FileError(f"{self.folder / FRAMES}: the chunk that held frame {lost[0]} is gone")
-        return stills
+        return stored_frames(self.folder, self._index, self.frame)
 
     def _still(self, frame: int | None = None) -> Still:
         return self._stills[self._index_of(frame)]
@@ -131,26 +141,38 @@ class Run:
             owners, rows = columns.pop("entity"), columns.pop("frame").astype(np.int64) - self._index["start"]
             for name in dict.fromkeys(owners.tolist()):
                 own, mine = {}, owners == name
+                filled = {column for column, values in columns.items() if not np.ma.getmaskarray(values)[mine].all()}
                 for column, values in columns.items():
-                    if not np.ma.getmaskarray(values)[mine].all():
+                    # Other programs save NaN as an empty cell, but a cloth has every column.
+                    if column in filled or (column in COLUMNS and "live_edges" in filled):
                         own[column] = np.full(len(self._whole["time"]), np.nan)
                         own[column][rows[mine]] = np.ma.filled(values[mine], np.nan)
                 histories[name] = History(name, {**own, "time": self._whole["time"]})
         return histories
 
     def _read(self, name: str, blank: bool = False) -> dict[str, NDArray[Any]]:
-        """With `blank`, empty cells are masked, and not NaN."""
-        path, count = self.folder / name, self._index["rows"][name]
-        with reading(path, "run"):
-            header, *rows = read_rows(path, count) if count else [list(SHEETS[name])]
-            if missing := [column for column in SHEETS[name][:3] if column not in header]:
-                raise FileError(f"{path}: it has no column {missing[0]!r}")
-            columns: dict[str, NDArray[Any]] = {}
-            for index, column in enumerate(header):
-                cells = [row[index] for row in rows]
-                if column == "entity":
-                    columns[column] = np.array([*map(cell_text, cells)], str)
-                else:
-                    values = np.array([float(cell or "nan") for cell in cells])
-                    columns[column] = np.ma.masked_array(values, [not cell for cell in cells]) if blank else values
-            return columns
+        """In the order of frames, and without a user's notes. With `blank`, empty cells are masked, and not NaN."""
+        saved = SavedRows(self.folder / name, SHEETS[name], self._index["rows"][name], self.frame)
+        frame_at, columns = saved.header.index("frame"), dict[str, NDArray[Any]]()
+        rows = sorted(saved, key=lambda row: float(row[frame_at]))
+        for column in dict.fromkeys(c for c in (*SHEETS[name], *saved.header) if c and c in saved.header):
+            index = saved.header.index(column)
+            cells = [row[index] for row in rows]
+            if column == "entity":
+                columns[column] = np.array([*map(cell_text, cells)], str)
+            elif (values := _numbers(cells, f"{self.folder / name}, column {column!r}")) is not None:
+                columns[column] = np.ma.masked_array(values, [not cell for cell in cells]) if blank else values
+        return columns
+
+
+def _numbers(cells: list[str], place: str) -> Floats | None:
+    """None for a column of text."""
+    values, words = np.full(len(cells), np.nan), []
+    for row, cell in enumerate(cells):
+        try:
+            values[row] = float(cell or "nan")
+        except ValueError:
+            words.append(cell)
+    if words and not np.isnan(values).all():
+        raise FileError(f"{place}: {words[0]!r} is not a number")
+    return None if words else values

@@ -1,55 +1,36 @@
 """Running a scene into a folder, afresh or from where it stopped."""
 
 import contextlib
-import hashlib
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from .. import checks
 from ..core.memento import attributes_of
 from ..errors import CheckpointWarning, FileError, warn
 from ..world import World
 from .archive import reading
+from .bundles import SceneCopy, fingerprint
 from .checkpoint import read_checkpoint
 from .components import put_back
+from .folder import check_chunk_names, check_not_open, claim, clear, earlier_run, refuse_own
 from .plugins import plugin_digests, plugin_names
-from .recorder import Recorder, claim, clear, holds_run
-from .run import CHECKPOINT, SHEETS, read_index
-from .scene import FILE_NAME, Scene, unpack_bundle
-
-
-def fingerprint(files: dict[str, bytes]) -> str:
-    """Of all in a bundle that decides a frame's result; not of how long it runs, or on how many threads."""
-    scene = tomllib.loads(files[FILE_NAME].decode())
-    scene["world"] = {k: v for k, v in scene["world"].items() if k not in ("frames", "seconds", "threads")}
-    digest = hashlib.sha256(repr((list(scene["entities"]), _canonical(scene))).encode())
-    for name in sorted(files.keys() - {FILE_NAME}):
-        digest.update(hashlib.sha256(files[name]).digest())
-    return digest.hexdigest()[:32]
-
-
-def _follow_files(world: World, fresh: World) -> None:
-    """The scene's files may be elsewhere than when the checkpoint was saved."""
-    for entity, component in fresh.get_component(object):
-        if (loaded := world.try_component(entity, type(component))) is not None:
-            put_back(loaded, {name: v for name, v in attributes_of(component).items() if isinstance(v, Path)})
-
-
-def _canonical(value: object) -> object:
-    if isinstance(value, dict):
-        return sorted((key, _canonical(item)) for key, item in value.items())
-    if isinstance(value, list):
-        return [*map(_canonical, value)]
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+from .recorder import Recorder, Section
+from .run import CHECKPOINT, SHEETS, read_index, stored_frames
+from .scene import FILE_NAME, Scene
+from .sheets import SavedRows
 
 
 @contextlib.contextmanager
 def recording(
-    scene: Scene, folder: Path, resume: bool, force: bool, every: int | None
+    scene: Scene, folder: Path, resume: bool, force: bool, every: int | None, interruptible: Section
 ) -> Iterator[tuple[World, Recorder]]:
-    """Nothing in the folder changes until the scene has been built."""
-    world, files = scene.build(), scene.bundle()
+    """Nothing in the folder changes until the scene has been built, and a run to resume has been found whole.
+
+    That reading is done within `interruptible`.
+    """
+    with interruptible():
+        world, files, last = scene.build(), scene.bundle(), scene.frames()
     settings = {
         "start": 0,
         "every": checks.count("every", 1 if every is None else every),
@@ -58,30 +39,50 @@ def recording(
         "plugin_sources": plugin_digests(scene.plugins),
     }
     with claim(folder):
-        existing, rows = holds_run(folder), None
+        existing, rows = earlier_run(folder), None
+        if not existing and (folder / FILE_NAME).resolve() != scene.path.resolve():
+            refuse_own(folder, FILE_NAME)
         if existing and not force:
             if not resume:
                 raise FileError(f"{folder}: it holds a run already; add --resume to go on, or --force to replace it")
             index = read_index(folder)
             settings["every"] = index.get("every") if every is None else every
-            for key, what in (("scene", "scene or --set values"), ("plugins", "plug-ins"), ("every", "--every")):
-                if index.get(key) != settings[key]:
-                    was = "" if key == "scene" else f" ({index.get(key)})"
-                    raise FileError(f"{folder}: its run had other {what}{was}; use the same, or --force to start again")
+            _check_same(folder, index, settings)
             if (folder / CHECKPOINT).exists():
-                if index.get("plugin_sources") != settings["plugin_sources"]:
-                    warn(
-                        f"a plug-in has been edited since frame {index['frame']} of {folder} was run", CheckpointWarning
-                    )
-                fresh = world
-                world, notes = read_checkpoint(folder / CHECKPOINT, scene.plugins)
-                with reading(folder / CHECKPOINT, "checkpoint"):
-                    world.threads, rows = fresh.threads, {name: notes["rows"][name] for name in SHEETS}
-                _follow_files(world, fresh)
+                with interruptible():
+                    world, rows = _load(folder, index, scene, world)
             elif index["frame"]:
                 raise FileError(f"{folder}: it has no {CHECKPOINT} to go on from; --force starts again")
         if rows is None:
-            clear(folder, settings)
-        if rows is None or scene.frames() > world.frame:
-            unpack_bundle(files, folder)
+            clear(folder, settings, last, scene, files)
+        elif last > world.frame:
+            check_chunk_names(folder, world.frame, last)
+            (copy := SceneCopy(folder, settings["scene"], scene, files)).announce()
+            copy.carry_out()
         yield world, Recorder(world, folder, settings, resumable=True, rows=rows)
+
+
+def _check_same(folder: Path, index: dict[str, Any], settings: dict[str, Any]) -> None:
+    for key, what in (("scene", "scene or --set values"), ("plugins", "plug-ins"), ("every", "--every")):
+        if index.get(key) != settings[key]:
+            was = "" if key == "scene" else f" ({index.get(key)})"
+            raise FileError(f"{folder}: its run had other {what}{was}; use the same, or --force to start again")
+    if (folder / CHECKPOINT).exists() and index.get("plugin_sources") != settings["plugin_sources"]:
+        warn(f"a plug-in has been edited since frame {index['frame']} of {folder} was run", CheckpointWarning)
+
+
+def _load(folder: Path, index: dict[str, Any], scene: Scene, fresh: World) -> tuple[World, dict[str, int]]:
+    """The checkpoint's world and its counts of rows. Raises unless all the frames and rows before it are there."""
+    world, notes = read_checkpoint(folder / CHECKPOINT, scene.plugins)
+    with reading(folder / CHECKPOINT, "checkpoint"):
+        world.threads, rows = fresh.threads, {name: notes["rows"][name] for name in SHEETS}
+    check_not_open(folder)
+    stored_frames(folder, index, world.frame)
+    for name, columns in SHEETS.items():
+        for _ in SavedRows(folder / name, columns, rows[name], world.frame):
+            pass
+    # The scene's files may be elsewhere than when the checkpoint was saved.
+    for entity, component in fresh.get_component(object):
+        if (loaded := world.try_component(entity, type(component))) is not None:
+            put_back(loaded, {name: v for name, v in attributes_of(component).items() if isinstance(v, Path)})
+    return world, rows

@@ -9,7 +9,7 @@ import re
 import unicodedata
 import urllib.parse
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any, Self
 
 import numpy as np
@@ -139,18 +139,28 @@ class Scene:
         """The files of a folder that holds this scene whole, by relative path."""
         files: dict[str, bytes] = {}
         entities, numbers = copy.deepcopy(self.entities), dict[Path, int]()
+        for name, key, field, source in self._files():
+            with self._at("entities", name, key, field):
+                folder = f"assets/{numbers.setdefault(source.resolve(), len(numbers) + 1)}"
+                files |= {f"{folder}/{part}": _read(source.parent / part) for part in parts_of(source)}
+            entities[name][key][field] = f"{folder}/{source.name}"
+        with self._at():
+            text = tomli_w.dumps({"version": VERSION, "world": self.world, "entities": entities})
+        return {FILE_NAME: text.encode(), **files}
+
+    def sources(self) -> set[Path]:
+        """The files that it reads, resolved."""
+        return {(source.parent / part).resolve() for *_, source in self._files() for part in parts_of(source)}
+
+    def _files(self) -> Iterator[tuple[str, str, str, Path]]:
+        """Each with the entity, component and field that name it."""
         for name, key, table in self._components():
             kind = REGISTRY[key].kind
             for field, value in table.items():
                 if forms.is_file(kind, forms.form_of(kind, table), field, value):
                     with self._at("entities", name, key, field):
                         source = self._locate(value)
-                        folder = f"assets/{numbers.setdefault(source.resolve(), len(numbers) + 1)}"
-                        files |= {f"{folder}/{part}": _read(source.parent / part) for part in _parts_of(source)}
-                    entities[name][key][field] = f"{folder}/{source.name}"
-        with self._at():
-            text = tomli_w.dumps({"version": VERSION, "world": self.world, "entities": entities})
-        return {FILE_NAME: text.encode(), **files}
+                    yield name, key, field, source
 
     def _components(self) -> Iterator[tuple[str, str, dict[str, Any]]]:
         return ((name, key, table) for name, own in self.entities.items() for key, table in own.items())
@@ -274,12 +284,13 @@ def _read(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def _parts_of(path: Path) -> list[str]:
+def parts_of(path: Path) -> list[str]:
     """A file's name and, for glTF, those of the buffers and images beside or below it."""
     if path.suffix.lower() != ".gltf":
         return [path.name]
     document = json.loads(_read(path))
     links = (part.get("uri", "data:") for kind in ("buffers", "images") for part in document.get(kind, ()))
     names = [urllib.parse.unquote(link) for link in links if not link.startswith("data:")]
-    below = (name for name in names if ".." not in Path(name).parts and not Path(name).is_absolute())
+    # By Windows' rules, which are the stricter: "..\\a", "C:a" and "/a" would all be copied out of the run folder.
+    below = (name for name in names if ".." not in PureWindowsPath(name).parts and not PureWindowsPath(name).anchor)
     return [path.name, *(name for name in below if (path.parent / name).is_file())]

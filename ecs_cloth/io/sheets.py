@@ -1,74 +1,169 @@
-"""CSV files that grow row by row."""
+"""CSV files that grow row by row, and that a spreadsheet may have saved in between."""
 
+import contextlib
 import csv
 import io
 import itertools
-import os
-from collections.abc import Iterator, Mapping, Sequence
+import re
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from ..core.files import atomic, cell_text, text_cell
-from ..errors import FileError
+from ..core.files import atomic, cell_text, sync, text_cell
+from ..errors import FileError, warn
+from .archive import reading
+from .ledger import new_aside
 
 _HELD_CHARACTERS = 2**16
+_HEADER_WITHIN = 20  # lines, as a title may come first
 
 
-def read_rows(path: Path, count: int) -> Iterator[list[str]]:
-    """The header, and the first `count` rows. Whatever a killed run left after those is not looked at."""
-    with path.open(newline="", encoding="utf-8-sig", errors="replace") as file:
-        rows, found = csv.reader(file), 0
+def _text_of(path: Path) -> str:
+    data = path.read_bytes().rstrip(bytes(range(128, 256)))  # a kill may have cut the last character in two
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise FileError(f"{path}: it is not UTF-8; save it as CSV UTF-8") from None
+
+
+class SavedRows:
+    """The `count` rows of the frames before `frames`, in the file's order, with their numbers as `float` reads them.
+
+    Whatever a killed run left after those is not looked at. `columns` are those that the file began with.
+    """
+
+    def __init__(self, path: Path, columns: Sequence[str], count: int, frames: int) -> None:
+        self._path, self._columns, self._count, self._frames = path, columns, count, frames
+        self._lines, self._marks = io.StringIO(newline=""), set[str]()  # the decimal marks seen so far
+        self.header, self._line, self._delimiter, self._padded = list(columns), 0, ",", False
+        self.has_remarks = False  # a title or a row of totals, say; it is known once the rows have been read
+        if count:
+            with reading(path, "run"):
+                self._lines = io.StringIO(_text_of(path), newline="")
+                self._read_header()
+
+    def _read_header(self) -> None:
+        for line in itertools.islice(self._lines, _HEADER_WITHIN):
+            self._line += 1
+            for delimiter in ",;\t|":
+                cells = next(csv.reader([line], delimiter=delimiter), [])
+                words = [re.sub(r"[ -]", "_", cell.strip(' "\xa0').lower()) for cell in cells]
+                if len(words) > 2 and (ours := [k for k, word in enumerate(words) if word in ("frame", "time")]):
+                    self._delimiter, self._padded = delimiter, any(cells[k] != cells[k].strip() for k in ours)
+                    self._name_columns([cell_text(c.strip(' "') if self._padded else c) for c in cells], words)
+                    return
+            self.has_remarks |= bool(line.strip(" ,;\t\r\n")) and not line.startswith("sep=")
+        raise FileError(f"{self._path}: it has no header with the columns 'frame' and 'time'")
+
+    def _name_columns(self, names: list[str], words: list[str]) -> None:
+        """A plug-in's column may differ from one of ours only in case, so ours are respelled only where missing."""
+        missing = set(self._columns) - set(names)
+        self.header = [word if word in missing else name for name, word in zip(names, words, strict=True)]
+        if lost := [column for column in self._columns[:3] if column not in self.header]:
+            raise FileError(f"{self._path}: it has no column {lost[0]!r}")
+        if twice := [name for name in self.header if name and self.header.count(name) > 1]:
+            raise FileError(f"{self._path}: it has two columns named {twice[0]!r}")
+
+    def __iter__(self) -> Iterator[list[str]]:
+        """Only once."""
+        header, found, seen = self.header, 0, set[tuple[float, str]]()
+        frame_at, entity_at = header.index("frame"), header.index("entity") if "entity" in header else None
+        rows = csv.reader(self._lines, delimiter=self._delimiter, skipinitialspace=self._padded)
         try:
-            header = next(rows, [])
-            yield [*map(cell_text, header)]
-            for row in itertools.islice(rows, count):
-                if len(row) != len(header):
+            for cells in rows:
+                row = [cell.strip() for cell in cells] if self._padded else cells
+                if len(row) <= frame_at or not re.fullmatch(r"\s*[+-]?\d[\d.,]*\s*", row[frame_at]):
+                    self.has_remarks |= any(cell.strip(" \0") for cell in row)
+                    continue
+                if found == self._count:
+                    continue
+                if len(row) < len(header) or any(row[len(header) :]):
                     break
+                row = [
+                    cell if k == entity_at else self._number(header[k], cell)
+                    for k, cell in enumerate(row[: len(header)])
+                ]
+                if (frame := float(row[frame_at])) >= self._frames:
+                    continue
+                if "strain" not in self._columns:  # only tears come several to a frame and entity
+                    if (key := (frame, "" if entity_at is None else row[entity_at])) in seen:
+                        raise ValueError(f"this row of frame {frame:.0f} is there twice")
+                    seen.add(key)
                 found += 1
                 yield row
-        except csv.Error as error:
-            raise FileError(f"{path}, line {rows.line_num}: {error}") from None
-    if found < count:
-        raise FileError(f"{path}: it should have {count:,} rows, but is cut short or changed at row {found + 1:,}")
+        except (csv.Error, ValueError) as error:
+            if found < self._count:
+                raise FileError(f"{self._path}, line {self._line + rows.line_num}: {error}") from None
+        if found < self._count:
+            problem = f"it should have {self._count:,} rows, but is cut short or changed: {found:,} can be read"
+            raise FileError(f"{self._path}: {problem}")
+
+    def _number(self, column: str, cell: str) -> str:
+        """Text is left alone in a column that may be a user's notes."""
+        try:
+            float(text := cell.replace(",", ".").replace("\N{MINUS SIGN}", "-").strip() or "0")
+        except ValueError:
+            if column in self._columns:
+                raise ValueError(f"{cell!r} in the column {column!r} is not a number") from None
+            return cell
+        if "." in text and column in self._columns:
+            self._marks.add("," if "," in cell else ".")
+            if len(self._marks) > 1:
+                raise ValueError(f"{cell!r} is unclear among numbers with both . and , in them; save them ungrouped")
+        return text if cell.strip() else ""
 
 
 class Sheet:
-    """Starts afresh or, with `rows`, from that many of the rows that are there."""
+    """Starts afresh or goes on from the `rows` of the frames before `frames`, keeping the columns' order."""
 
-    def __init__(self, path: Path, columns: Sequence[str], rows: int = 0) -> None:
+    def __init__(self, path: Path, columns: Sequence[str], rows: int, frames: int) -> None:
         self._path, self.rows = path, rows
         self._held = io.StringIO()
         self._writer = csv.writer(self._held)
-        self._rewrite(dict.fromkeys([*columns, *(next(read_rows(path, 0)) if rows else ())]))
+        saved, kept = SavedRows(path, columns, rows, frames), None
+        if lost := [column for column in columns if column not in saved.header]:
+            warn(f"{path} has no column {lost[0]!r}, so that stays empty before frame {frames}", UserWarning)
+        with self._rewriting([*saved.header, *lost]) as write:
+            write(saved)
+            if saved.has_remarks:
+                kept = shutil.copy(path, new_aside(path.parent))
+        if kept:
+            warn(f"{path} had lines that are not the run's, and goes on without them; {kept} has them", UserWarning)
 
     def add(self, cells: Mapping[str, object]) -> None:
-        if not cells.keys() <= self._columns.keys():
+        if new := cells.keys() - self._columns:
             self._write_held()
-            self._rewrite(self._columns | dict.fromkeys(cells))
+            # The inner file closes first, as Windows cannot replace an open one.
+            with (
+                self._rewriting([*self._columns, *(column for column in cells if column in new)]) as write,
+                self._path.open(newline="", encoding="utf-8") as file,
+            ):
+                write(itertools.islice(csv.reader(file), 1, None))
         self._writer.writerow([cells.get(column, "") for column in self._columns])
         self.rows += 1
         if self._held.tell() > _HELD_CHARACTERS:
             self._write_held()
 
     def sync(self) -> None:
-        self._write_held(sync=True)
+        self._write_held(to_disk=True)
 
-    def _write_held(self, sync: bool = False) -> None:
+    def _write_held(self, to_disk: bool = False) -> None:
         try:
             with self._path.open("a", newline="", encoding="utf-8") as file:
                 file.write(self._held.getvalue())
-                if sync:
+                if to_disk:
                     file.flush()
-                    os.fsync(file.fileno())
+                    sync(file.fileno())
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(self._path)) from None
         self._held.seek(0)
         self._held.truncate()
 
-    def _rewrite(self, columns: dict[str, None]) -> None:
-        """With these columns, of which those that it has are the first."""
+    @contextlib.contextmanager
+    def _rewriting(self, columns: list[str]) -> Iterator[Callable[[Iterable[list[str]]], None]]:
+        """With these columns, of which the rows have the first."""
         with atomic(self._path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
             writer = csv.writer(file)
             writer.writerow(map(text_cell, columns))
-            for row in itertools.islice(read_rows(self._path, self.rows), 1, None) if self.rows else ():
-                writer.writerow(row + [""] * (len(columns) - len(row)))
+            yield lambda rows: writer.writerows(row + [""] * (len(columns) - len(row)) for row in rows)
         self._columns = columns

@@ -14,7 +14,8 @@ from PIL import Image
 
 from .. import checks
 from ..core.files import atomic
-from ..errors import require
+from ..errors import require, warn
+from ..io.outputs import publishing
 from ..io.recorder import record_run
 from ..io.run import Run
 from ..world import World
@@ -24,6 +25,7 @@ from .shaded import colour_scale, draw_still, extent_of, set_stage
 
 SIZE, DPI = (12.0, 4.8), 80  # 960 x 384 pixels, which H.264's blocks divide
 MOST_GIF_PICTURES = 1500  # Pillow holds them all in memory
+MOST_GIF_FPS = 50  # browsers show a picture of under 20 ms for 100 ms
 _SAMPLES = 24  # stills from which the box and the colour scale are chosen
 Pixels = NDArray[np.uint8]
 
@@ -46,12 +48,39 @@ def animate(
 
     `speed` is simulated time over the film's. The other arguments are as for `scene`.
     """
-    target, write = Path(path).expanduser(), _writer_for(Path(path))
+    view = {"color": color, "limits": limits, "elevation": elevation, "azimuth": azimuth}
+    return film(world, Path(path).expanduser(), True, fps, speed, progress, view, frames, seconds)
+
+
+def film(
+    world: Source,
+    path: Path,
+    given: bool,
+    fps: float,
+    speed: float,
+    progress: bool,
+    view: dict[str, Any],
+    frames: int | None = None,
+    seconds: float | None = None,
+) -> Path:
+    """As `animate`. `given` says that the user chose the name."""
+    write = _writer_for(path)
     check_source(world)
-    step = checks.positive("speed", speed) / checks.positive("fps", fps)
+    if checks.positive("fps", fps) > MOST_GIF_FPS and write is _write_gif:
+        warn(
+            f"a GIF plays at most {MOST_GIF_FPS} pictures a second, so it gets that and not {fps:g}; or use MP4",
+            UserWarning,
+        )
+        fps = MOST_GIF_FPS
+    step = checks.positive("speed", speed) / fps
     if isinstance(world, Run) and (frames, seconds) != (None, None):
         raise TypeError("a run is filmed whole, so it takes no frames or seconds")
-    with atomic(target) as draft, tempfile.TemporaryDirectory() as scratch:
+    runs = [world.folder] if isinstance(world, Run) else []
+    with (
+        publishing(path.parent, path.name, [path.name], path.name if given else None, runs) as staging,
+        atomic(staging / path.name) as draft,
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
+    ):
         run = world
         if isinstance(run, World):
             run = record_run(run, scratch, frames, seconds, every=max(int(step / run.dt / 2), 1))
@@ -70,8 +99,8 @@ def animate(
             from rich.progress import track
 
             chosen = track(chosen, "Drawing", console=Console(stderr=True))
-        write(draft, _pictures(run, chosen, color, limits, elevation, azimuth), fps)
-    return target
+        write(draft, _pictures(run, chosen, **view), fps)
+    return path
 
 
 def _pictures(
@@ -126,11 +155,14 @@ def _writer_for(path: Path) -> Callable[[Path, Iterator[Pixels], float], None]:
 
 
 def _write_gif(path: Path, pictures: Iterator[Pixels], fps: float) -> None:
-    images = (Image.fromarray(pixels).quantize(method=Image.Quantize.FASTOCTREE) for pixels in pictures)
-    next(images).save(path, save_all=True, append_images=images, duration=max(1000 / fps, 20), loop=0)
+    images = [Image.fromarray(pixels).quantize(method=Image.Quantize.FASTOCTREE) for pixels in pictures]
+    # A GIF counts in hundredths of a second. Rounding each picture's start, and not its length, keeps the speed.
+    lengths = 10 * np.diff(np.round(np.arange(len(images) + 1) * 100 / fps).astype(int))  # ms
+    images[0].save(path, save_all=True, append_images=images[1:], duration=lengths.tolist(), loop=0)
 
 
 def _write_mp4(path: Path, pictures: Iterator[Pixels], fps: float) -> None:
+    path = path.absolute()  # ffmpeg would take what comes before a colon for a protocol
     size = tuple(round(side * DPI) for side in SIZE)
     ffmpeg = require("imageio_ffmpeg", "film", "an MP4 film")
     encoder = ffmpeg.write_frames(str(path), size, fps=fps, quality=7, ffmpeg_log_level="error")

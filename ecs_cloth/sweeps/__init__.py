@@ -7,11 +7,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from ..io.folder import claim
+from ..io.outputs import check_free
 from ..io.plugins import Plugins
-from ..io.recorder import claim
 from ..io.scene import Scene, plain
 from .cases import Case, Outcome, Shelf
-from .report import Row, rows_of, write_report
+from .report import FILES, JOB, Row, rows_of, write_report
 from .workers import run_cases
 
 MAX_CASES = 10_000
@@ -45,6 +46,8 @@ def sweep(
     cases = _cases(Scene(scene, plugins), {key: _values(key, values) for key, values in vary.items()}, fixed)
     folder = None if out is None else Path(out).expanduser()
     with contextlib.nullcontext() if folder is None else claim(folder):
+        if folder is not None:
+            check_free(folder, JOB, FILES)
         shelf = Shelf(None if folder is None else folder / "cases")
         outcomes = {case.key: known for case in cases if (known := case.refusal or shelf.get(case.key))}
         waiting = list({case.key: case for case in cases if case.key not in outcomes}.values())

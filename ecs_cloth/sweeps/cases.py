@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, Self
 from ..checks import Floats
 from ..errors import FileError, RepairWarning, describe
 from ..io.archive import read_archive, stamp, write_archive
+from ..io.bundles import fingerprint
 from ..io.plugins import plugin_digests
-from ..io.running import fingerprint
 from ..io.scene import FILE_NAME, Scene, unpack_bundle
 
 VERSION = 1
@@ -40,7 +40,10 @@ class Case(NamedTuple):
 
 def run_case(files: Mapping[str, bytes], plugins: tuple[Any, ...], threads: int | None) -> Outcome:
     """The error of a case that fails is its result."""
-    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(record=True) as caught:
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        warnings.catch_warnings(record=True) as caught,
+    ):
         warnings.simplefilter("always")
         histories, problem = {}, ""
         try:

@@ -10,12 +10,14 @@ import numpy as np
 from ..checks import Floats
 from ..core.files import atomic, number_cell, text_cell
 from ..core.history import History
+from ..io.outputs import publishing
 from ..kernels.strain import COLUMNS
 from .cases import Case, Outcome
 
 Row = dict[str, Any]
 Results = list[tuple[Case, Outcome]]
 MEASURES = ("peak_strain", "first_tear_time", "broken_total", "peak_pin_force", "final_peak_strain")
+JOB, FILES = "sweep", ("sweep.csv", "sweep.png")
 _MOST_PANELS = 6
 
 
@@ -58,12 +60,13 @@ def _summary(history: dict[str, Floats]) -> Row:
 def write_report(results: Results, folder: Path) -> None:
     rows = rows_of(results)
     columns = sorted(dict.fromkeys(key for row in rows for key in row), key=lambda key: key in ("warnings", "error"))
-    with atomic(folder / "sweep.csv") as draft, draft.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
-        writer.writerow(map(text_cell, columns))
-        writer.writerows([_cell(row.get(column, "")) for column in columns] for row in rows)
-    with atomic(folder / "sweep.png") as draft:
-        _figure(results).savefig(draft, dpi=130)
+    with publishing(folder, JOB) as staging:
+        with atomic(staging / FILES[0]) as draft, draft.open("w", newline="", encoding="utf-8") as file:
+            writer = csv.writer(file)
+            writer.writerow(map(text_cell, columns))
+            writer.writerows([_cell(row.get(column, "")) for column in columns] for row in rows)
+        with atomic(staging / FILES[1]) as draft:
+            _figure(results).savefig(draft, dpi=130)
 
 
 def _cell(value: Any) -> str:

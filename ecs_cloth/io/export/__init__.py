@@ -1,11 +1,11 @@
 """Stills as files that other programs open."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from ... import checks
 from ..frames import FrameReader
+from ..outputs import publishing
 from . import meshes, usd, vtk
 
 _WRITERS = {
@@ -15,19 +15,13 @@ _WRITERS = {
 }
 
 
-def export(stills: FrameReader, chosen: Sequence[int], path: Path) -> list[Path]:
-    if (suffix := path.suffix.lower()) not in _WRITERS:
+def export(stills: FrameReader, chosen: Sequence[int], path: Path, given: bool, run: Path) -> list[Path]:
+    """`given` says that the user chose the name."""
+    if (write := _WRITERS.get(suffix := path.suffix.lower())) is None:
         raise ValueError(f"{path}: the suffix chooses the format; {checks.nearest(suffix, _WRITERS)}")
     path.parent.mkdir(parents=True, exist_ok=True)
-    written = _WRITERS[suffix](stills, chosen, path)
-    # Frames left from an earlier export would become part of this one's sequence.
-    fresh, series = set(written), {_series_of(file) for file in written if file != path} - {None}
-    for file in path.parent.iterdir():
-        if file not in fresh and _series_of(file) in series:
-            file.unlink()
-    return written
-
-
-def _series_of(file: Path) -> tuple[str, str] | None:
-    found = re.fullmatch(r"(.*)_[0-9]{6,}", file.stem)
-    return found and (found[1], file.suffix)
+    name = path.with_suffix(".pvd").name if write is vtk.write else path.name
+    job = f"{name} by frame" if write is meshes.write and len(chosen) > 1 else name  # one frame leaves these alone
+    with publishing(path.parent, job, given=name if given else None, runs=[run]) as staging:
+        written = write(stills, chosen, staging / path.name)
+    return [path.with_name(file.name) for file in written]

@@ -16,6 +16,7 @@ from matplotlib.colors import to_hex
 from ...components.cloth import Cloth
 from ...components.tearing import Tearing
 from ...errors import describe, require
+from ...io.recorder import Section
 from ...io.still import Still
 from .session import Live, Replay
 from .stage import BANDS, Stage
@@ -43,7 +44,7 @@ class Window:
         self._aim(around if len(around) else np.eye(3))
         self._add_controls(still)
 
-    def serve(self, stop: threading.Event) -> None:
+    def serve(self, stop: threading.Event, interruptible: Section = contextlib.nullcontext) -> None:
         """Until `stop` is set. It plays in real time, or as near as the world allows."""
         next_step = next_picture = next_plot = time.monotonic()
         plotted = None
@@ -52,7 +53,8 @@ class Window:
                 watched = self._playing and bool(self._server.get_clients())
                 self._answer(max(next_step - time.monotonic(), 0) if watched else 0.1)
                 if watched and self._playing and (now := time.monotonic()) >= next_step:
-                    self._attempt(self._session.step)
+                    with interruptible():
+                        self._attempt(self._session.step)
                     next_step = max(next_step + self._session.dt, now - 0.1)
                 if (self._stale or not self._stage.settled) and (began := time.monotonic()) >= next_picture:
                     self._draw()
