@@ -100,6 +100,7 @@ def test_a_users_notes_and_totals_are_not_lost():
         (lambda rows: [row[:2] + row[3:] for row in rows], "it has no column 'entity'"),
         (each_cell(lambda cell: "#N/A" if cell == "nan" else cell), "line 2: '#N/A' in the column 'threshold'"),
         (each_cell(lambda cell: "1,024" if cell == "24" else cell), "line 2: '1,024' is unclear"),
+        (each_cell(lambda cell: "B" if cell == "b" else cell), "a name in its column 'entity' has been changed"),
     ],
 )
 def test_a_table_that_cannot_be_trusted_is_named_and_nothing_changes(tmp_path, change, message):

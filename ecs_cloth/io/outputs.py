@@ -79,7 +79,7 @@ def _move_in(staging: Path, fresh: Entries, job: str | None, given: str | None, 
         for run in runs:
             _tell_run(run, folder.resolve() / job, fresh, "shown" if given is None else "named")
     if place is not None:
-        warn(f"moved {_listed(foreign)} to {place}, as there is no record that ecs-cloth wrote it so", UserWarning)
+        warn(f"moved {_listed(foreign)} to {place}, as ecs-cloth overwrites only what it has recorded", UserWarning)
 
 
 def _in_the_way(ledger: Ledger, fresh: Entries, given: str | None) -> set[str]:

@@ -155,7 +155,8 @@ class Recorder:
         rows = {name: sheet.rows for name, sheet in self._sheets.items()}
         write_index(self._folder, self._settings, self._written, rows)
         if self._resumable and checkpoint:
-            lost = write_checkpoint(self._world, self._folder / CHECKPOINT, {"rows": rows})
+            names = {name: sheet.names for name, sheet in self._sheets.items()}
+            lost = write_checkpoint(self._world, self._folder / CHECKPOINT, {"rows": rows, "names": names})
             if lost and not self._warned:
                 self._warned = True
                 warn_of_loss(self._folder / CHECKPOINT, lost)

@@ -79,8 +79,12 @@ def _load(folder: Path, index: dict[str, Any], scene: Scene, fresh: World) -> tu
     check_not_open(folder)
     stored_frames(folder, index, world.frame)
     for name, columns in SHEETS.items():
-        for _ in SavedRows(folder / name, columns, rows[name], world.frame):
+        for _ in (saved := SavedRows(folder / name, columns, rows[name], world.frame)):
             pass
+        if notes.get("names", {}).get(name, saved.names) != saved.names:  # version 0.1 did not note them
+            raise FileError(
+                f"{folder / name}: a name in its column 'entity' has been changed; spell it as the scene does"
+            )
     # The scene's files may be elsewhere than when the checkpoint was saved.
     for entity, component in fresh.get_component(object):
         if (loaded := world.try_component(entity, type(component))) is not None:

@@ -6,6 +6,7 @@ import io
 import itertools
 import re
 import shutil
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -26,6 +27,10 @@ def _text_of(path: Path) -> str:
         raise FileError(f"{path}: it is not UTF-8; save it as CSV UTF-8") from None
 
 
+def _checksum(entity: object) -> int:
+    return zlib.crc32(cell_text(str(entity)).encode())
+
+
 class SavedRows:
     """The `count` rows of the frames before `frames`, in the file's order, with their numbers as `float` reads them.
 
@@ -35,8 +40,10 @@ class SavedRows:
     def __init__(self, path: Path, columns: Sequence[str], count: int, frames: int) -> None:
         self._path, self._columns, self._count, self._frames = path, columns, count, frames
         self._lines, self._marks = io.StringIO(newline=""), set[str]()  # the decimal marks seen so far
+        self._grouped = ""  # a number seen whose mark may be for thousands
         self.header, self._line, self._delimiter, self._padded = list(columns), 0, ",", False
         self.has_remarks = False  # a title or a row of totals, say; it is known once the rows have been read
+        self.names = 0  # the sum of the rows' entities' checksums, which no order changes; known then too
         if count:
             with reading(path, "run"):
                 self._lines = io.StringIO(_text_of(path), newline="")
@@ -85,8 +92,10 @@ class SavedRows:
                 ]
                 if (frame := float(row[frame_at])) >= self._frames:
                     continue
+                entity = "" if entity_at is None else row[entity_at]
+                self.names += _checksum(entity)
                 if "strain" not in self._columns:  # only tears come several to a frame and entity
-                    if (key := (frame, "" if entity_at is None else row[entity_at])) in seen:
+                    if (key := (frame, entity)) in seen:
                         raise ValueError(f"this row of frame {frame:.0f} is there twice")
                     seen.add(key)
                 found += 1
@@ -108,8 +117,10 @@ class SavedRows:
             return cell
         if "." in text and column in self._columns:
             self._marks.add("," if "," in cell else ".")
-            if len(self._marks) > 1:
-                raise ValueError(f"{cell!r} is unclear among numbers with both . and , in them; save them ungrouped")
+            if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text):
+                self._grouped = cell
+            if self._grouped and len(self._marks) > 1:
+                raise ValueError(f"{self._grouped!r} is unclear among numbers with both . and , in them; ungroup it")
         return text if cell.strip() else ""
 
 
@@ -127,6 +138,7 @@ class Sheet:
             write(saved)
             if saved.has_remarks:
                 kept = shutil.copy(path, new_aside(path.parent))
+        self.names = saved.names
         if kept:
             warn(f"{path} had lines that are not the run's, and goes on without them; {kept} has them", UserWarning)
 
@@ -141,6 +153,7 @@ class Sheet:
                 write(itertools.islice(csv.reader(file), 1, None))
         self._writer.writerow([cells.get(column, "") for column in self._columns])
         self.rows += 1
+        self.names += _checksum(cells.get("entity", ""))
         if self._held.tell() > _HELD_CHARACTERS:
             self._write_held()
 
