@@ -114,11 +114,12 @@ def usd_mesh(stage, name):
     return UsdGeom.Mesh(stage.GetPrimAtPath(f"/Scene/{name}"))
 
 
-def test_glb_needs_no_scipy_and_round_colliders_have_their_own_normals(tmp_path):
+def test_glb_needs_no_scipy_and_colliders_have_their_own_normals(tmp_path):
     world = ec.World()
     world.create_entity(ec.Name("sheet"), sheet(origin=(0, 9, 0)))
     world.create_entity(ec.Name("ball"), ec.SphereCollider((1, 2, 3), 0.5))
     world.create_entity(ec.Name("rod"), ec.CapsuleCollider((-1, 0, 0), (1, 0, 0), 0.5))
+    world.create_entity(ec.Name("box"), ec.BoxCollider((0, 0, 0), (2, 2, 2)))
     run = ec.record_run(world, tmp_path, frames=0)
     hidden = "import sys; sys.modules['scipy'] = None; import ecs_cloth as ec; ec.open_run('.').export('a.glb')"
     subprocess.run([sys.executable, "-c", hidden], cwd=run.folder, check=True)
@@ -129,6 +130,9 @@ def test_glb_needs_no_scipy_and_round_colliders_have_their_own_normals(tmp_path)
     on_axis = np.clip(rod["vertices"], (-1, 0, 0), (1, 0, 0))
     assert rod["vertex_normals"] == pytest.approx((rod["vertices"] - on_axis) / 0.5, abs=0.04)
     assert np.abs(stored["sheet"]["vertex_normals"]) == pytest.approx(np.tile((0, 0, 1), (30, 1)))
+    box = stored["box"]
+    sides = np.trunc(1.001 * box["vertices"][box["faces"]].mean(axis=1, keepdims=True))
+    assert box["vertex_normals"][box["faces"]] == pytest.approx(sides.repeat(3, axis=1))
     solid = trimesh.Trimesh(ball["vertices"], ball["faces"], process=False)
     assert solid.is_watertight and solid.volume == pytest.approx(4 / 3 * np.pi * 0.5**3, rel=0.01)
 

@@ -79,11 +79,11 @@ def glb(pieces: Iterable[Piece], names: Names, axes: Any = Y_UP) -> bytes:
     scene = trimesh.Scene()
     for whole in pieces:
         piece = whole.split_at_seams()
-        vertices, texture = piece.vertices @ axes.T, piece.part.style._image if piece.uv is not None else None
+        texture = piece.part.style._image if piece.uv is not None else None
         if not len(piece.cells):
             continue
         if piece.is_rope:
-            geometry = _path(vertices, piece.cells)
+            geometry = _path(piece.vertices @ axes.T, piece.cells)
         else:
             material = trimesh.visual.material.PBRMaterial(
                 baseColorFactor=[*([1.0] * 3 if texture else piece.linear_color), 1.0],
@@ -94,13 +94,25 @@ def glb(pieces: Iterable[Piece], names: Names, axes: Any = Y_UP) -> bytes:
             )
             visual = trimesh.visual.TextureVisuals(uv=piece.uv, material=material)
             # trimesh's own normals need SciPy, and would show the seams.
-            normals = np.tile((0.0, 0.0, 1.0), (len(vertices), 1))
-            normals[piece.cells] = whole.normals()[whole.cells] @ axes.T
-            geometry = trimesh.Trimesh(vertices, piece.cells, vertex_normals=normals, visual=visual, process=False)
+            if piece.part.kind == "mesh":
+                vertices, cells, normals = _split_at_sharp_edges(piece)
+            else:
+                vertices, cells, normals = piece.vertices, piece.cells, np.tile((0.0, 0, 1), (len(piece.vertices), 1))
+                normals[cells] = whole.normals()[whole.cells]
+            geometry = trimesh.Trimesh(
+                vertices @ axes.T, cells, vertex_normals=normals @ axes.T, visual=visual, process=False
+            )
         scene.add_geometry(geometry, node_name=names(piece.part), geom_name=names(piece.part))
     if not scene.geometry:  # trimesh refuses an empty scene
         scene.add_geometry(trimesh.PointCloud(np.zeros((1, 3))), node_name="empty")
     return bytes(scene.export(file_type="glb", include_normals=True))
+
+
+def _split_at_sharp_edges(piece: Piece) -> tuple[Any, Any, Any]:
+    """Vertices, triangles and normals. glTF has one normal a vertex, and a box's corner needs three."""
+    normals, corners = piece.corner_normals().reshape(-1, 3), piece.cells.ravel()
+    _, first, cells = np.unique(np.c_[corners, normals.round(6)], axis=0, return_index=True, return_inverse=True)
+    return piece.vertices[corners[first]], cells.reshape(-1, 3), normals[first]
 
 
 def _path(vertices: Any, lines: Any) -> Any:
