@@ -1,5 +1,6 @@
 """Where cases run."""
 
+import asyncio
 import contextlib
 import logging
 import warnings
@@ -14,6 +15,7 @@ from ..errors import describe, require
 from .cases import Case, Outcome, run_case
 
 CONNECT_SECONDS = 10
+STOP_SECONDS = 0.5  # for a busy worker, after Ctrl-C; Dask would wait for 5
 
 
 def run_cases(cases: list[Case], scheduler: str | None, workers: int | None) -> Iterator[tuple[Case, Outcome]]:
@@ -56,8 +58,9 @@ def _run_with(names: list[str], plugins: tuple[Any, ...], *contents: bytes) -> O
     return run_case(dict(zip(names, contents, strict=True)), plugins, threads=1)
 
 
-def _local_cluster(distributed: Any, workers: int) -> Any:
-    return distributed.LocalCluster(
+@contextlib.contextmanager
+def _local_cluster(distributed: Any, workers: int) -> Iterator[Any]:
+    cluster = distributed.LocalCluster(
         n_workers=workers,
         threads_per_worker=1,
         host="127.0.0.1",
@@ -66,6 +69,17 @@ def _local_cluster(distributed: Any, workers: int) -> Any:
         memory_limit=0,
         silence_logs=logging.CRITICAL,
     )
+
+    async def stop_workers() -> None:
+        closing = (nanny.close(timeout=STOP_SECONDS) for nanny in cluster.workers.values())
+        await asyncio.gather(*closing, return_exceptions=True)
+
+    with cluster:
+        try:
+            yield cluster
+        except BaseException:
+            cluster.sync(stop_workers)
+            raise
 
 
 def _sent(client: Any, plugin: Any) -> Any:
