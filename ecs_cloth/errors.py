@@ -49,7 +49,9 @@ def require(module: str, extra: str, purpose: str) -> Any:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        hint = f"in ecs-cloth's folder, run: pip install '.[{extra}]'"
+        hint = f'in ecs-cloth\'s folder, run: pip install ".[{extra}]"'  # the quotes that every shell takes
+        if module.startswith("pxr") and sys.version_info >= (3, 15):
+            hint = "its package, usd-core, needs Python 3.14 or earlier"
         raise MissingExtra(f"{purpose} needs {error.name or module}; {hint}") from None
 
 

@@ -267,4 +267,4 @@ def test_a_checkpoint_of_format_1_opens_whole():
     assert shapes[0] == shapes[1]
     for each in (world, fresh):
         each.step()
-    assert world.particles.position == pytest.approx(fresh.particles.position, abs=0.01)
+    assert np.linalg.norm(world.particles.position - fresh.particles.position, axis=1).mean() < 0.002

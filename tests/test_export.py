@@ -7,13 +7,15 @@ import numpy as np
 import pytest
 import trimesh
 from PIL import Image
-from pxr import Usd, UsdGeom, UsdShade
 
 import ecs_cloth as ec
 from ecs_cloth import fluid
 
 from . import everything
 from .helpers import cli, sheet, system
+
+if sys.version_info < (3, 15):
+    from pxr import Usd, UsdGeom, UsdShade
 
 # A 5 x 4 sheet, 2 m wide, from z = 3 down to 1.5, is stretched by a tenth along x. A cut then parts two of its
 # columns: that retires 4 edges, gives each a point on both lips and each of the 3 diagonals two more, and turns
@@ -33,6 +35,10 @@ def run(tmp_path_factory):
     return ec.record_run(world, folder / "run", frames=2)
 
 
+def open_stage(path):
+    return Usd.Stage.Open(str(path))
+
+
 def check(frame, vertices, faces, uv):
     assert (len(vertices), len(faces)) == COUNTS[frame]
     assert np.array([vertices.min(axis=0), vertices.max(axis=0)]) == pytest.approx(np.array(BOUNDS), abs=1e-6)
@@ -44,7 +50,7 @@ def check(frame, vertices, faces, uv):
 @pytest.mark.parametrize("frame", COUNTS)
 @pytest.mark.parametrize("suffix", [".usd", ".usda"])
 def test_usd_core_reads_the_animation(run, tmp_path, frame, suffix):
-    stage = Usd.Stage.Open(str(run.export(tmp_path / f"out{suffix}")[0]))
+    stage = open_stage(run.export(tmp_path / f"out{suffix}")[0])
     assert (UsdGeom.GetStageUpAxis(stage), UsdGeom.GetStageMetersPerUnit(stage)) == ("Z", 1)
     assert (stage.GetStartTimeCode(), stage.GetEndTimeCode(), stage.GetTimeCodesPerSecond()) == (0, 2, 25)
     mesh = UsdGeom.Mesh(stage.GetPrimAtPath("/Scene/my_sheet"))
@@ -100,7 +106,7 @@ def test_ropes_and_colliders_are_exported_too(tmp_path):
     run = ec.record_run(ec.load_scene(everything.SCENE, everything), tmp_path / "run", frames=2)
     for kind in ("usd", "vtk", "obj", "ply", "glb"):
         cli("export", run.folder, "--format", kind, "--every", 2)
-    stage = Usd.Stage.Open(str(run.folder / "export" / "scene.usd"))
+    stage = open_stage(run.folder / "export" / "scene.usd")
     assert len(UsdGeom.BasisCurves(stage.GetPrimAtPath("/Scene/cord")).GetPointsAttr().Get(2)) == 4
     ball = np.array(UsdGeom.Mesh(stage.GetPrimAtPath("/Scene/ball")).GetPointsAttr().Get(0))
     assert np.linalg.norm(ball - (0.3, 0.22, 0.56), axis=1) == pytest.approx(0.05, abs=1e-6)
@@ -142,7 +148,7 @@ def test_usd_has_normals_and_the_velocities_of_a_fall_and_of_a_collider_that_sto
     world.create_entity(ec.Name("sheet"), ec.Cloth.grid(4, 4, v=(0, 1, 0)))
     path = ec.Motion(position=[(0, (5, 0, 0)), (0.08, (5.16, 0, 0))])
     world.create_entity(ec.Name("box"), ec.BoxCollider((5, 0, 0), (1, 1, 1)), path)
-    stage = Usd.Stage.Open(str(ec.record_run(world, tmp_path, frames=10).export(tmp_path / "a.usd", every=2)[0]))
+    stage = open_stage(ec.record_run(world, tmp_path, frames=10).export(tmp_path / "a.usd", every=2)[0])
     cloth, box = usd_mesh(stage, "sheet"), usd_mesh(stage, "box")
     falling = np.tile((0, 0, -9.81 * 0.16), (16, 1))
     assert np.array(cloth.GetVelocitiesAttr().Get(8)) == pytest.approx(falling, rel=0.02, abs=1e-5)
@@ -172,7 +178,7 @@ def test_water_that_is_absent_from_a_frame_has_no_points_in_it(tmp_path):
             world.delete_entity(world.entity("drop"))
 
     world.add_system(system(800, come_and_go))
-    stage = Usd.Stage.Open(str(ec.record_run(world, tmp_path / "wet", frames=7).export(tmp_path / "a.usd")[0]))
+    stage = open_stage(ec.record_run(world, tmp_path / "wet", frames=7).export(tmp_path / "a.usd")[0])
     drop = usd_mesh(stage, "drop")
     for name in ("points", "normals", "velocities", "faceVertexCounts", "faceVertexIndices"):
         assert [k for k in range(1, 9) if len(drop.GetPrim().GetAttribute(name).Get(k))] == [4, 5]

@@ -65,8 +65,10 @@ def each_cell(change):
         {"change": lambda rows: [[name.title() for name in rows[0]], [], *rows[1:], [""] * 5]},
         {"change": lambda rows: [[index or "", *row] for index, row in enumerate(rows)]},
         {"delimiter": "\t", "encoding": "utf-8-sig", "quoting": csv.QUOTE_ALL},
+        {"encoding": "cp1252"},
+        {"encoding": "utf-16"},
     ],
-    ids=["columns", "sorted", "decimal commas", "empty NaN", "empty rows", "index", "tabs"],
+    ids=["columns", "sorted", "decimal commas", "empty NaN", "empty rows", "index", "tabs", "cp1252", "utf-16"],
 )
 def test_tables_that_another_program_saved_are_read_by_their_headers(way):
     for name in ("history.csv", "world.csv", "tears.csv"):

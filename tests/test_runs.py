@@ -251,5 +251,5 @@ def test_plot_compares_runs_and_render_films_in_real_time(scene, tmp_path):
 def test_a_missing_extra_gets_a_one_line_hint(scene, tmp_path, monkeypatch):
     run = ec.record_run(ec.load_scene(scene), tmp_path / "run", frames=0)
     monkeypatch.setitem(sys.modules, "meshio", None)
-    with pytest.raises(ImportError, match=r"^VTK export needs meshio; .* pip install '.\[export\]'$"):
+    with pytest.raises(ImportError, match=r'^VTK export needs meshio; .* pip install ".\[export\]"$'):
         run.export(tmp_path / "a.pvd")

@@ -3,6 +3,7 @@ import codecs
 import pytest
 
 import ecs_cloth as ec
+from ecs_cloth.io import toml_text
 from ecs_cloth.io.toml_text import read_text
 
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
@@ -55,3 +56,8 @@ def test_a_byte_that_windows_leaves_undefined_does_not_change_the_alphabet(saved
 def test_what_is_no_scene_is_refused_in_words(saved, data, cause):
     with pytest.raises(ec.FileError, match=cause):
         ec.load_scene(saved(data))
+
+
+@pytest.mark.parametrize("typed", [r"\\server\share\a.obj", r"\\\\server\\share\\a.obj", "//server/share/a.obj"])
+def test_a_network_path_keeps_its_two_slashes(typed):
+    assert toml_text.parse(f'file = "{typed}"', "") == {"file": "//server/share/a.obj"}

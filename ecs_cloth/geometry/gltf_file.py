@@ -89,14 +89,21 @@ class GltfFile:
                 return base64.b64decode(uri.partition("base64,")[2])
             except ValueError as error:
                 raise ValueError(f"buffer {index} is not base64 ({error})") from None
-        # Some exporters do not escape the name, or write the path that it had on their own machine.
-        for name in (unquote(uri), uri.strip(), uri.lstrip("/"), PureWindowsPath(unquote(uri)).name):
-            path = (self._folder / name.replace("\\", "/")).resolve()
-            if path.is_relative_to(self._folder) and path.is_file():
-                if path.stat().st_size > self.max_bytes:
-                    raise ValueError(f"its buffer {name!r} is over the limit of {self.max_bytes:,} bytes")
-                return path.read_bytes()
-        raise ValueError(f"its buffer {unquote(uri)!r} is missing; it must be in the file's folder, or below it")
+        if (name := side_file(self._folder, uri)) is None:
+            raise ValueError(f"its buffer {unquote(uri)!r} is missing; it must be in the file's folder, or below it")
+        if (self._folder / name).stat().st_size > self.max_bytes:
+            raise ValueError(f"its buffer {name!r} is over the limit of {self.max_bytes:,} bytes")
+        return (self._folder / name).read_bytes()
+
+
+def side_file(folder: Path, uri: str) -> str | None:
+    """The name, within the folder, of the file that a link means; or None if it is not there."""
+    # Some exporters do not escape the name, or write the path that it had on their own machine.
+    for name in (unquote(uri), uri.strip(), uri.lstrip("/"), PureWindowsPath(unquote(uri)).name):
+        path = (folder / name.replace("\\", "/")).resolve()
+        if path.is_relative_to(folder.resolve()) and path.is_file():
+            return path.relative_to(folder.resolve()).as_posix()
+    return None
 
 
 def _split_glb(data: bytes) -> tuple[bytes, bytes | None]:

@@ -1,6 +1,5 @@
 """One component in a checkpoint: the arguments that make it, and the state that it has gathered since."""
 
-import inspect
 from typing import Any
 
 from ..components.cloth import Cloth
@@ -10,6 +9,7 @@ from ..core.memento import attributes_of
 from ..core.registry import REGISTRY, name_of
 from ..core.stored import declared
 from ..errors import FileError
+from .forms import fields_of
 from .schema import Component
 from .shapes import shape_arrays, shape_from
 from .values import Packer, Unpacker, registered
@@ -22,7 +22,7 @@ def pack_component(component: Any, packer: Packer, owner: str, time: float) -> C
     place, derived = f"{owner}'s {kind.__name__}", _derived(kind)
     fields = {
         field: getattr(component, field)
-        for field in _parameters(kind)
+        for field in fields_of(kind)
         if field not in derived and hasattr(component, field)
     }
     others = {key: value for key, value in attributes_of(component).items() if key not in derived | fields.keys()}
@@ -56,7 +56,7 @@ def make_component(packed: Component, unpacker: Unpacker, path: object) -> tuple
     if issubclass(kind, Cloth):
         return kind(shape_from(fields)), {}
     arguments = {key: value for key, value in fields.items() if not (issubclass(kind, Style) and key == "texture")}
-    parameters = _parameters(kind)
+    parameters = fields_of(kind)
     if unknown := arguments.keys() - parameters.keys():
         raise FileError(f"{path}: its {name!r} has the field {min(unknown)!r}, which {kind.__name__} lacks")
     if any(parameter.default is parameter.empty and key not in arguments for key, parameter in parameters.items()):
@@ -83,11 +83,6 @@ def put_back(component: Any, values: dict[str, Any]) -> None:
     for name, value in values.items():
         if name not in derived and not isinstance(getattr(type(component), name, None), property):
             object.__setattr__(component, name, value)
-
-
-def _parameters(kind: type) -> dict[str, inspect.Parameter]:
-    parameters = inspect.signature(kind).parameters
-    return {name: p for name, p in parameters.items() if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
 
 
 def _derived(kind: type) -> set[str]:

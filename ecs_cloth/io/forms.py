@@ -57,7 +57,7 @@ def _depth(value: Any) -> int:
     return 1 + max(map(_depth, value), default=0) if isinstance(value, list) else 0
 
 
-def _fields(function: Callable[..., Any], skipped: int = 0) -> dict[str, inspect.Parameter]:
+def fields_of(function: Callable[..., Any], skipped: int = 0) -> dict[str, inspect.Parameter]:
     parameters = list(signature(function).parameters.values())[skipped:]
     return {p.name: p for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
 
@@ -66,11 +66,11 @@ def _forms(kind: type) -> Iterator[Form]:
     for key, (name, spread) in getattr(kind, "_forms", {}).items():
         make = getattr(kind, name)
         takes_any = any(p.kind is p.VAR_KEYWORD for p in signature(make).parameters.values())
-        yield Form(make, _fields(make, spread) | (_fields(kind) if takes_any else {}), key, spread)
+        yield Form(make, fields_of(make, spread) | (fields_of(kind) if takes_any else {}), key, spread)
     if kind is Pins:
-        yield Form(_pins, _fields(_pins))
+        yield Form(_pins, fields_of(_pins))
     elif not any(p.kind is p.POSITIONAL_ONLY for p in signature(kind).parameters.values()):
-        yield Form(kind, _fields(kind))
+        yield Form(kind, fields_of(kind))
 
 
 def as_table(kind: type, value: Any) -> dict[str, Any] | None:
@@ -154,7 +154,7 @@ def _is_built_in(kind: type) -> bool:
 
 
 def _annotation(kind: type, form: Form, key: str) -> Any:
-    parameter = next(iter(_fields(form.make).values())) if key == form.lead else form.fields.get(key)
+    parameter = next(iter(fields_of(form.make).values())) if key == form.lead else form.fields.get(key)
     if parameter is None or (annotation := parameter.annotation) is inspect.Parameter.empty:
         return Any
     owner = next((base for base in kind.__mro__ if key in _own_annotations(base)), kind)

@@ -111,16 +111,13 @@ class Recorder:
         world = self._world
         try:
             with interruptible():
-                world.step()
+                world.run(1)  # which, unlike `step`, can take even a quick frame back
         except BaseException as error:
-            if isinstance(error, KeyboardInterrupt) and world.frame == self._written:
-                self._commit()  # `step` has taken the unfinished frame back
-                raise
-            # Keep what came before, and a frame that diverged; but the last good checkpoint stays.
+            # Keep what came before, and a frame that diverged. Unless the world is sound, the last checkpoint stays.
             with contextlib.suppress(OSError):
                 if world.frame > self._written:
                     self._write_frame(last)
-                self._commit(checkpoint=False)
+                self._commit(checkpoint=isinstance(error, KeyboardInterrupt) and world._interrupts.whole)
             raise
         self._write_frame(last)
 

@@ -7,7 +7,6 @@ import math
 import os
 import re
 import unicodedata
-import urllib.parse
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PureWindowsPath
 from typing import Any, Self
@@ -21,8 +20,10 @@ from ..components.labels import Name
 from ..core.files import write_whole
 from ..core.registry import REGISTRY
 from ..errors import FileError
+from ..geometry.gltf_file import side_file
 from ..geometry.reading import MAX_FILE_BYTES
 from ..geometry.shape import MAX_PARTICLES
+from ..geometry.text import decode
 from ..world import World
 from ..world.frame import check_inputs
 from . import forms, toml_text
@@ -288,9 +289,9 @@ def parts_of(path: Path) -> list[str]:
     """A file's name and, for glTF, those of the buffers and images beside or below it."""
     if path.suffix.lower() != ".gltf":
         return [path.name]
-    document = json.loads(_read(path))
+    document = json.loads(decode(_read(path)))
     links = (part.get("uri", "data:") for kind in ("buffers", "images") for part in document.get(kind, ()))
-    names = [urllib.parse.unquote(link) for link in links if not link.startswith("data:")]
+    names = filter(None, (side_file(path.parent, link) for link in links if not link.startswith("data:")))
     # By Windows' rules, which are the stricter: "..\\a", "C:a" and "/a" would all be copied out of the run folder.
     below = (name for name in names if ".." not in PureWindowsPath(name).parts and not PureWindowsPath(name).anchor)
-    return [path.name, *(name for name in below if (path.parent / name).is_file())]
+    return [path.name, *below]

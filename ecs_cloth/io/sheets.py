@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ..core.files import atomic, cell_text, sync, text_cell
 from ..errors import FileError, warn
+from ..geometry.text import decode
 from .archive import reading
 from .ledger import new_aside
 
@@ -20,11 +21,7 @@ _HEADER_WITHIN = 20  # lines, as a title may come first
 
 
 def _text_of(path: Path) -> str:
-    data = path.read_bytes().rstrip(bytes(range(128, 256)))  # a kill may have cut the last character in two
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise FileError(f"{path}: it is not UTF-8; save it as CSV UTF-8") from None
+    return decode(path.read_bytes().rstrip(bytes(range(128, 256))))  # a kill may have cut the last character in two
 
 
 def _checksum(entity: object) -> int:

@@ -12,6 +12,8 @@ from ..geometry.text import decode
 MAX_SCENE_BYTES = 2**24
 # To TOML, the backslash in "meshes\tshirt.obj" starts a tab.
 _QUOTED_FILE = re.compile(r'(?<==)\s*"[^"\n]*\.(?:obj|ply|stl|gltf|glb|npy|png|jpe?g|bmp|gif|tiff?|webp|csv)"', re.I)
+# A doubled one is an escaped one, but for the two that start a network path whose others are single.
+_NETWORK = re.compile(r'^(\s*")\\\\(?=[^\\]+\\[^\\])')
 _SEPARATOR = re.compile(r"\\\\|\\(?!u[0-9a-fA-F]{4})")
 _ENTITY_HEADER = re.compile(r"^([ \t]*\[[ \t]*entities[ \t]*\.[ \t]*)([^.\]\n\"'\\]*?)([ \t]*[.\]])", re.M)
 
@@ -33,7 +35,7 @@ def read_text(path: Path) -> str:
 
 def parse(text: str, source: object) -> dict[str, Any]:
     text = re.sub(r"(\"[^\"\n]*\"|'[^'\n]*')|[\xa0\u202f]", lambda found: found[1] or " ", text)  # pasted spaces
-    text = _QUOTED_FILE.sub(lambda found: _SEPARATOR.sub("/", found[0]), text)
+    text = _QUOTED_FILE.sub(lambda found: _SEPARATOR.sub("/", _NETWORK.sub(r"\1//", found[0])), text)
     text = _ENTITY_HEADER.sub(lambda found: f'{found[1]}"{found[2]}"{found[3]}', text)
     try:
         return tomllib.loads(text)

@@ -27,7 +27,7 @@ class Interrupts:
 
     def __init__(self) -> None:
         self.active = False
-        self._whole = True  # false from a frame's start until all that follows it is done
+        self.whole = True  # false from a frame's start until all that follows it is done
         self._saved: tuple[Snapshot, Memento] | None = None
         self._cost = 0.0  # s that saving took
         self._unsaved = self._last_frame = 0.0  # s of frames since, and of the last
@@ -45,7 +45,7 @@ class Interrupts:
         holds = threading.get_ident() == threading.main_thread().ident
         holds = holds and _signal.getsignal(signal.SIGINT) is signal.default_int_handler
         try:
-            self.active, self._whole = True, True
+            self.active, self.whole = True, True
             if frames is not None and self._cost < max(BRIEF, 0.1 * frames * self._last_frame):
                 self._unsaved = math.inf
             if holds:
@@ -54,10 +54,11 @@ class Interrupts:
             self.let_through()
         except KeyboardInterrupt:
             self.active = False
-            if not self._whole and self._saved is not None:
+            if not self.whole and self._saved is not None:
                 self._saved[1].restore()
                 world._stop_frame()
                 world.restore(self._saved[0])
+                self.whole = True
             raise
         finally:
             self.active, self._saved = False, None
@@ -74,10 +75,10 @@ class Interrupts:
             # With the attributes of users' systems, which may have no `get_state`.
             self._saved = Snapshot(world), Memento(world._plan().users.values())
             self._cost, self._unsaved = time.thread_time() - began, 0.0
-        self._whole = False
+        self.whole = False
 
     def frame_ends(self, seconds: float) -> None:
-        self._whole = True
+        self.whole = True
         self._unsaved, self._last_frame = self._unsaved + seconds, seconds
         self.let_through()
 
@@ -88,7 +89,7 @@ class Interrupts:
     def _hold(self, *_: object) -> None:
         if not self.active:  # it is already on its way
             return
-        if self._whole or self._timer is not None:
+        if self.whole or self._timer is not None:
             raise KeyboardInterrupt
         self._timer = threading.Timer(PATIENCE, _interrupt_main_thread)
         self._timer.start()
