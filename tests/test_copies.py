@@ -65,7 +65,11 @@ def test_a_handle_copied_with_its_world_is_that_of_the_copy(copied):
 def test_a_callback_that_closed_over_the_world_serves_the_deep_copy():
     world = ec.World()
     world.create_entity(cloth := sheet(), ec.Tearing(on_tear=lambda *_: cloth.velocities.fill(7)))
-    world.on(ec.EdgeTorn, lambda event: world.record("torn", event.j))
+
+    def note(event, world=world):
+        world.record("torn", event.j)
+
+    world.on(ec.EdgeTorn, lambda event: note(event))
     twin = copy.deepcopy(world)
     twin.component_for_entity(1, ec.Tearing).break_edge(0, 1)
     assert (twin.particles.velocity == 7).all() and not cloth.velocities.any()

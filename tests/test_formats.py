@@ -193,3 +193,14 @@ def test_a_system_may_keep_components_in_its_state(tmp_path):
     ec.save_checkpoint(world, tmp_path / "saved.npz")
     twin = ec.load_checkpoint(tmp_path / "saved.npz", lambda twin: twin.add_system(Keeper()))
     assert twin.get_system(Keeper).held == (twin, *(component for _, component in twin.get_component(object)))
+
+
+def test_a_cloth_that_has_left_for_another_world_is_not_in_the_checkpoint(tmp_path):
+    world = ec.World()
+    entity = world.create_entity(cloth := sheet(4, 4, 0.1, v=(0, 1, 0)))
+    world.create_entity(ec.BoxCollider((0, 0, -0.51), (1, 1, 1)))
+    world.run(5)
+    world.delete_entity(entity)
+    ec.World().create_entity(cloth)
+    ec.save_checkpoint(world, tmp_path / "saved.npz")
+    assert len(ec.load_checkpoint(tmp_path / "saved.npz").particles) == 0

@@ -1,5 +1,6 @@
 """Ctrl-C gets through, and what follows it is what would have been."""
 
+import random
 import signal
 import sys
 import threading
@@ -70,12 +71,15 @@ def test_a_frame_is_taken_back_with_its_changes_of_structure_and_a_systems_attri
         priority = ec.Priority.FRAME_START
 
         def __init__(self):
-            self.made = []
+            self.made, self.dice, self.spare = [], random.Random(0), sheet(origin=(0, -9, 0))
 
         def process(self, world, dt):
             self.made.append(
                 world.create_entity(ec.Name(f"sheet {world.frame}"), sheet(origin=(0, 9 * world.frame, 0)))
             )
+            self.rolled = self.dice.random()
+            if world.frame == 0:
+                world.add_component(self.made[0], self.spare)
             if world.frame == 2 and next(first, False):
                 raise KeyboardInterrupt
 
@@ -85,6 +89,9 @@ def test_a_frame_is_taken_back_with_its_changes_of_structure_and_a_systems_attri
         world.run(4)
     world.run(4 - world.frame)
     assert spawn.made == [world.entity(f"sheet {frame}") for frame in range(4)] == [1, 2, 3, 4]
+    dice = random.Random(0)
+    assert spawn.rolled == [dice.random() for _ in range(4)][-1]
+    assert spawn.spare.velocities[:, 2] == pytest.approx(-9.81 * 3 / 60)
 
 
 @needs_signals
@@ -158,3 +165,12 @@ def test_the_system_that_asks_for_very_many_substeps_is_named_before_they_start(
     world.add_system(hasty)
     with pytest.raises(RuntimeWarning, match="Probe asks for 90,000 substeps"):
         world.step()
+
+
+def test_a_state_that_cannot_be_copied_does_not_stop_a_run():
+    world, locker = ec.World(), system(800, lambda *_: setattr(locker, "lock", threading.Lock()))
+    locker.get_state = lambda: getattr(locker, "lock", None)
+    world.add_system(locker)
+    for _ in range(2):
+        world.run(2)
+    assert world.frame == 4

@@ -205,7 +205,7 @@ def test_a_wet_run_of_format_1_opens_whole_resumes_and_exports_its_sediment(tmp_
     stored, fresh = ec.load_checkpoint(folder / "checkpoint.npz"), ec.load_scene(folder / "scene.toml")
     fresh.run(stored.frame)
     shapes = [
-        [(e, type(c), sorted(vars(c).keys() - {"_found", "_turn"})) for e, c in w.get_component(object)]
+        [(e, type(c), sorted(vars(c).keys() - {"_found", "_turn", "_claimed_by"})) for e, c in w.get_component(object)]
         for w in (stored, fresh)
     ]
     assert shapes[0] == shapes[1] and sorted(stored.stores["water"]) == sorted(fresh.stores["water"])

@@ -47,7 +47,8 @@ def run_scene(
     if profile:
         typer.echo(timing)
     if world.frame < last:
-        typer.echo(f"Stopped after frame {world.frame} of {last}; --resume goes on from there", err=True)
+        where = "there" if recorder.checkpoint_frame == world.frame else f"frame {recorder.checkpoint_frame}"
+        typer.echo(f"Stopped after frame {world.frame} of {last}; --resume goes on from {where}", err=True)
         raise typer.Exit(130)
     print_run(world)
     typer.echo(f"Wrote {world.frame} frames to {out}")

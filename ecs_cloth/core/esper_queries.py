@@ -7,7 +7,7 @@ from its other threads, and make worlds take turns. So each query is given a for
 import contextvars
 import types
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 import esper
 
@@ -58,6 +58,14 @@ class Queries:
 
     def get_processor(self, processor_type: type) -> Any:
         return next((system for system in self._schedule.systems if type(system) is processor_type), None)
+
+    def create_entity(self, *_: Any, **__: Any) -> NoReturn:
+        """Its id would be taken for one of the world's, or one of the world's for the host's."""
+        raise RuntimeError(
+            "inside a frame esper answers for the world, and cannot change it: use the world's own methods"
+        )
+
+    delete_entity = add_component = remove_component = try_remove_component = create_entity
 
 
 def _forward(*arguments: Any, _route: Callable[..., Any], **keywords: Any) -> Any:

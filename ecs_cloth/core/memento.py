@@ -5,6 +5,8 @@ a reference that a user holds stays good. Anything else, read-only arrays includ
 """
 
 import dataclasses
+import math
+import random
 from collections import deque
 from collections.abc import Iterable
 from typing import Any
@@ -41,7 +43,10 @@ def freeze(arrays: Iterable[Any]) -> None:
 
 
 class Memento:
-    def __init__(self, owners: Iterable[object]) -> None:
+    """It also looks into objects of the type `within`, and passes over arrays of more than `most_bytes`."""
+
+    def __init__(self, owners: Iterable[object], within: type | tuple[()] = (), most_bytes: float = math.inf) -> None:
+        self._within, self._most_bytes = within, most_bytes
         self._owners: list[tuple[Any, dict[str, Any]]] = []
         self._contents: list[tuple[Any, Any]] = []
         self.frozen: list[Any] = []  # the read-only arrays, whose copies would be writable
@@ -69,6 +74,8 @@ class Memento:
                 holder[...] = content
             elif isinstance(holder, np.random.Generator):
                 holder.bit_generator.state = content
+            elif isinstance(holder, np.random.RandomState | random.Random):
+                (holder.setstate if isinstance(holder, random.Random) else holder.set_state)(content)
             else:
                 holder.clear()
                 (holder.extend if isinstance(holder, list | deque) else holder.update)(content)
@@ -84,10 +91,12 @@ class Memento:
             return
         seen.add(id(value))
         if isinstance(value, np.ndarray):
-            if value.flags.writeable:
-                self._contents.append((value, value.copy()))
-            else:
+            if not value.flags.writeable:
                 self.frozen.append(value)
+            elif value.nbytes <= self._most_bytes:
+                self._contents.append((value, value.copy()))
+        elif type(value) in (np.random.RandomState, random.Random):
+            self._contents.append((value, value.getstate() if type(value) is random.Random else value.get_state()))
         elif isinstance(value, np.random.Generator):
             self._contents.append((value, value.bit_generator.state))
         elif isinstance(value, list | deque | dict | set | tuple):
@@ -95,5 +104,5 @@ class Memento:
                 self._contents.append((value, value.copy()))
             for item in value.values() if isinstance(value, dict) else value:
                 self._remember(item, seen)
-        elif dataclasses.is_dataclass(value):
+        elif dataclasses.is_dataclass(value) or isinstance(value, self._within):
             self._remember_owner(value, seen)

@@ -45,4 +45,5 @@ def check_form(name: str, value: Any, *forms: type | Shaped | None) -> None:
 
 def declared(kind: type) -> dict[str, Stored]:
     """By the class and its bases, each in its `_stored`."""
-    return {name: entry for base in reversed(kind.__mro__) for name, entry in vars(base).get("_stored", {}).items()}
+    tables = (own for base in reversed(kind.__mro__) if isinstance(own := vars(base).get("_stored"), dict))
+    return {name: entry for table in tables for name, entry in table.items() if isinstance(entry, Stored)}

@@ -59,7 +59,8 @@ def make_component(packed: Component, unpacker: Unpacker, path: object) -> tuple
     parameters = fields_of(kind)
     if unknown := arguments.keys() - parameters.keys():
         raise FileError(f"{path}: its {name!r} has the field {min(unknown)!r}, which {kind.__name__} lacks")
-    if any(parameter.default is parameter.empty and key not in arguments for key, parameter in parameters.items()):
+    pathless = issubclass(kind, Motion) and fields["position"] is fields["rotation"] is None
+    if pathless or any(p.default is p.empty and key not in arguments for key, p in parameters.items()):
         return object.__new__(kind), fields  # it was made from something that it did not keep
     return kind(**arguments), fields
 

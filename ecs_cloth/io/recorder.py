@@ -76,7 +76,7 @@ class Recorder:
         self._frames, self._camera = FrameWriter(folder / FRAMES), Camera()
         self._torn: list[tuple[EdgeTorn, str]] = []
         self._written = world.frame  # the frames whose rows and stills are whole
-        self._warned = False
+        self.checkpoint_frame, self._warned = world.frame, False
         if rows is None:
             self._frames.add(self._camera.take(world))
             self._commit()
@@ -154,6 +154,7 @@ class Recorder:
         if self._resumable and checkpoint:
             names = {name: sheet.names for name, sheet in self._sheets.items()}
             lost = write_checkpoint(self._world, self._folder / CHECKPOINT, {"rows": rows, "names": names})
+            self.checkpoint_frame = self._world.frame
             if lost and not self._warned:
                 self._warned = True
                 warn_of_loss(self._folder / CHECKPOINT, lost)

@@ -294,4 +294,4 @@ def parts_of(path: Path) -> list[str]:
     names = filter(None, (side_file(path.parent, link) for link in links if not link.startswith("data:")))
     # By Windows' rules, which are the stricter: "..\\a", "C:a" and "/a" would all be copied out of the run folder.
     below = (name for name in names if ".." not in PureWindowsPath(name).parts and not PureWindowsPath(name).anchor)
-    return [path.name, *below]
+    return [path.name, *dict.fromkeys(below)]

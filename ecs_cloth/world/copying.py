@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import copy
 import types
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..core.memento import attributes_of
@@ -22,22 +23,31 @@ def copy_world(world: _World, memo: dict[int, Any]) -> _World:
     """
     owners = [*world.systems, *(component for _, component in world.get_component(object))]
     held = [*world._events.handlers(), *(value for owner in owners for value in attributes_of(owner).values())]
-    closures = [value for value in held if isinstance(value, types.FunctionType) and value.__closure__]
-    for function in closures:
-        memo.setdefault(id(function), _with_own_cells(function))
+    functions: dict[int, types.FunctionType] = {}
+    while held:
+        if isinstance(function := held.pop(), types.FunctionType) and id(function) not in functions:
+            functions[id(function)] = function
+            held += [content for _, content in _cells_of(function)]
+    for key, function in functions.items():
+        if function.__closure__ or function.__defaults__ or function.__kwdefaults__:
+            cells = tuple(types.CellType() for _ in function.__closure__ or ())
+            memo.setdefault(key, types.FunctionType(function.__code__, function.__globals__, closure=cells))
     twin = memo[id(world)] = object.__new__(type(world))
     twin.__setstate__(copy.deepcopy(world.__getstate__(), memo))
-    for cell in (cell for function in closures for cell in memo[id(function)].__closure__):
+
+    def own(value: Any) -> Any:
+        return memo.get(id(value), value)
+
+    for function in functions.values():
+        if (rebound := own(function)) is not function:
+            rebound.__defaults__ = tuple(map(own, function.__defaults__ or ()))
+            rebound.__kwdefaults__ = {name: own(value) for name, value in (function.__kwdefaults__ or {}).items()}
+            for index, content in _cells_of(function):
+                rebound.__closure__[index].cell_contents = own(content)
+    return twin
+
+
+def _cells_of(function: types.FunctionType) -> Iterator[tuple[int, Any]]:
+    for index, cell in enumerate(function.__closure__ or ()):
         with contextlib.suppress(ValueError):  # it is empty
-            cell.cell_contents = memo.get(id(cell.cell_contents), cell.cell_contents)
-    return twin
-
-
-def _with_own_cells(function: types.FunctionType) -> types.FunctionType:
-    cells = tuple(types.CellType() for _ in function.__closure__ or ())
-    for own, cell in zip(cells, function.__closure__ or (), strict=True):
-        with contextlib.suppress(ValueError):
-            own.cell_contents = cell.cell_contents
-    twin = types.FunctionType(function.__code__, function.__globals__, None, function.__defaults__, cells)
-    twin.__kwdefaults__ = function.__kwdefaults__
-    return twin
+            yield index, cell.cell_contents

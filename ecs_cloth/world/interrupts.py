@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
 import _thread
+import contextlib
 import math
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from ..components.base import Bound
 from ..core.memento import Memento
+from ..core.schedule import System
+from ..errors import warn
 from .snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -20,6 +25,7 @@ if TYPE_CHECKING:
 PATIENCE = 1.0  # s for which Ctrl-C waits for the frame to end
 OVERHEAD = 0.01  # the share of the time that may go on keeping a state to go back to
 BRIEF = 0.005  # s
+LARGE_ARRAY = 2**24  # bytes; in a system, such an array is taken to be output, and is not copied
 
 
 class Interrupts:
@@ -39,14 +45,14 @@ class Interrupts:
     def watch(self, world: World, action: Callable[[], None], frames: int | None) -> None:
         """Between calls the user may change anything, so a saved state is good only within one.
 
-        A run of so many `frames` saves one as it begins, unless that would be a large part of its time.
+        A run of so many `frames` saves one as it begins, unless that would take longer than they do.
         """
         # `signal` wraps handlers in enums, which takes a third as long as a small world's whole frame.
         holds = threading.get_ident() == threading.main_thread().ident
         holds = holds and _signal.getsignal(signal.SIGINT) is signal.default_int_handler
         try:
             self.active, self.whole = True, True
-            if frames is not None and self._cost < max(BRIEF, 0.1 * frames * self._last_frame):
+            if frames is not None and self._cost < max(BRIEF, frames * self._last_frame):
                 self._unsaved = math.inf
             if holds:
                 _signal.signal(signal.SIGINT, self._hold)
@@ -55,10 +61,13 @@ class Interrupts:
         except KeyboardInterrupt:
             self.active = False
             if not self.whole and self._saved is not None:
-                self._saved[1].restore()
                 world._stop_frame()
                 world.restore(self._saved[0])
+                self._saved[1].restore()
+                world._stop_frame()
                 self.whole = True
+            elif not self.whole:
+                warn(f"frame {world.frame} was stopped part done; `restore` goes back to a known state", RuntimeWarning)
             raise
         finally:
             self.active, self._saved = False, None
@@ -72,8 +81,9 @@ class Interrupts:
     def frame_begins(self, world: World) -> None:
         if self._unsaved >= min(self._cost / OVERHEAD, max(PATIENCE / 2, 10 * self._cost)):
             began = time.thread_time()
-            # With the attributes of users' systems, which may have no `get_state`.
-            self._saved = Snapshot(world), Memento(world._plan().users.values())
+            stateless = (s for s in world._plan().users.values() if type(s).get_state is System.get_state)
+            with contextlib.suppress(TypeError):  # a state that cannot be copied: the user has asked for no snapshot
+                self._saved = Snapshot(world), Memento(stateless, Bound, LARGE_ARRAY)
             self._cost, self._unsaved = time.thread_time() - began, 0.0
         self.whole = False
 
@@ -91,8 +101,12 @@ class Interrupts:
             return
         if self.whole or self._timer is not None:
             raise KeyboardInterrupt
-        self._timer = threading.Timer(PATIENCE, _interrupt_main_thread)
+        self._timer = threading.Timer(PATIENCE, _say_wait if self._saved is None else _interrupt_main_thread)
         self._timer.start()
+
+
+def _say_wait() -> None:
+    print("Waiting for the frame to end. Ctrl-C again stops it part done.", file=sys.stderr)
 
 
 def _interrupt_main_thread() -> None:

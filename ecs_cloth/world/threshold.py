@@ -37,8 +37,9 @@ def suggest_threshold(world: World, entity: int | str, seconds: float = 3.0, mar
     frames = math.ceil(checks.non_negative("seconds", seconds) / world.dt)
     checks.non_negative("margin", margin)
     world._between_frames("suggest a threshold")
+    shared = {id(value): value for name, value in vars(world).items() if name not in vars(World())}  # a user's own
     try:
-        twin = copy.deepcopy(world, {id(world._events): Events(), id(world._log): Log()})
+        twin = copy.deepcopy(world, {**shared, id(world._events): Events(), id(world._log): Log()})
     except TypeError as error:
         raise TypeError(f"a component or system of this world cannot be copied: {error}") from error
     for kind in (Tearing, Blade):

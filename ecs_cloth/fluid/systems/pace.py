@@ -47,9 +47,10 @@ class WaterSystem(BuiltIn):
 
     def set_state(self, state: Any) -> None:
         for name in state:
-            if name not in self._checks:
+            if name in self._checks:
+                setattr(self, name, state[name])
+            elif type(self).get_state is WaterSystem.get_state:  # a subclass may keep more
                 raise ValueError(f"{type(self).__name__} has no setting {name!r}")
-            setattr(self, name, state[name])
 
 
 class PaceWater(WaterSystem):

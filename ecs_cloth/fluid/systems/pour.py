@@ -48,7 +48,8 @@ class Pour(WaterSystem):
             if rain.start <= world.time < rain.stop:
                 fluid = fluid_for(world, entity, rain.fluid)
                 rain._owed += rain.rate * np.prod((rain.upper - rain.lower)[:2]) * pace._step.dt / fluid.spacing**3
-                check_count(drops := int(rain._owed), fluid.spacing, least=0)
+                check_count(rain._owed, fluid.spacing, least=0)
+                drops = int(rain._owed)
                 points = _in_the_open(world, rain, world.rng.uniform(rain.lower, rain.upper, (drops, 3)))
                 fluid._add(points, (0, 0, -rain.speed))
                 rain._owed, fluid._poured = rain._owed - drops, fluid._poured + len(points) * fluid.particle_mass
@@ -75,7 +76,7 @@ def _in_the_open(world: World, rain: Rain, points: Floats) -> Floats:
 
 
 def _emit(world: World, entity: int, emitter: Emitter, fluid: Fluid, speed: float, dt: float) -> None:
-    axis, area = emitter.velocity / speed, math.pi * (emitter.radius / fluid.spacing) ** 2
+    axis, area = emitter.velocity / speed, math.pi * min(emitter.radius / fluid.spacing, 1e30) ** 2
     check_count(count := max(round(area), 1), fluid.spacing)
     while emitter._advance >= 1:
         emitter._advance -= 1

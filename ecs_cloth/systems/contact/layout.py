@@ -33,6 +33,7 @@ class Layout:
         self.starts = np.cumsum([0, *map(len, rests)])
         self.rest = np.concatenate(rests)
         self.members = [*self._cloths, *self._colliders]  # by group
+        self._home = self.members[0]._tables
         self.group = np.repeat(np.arange(len(rests)), np.diff(self.starts))
         self._diagonals = [_diagonals(cloth) for cloth in cast.cloths]
         edges = [np.concatenate([c.all_edges, ends]) for c, (ends, _) in zip(cast.cloths, self._diagonals, strict=True)]
@@ -53,7 +54,7 @@ class Layout:
     def recipe(self) -> Recipe | None:
         """What it was made from, which sets the order of its pairs. None if it can never fit again."""
         nodes = np.split(self.rest, self.starts[1:-1])[len(self._cloths) :]
-        present = all(member._tables is not None for member in self.members)
+        present = all(member._tables is self._home for member in self.members)
         if present and self.fits(_cast_of(self._cloths, self._colliders, [c._nodes() for c in self._colliders])):
             return self._cloths, self._colliders, nodes
         return None
