@@ -5,8 +5,9 @@ from its other threads, and make worlds take turns. So each query is given a for
 """
 
 import contextvars
+import inspect
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
 import esper
@@ -72,6 +73,11 @@ def _forward(*arguments: Any, _route: Callable[..., Any], **keywords: Any) -> An
     return _route(*arguments, **keywords)
 
 
+def _forward_lazily(*arguments: Any, _route: Callable[..., Any], **keywords: Any) -> Iterator[Any]:
+    """Python deprecates giving a generator function the code of a plain one."""
+    yield from _route(*arguments, **keywords)
+
+
 def _reroute(query: Any) -> None:
     """Change the function in place, so that a name imported from esper earlier follows too."""
     own = types.FunctionType(query.__code__, query.__globals__, query.__name__, query.__defaults__)
@@ -80,7 +86,8 @@ def _reroute(query: Any) -> None:
         world = STEPPING.get()
         return (own if world is None else getattr(world, own.__name__))(*arguments, **keywords)
 
-    query.__wrapped__, query.__kwdefaults__, query.__code__ = own, {"_route": route}, _forward.__code__
+    forward = _forward_lazily if inspect.isgeneratorfunction(own) else _forward
+    query.__wrapped__, query.__kwdefaults__, query.__code__ = own, {"_route": route}, forward.__code__
 
 
 for _name in vars(Queries):
