@@ -201,7 +201,7 @@ def test_a_pvd_part_keeps_its_number_when_another_goes(tmp_path):
     [
         ("a.png", np.array([[0, 64 * 257, 128 * 257, 65535]], np.uint16)),
         ("a.tif", np.array([[0, 64 * 257, 128 * 257, 65535]], ">u2")),
-        ("a.pgm", np.array([[0, 64 * 257, 128 * 257, 65535]], np.uint16)),
+        ("a.pgm", np.array([[0, 64 * 257, 128 * 257, 65535]], np.int32)),  # older Pillow writes 16 bits only from this
         ("a.tif", np.array([[0, 64 / 255, 128 / 255, 1]], np.float32)),
     ],
 )
