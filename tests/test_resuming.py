@@ -143,7 +143,9 @@ def test_an_interruption_gets_through_a_frame_that_would_not_end(monkeypatch, ki
     assert_as_if_left_alone()
 
 
-def test_no_interruption_gets_through_while_files_are_written(monkeypatch):
+def test_no_interruption_gets_through_while_files_are_written(monkeypatch, request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     write = recorder.write_checkpoint
 
     def pestered(*arguments):
