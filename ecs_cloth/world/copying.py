@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-import copy
 import types
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from ..core.copies import deep_copy
 from ..core.memento import attributes_of
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def copy_world(world: _World, memo: dict[int, Any]) -> _World:
             cells = tuple(types.CellType() for _ in function.__closure__ or ())
             memo.setdefault(key, types.FunctionType(function.__code__, function.__globals__, closure=cells))
     twin = memo[id(world)] = object.__new__(type(world))
-    twin.__setstate__(copy.deepcopy(world.__getstate__(), memo))
+    twin.__setstate__(deep_copy(world.__getstate__(), memo))
 
     def own(value: Any) -> Any:
         return memo.get(id(value), value)

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..components.binding import bound_in
 from ..components.cloth import Cloth
+from ..core.copies import deep_copy
 from ..core.entities import Components
 from ..core.memento import Memento, attributes_of
 from ..core.schedule import Entry
@@ -112,7 +113,7 @@ class Snapshot:
                 if twin is not None and paired.isdisjoint(ids := (id(component), id(twin))):
                     paired.update(ids)
                     pairs += [(component, twin), *_alike(attributes[id(component)], attributes_of(twin))]
-        return copy.deepcopy(self, {id(original): twin for original, twin in pairs})
+        return deep_copy(self, {id(original): twin for original, twin in pairs})
 
 
 def _outline(entities: dict[int, Components], systems: tuple[Entry, ...]) -> list[str]:
