@@ -102,14 +102,25 @@ def test_an_export_leaves_no_frames_of_an_earlier_one(run, tmp_path):
     assert sorted(path.stem for path in tmp_path.glob("*.obj")) == ["other_000001", "out_000000", "out_000002"]
 
 
-def test_ropes_and_colliders_are_exported_too(tmp_path):
-    run = ec.record_run(ec.load_scene(everything.SCENE, everything), tmp_path / "run", frames=2)
-    for kind in ("usd", "vtk", "obj", "ply", "glb"):
-        cli("export", run.folder, "--format", kind, "--every", 2)
+@pytest.fixture(scope="module")
+def run_of_everything(tmp_path_factory):
+    return ec.record_run(ec.load_scene(everything.SCENE, everything), tmp_path_factory.mktemp("all") / "run", frames=2)
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 15), reason="usd-core needs Python 3.14 or earlier")
+def test_ropes_and_colliders_are_exported_to_usd(run_of_everything):
+    run = run_of_everything
+    cli("export", run.folder, "--format", "usd", "--every", 2)
     stage = open_stage(run.folder / "export" / "scene.usd")
     assert len(UsdGeom.BasisCurves(stage.GetPrimAtPath("/Scene/cord")).GetPointsAttr().Get(2)) == 4
     ball = np.array(UsdGeom.Mesh(stage.GetPrimAtPath("/Scene/ball")).GetPointsAttr().Get(0))
     assert np.linalg.norm(ball - (0.3, 0.22, 0.56), axis=1) == pytest.approx(0.05, abs=1e-6)
+
+
+def test_ropes_and_colliders_are_exported_too(run_of_everything):
+    run = run_of_everything
+    for kind in ("vtk", "obj", "ply", "glb"):
+        cli("export", run.folder, "--format", kind, "--every", 2)
     assert meshio.read(run.folder / "export" / "scene_cord_000002.vtu").cells_dict["line"].tolist() == [[0, 1], [1, 2]]
     assert meshio.read(run.folder / "export" / "scene_right_000002.vtu").point_data["pestered"].sum() == 4
     geometry = trimesh.load_scene(run.folder / "export" / "scene_000002.glb").geometry
