@@ -7,8 +7,8 @@ import numpy as np
 
 import ecs_cloth as ec
 from ecs_cloth.kernels import elastic, jit, shell, springs, weave
-from ecs_cloth.kernels.lanes import spread, total
 from ecs_cloth.kernels.memory import load, padded, store
+from ecs_cloth.kernels.simd import spread, total
 from validation.common import irregular_cloth
 
 from .common import publish, seconds

@@ -29,7 +29,7 @@ def test_friction_and_weight_on_every_kind_of_ground(kind):
 def test_every_kind_of_ground_stops_a_fast_cloth_and_carries_it_when_moved(material, kind):
     world, _ = scene(cloth := level(4, 0.3, 0.3), made := material(), ec.Drag(0))
     made.damping, cloth.velocities = 1, (0, 0, -20)
-    start = np.array((floor := ground(kind, 1.0))._pivot())
+    start = np.array((floor := ground(kind, 1.0)).get_pivot())
     world.create_entity(floor, ec.Motion(lambda t: start + np.array([0.2 * t, 0, 0])))
     world.run(seconds=0.5)
     assert -1e-6 < cloth.positions[:, 2].min() <= cloth.positions[:, 2].max() < 0.01
@@ -136,7 +136,7 @@ def test_a_rigid_body_falls_and_lies_down(shape, height, kind):
     world.run(seconds=0.2)
     assert body.velocity[2] == pytest.approx(-G * 0.2)
     world.run(seconds=2)
-    assert solid._pivot()[2] == pytest.approx(height, abs=0.002)
+    assert solid.get_pivot()[2] == pytest.approx(height, abs=0.002)
     assert floor.force[2] == pytest.approx(-2 * G, rel=0.01)
 
 
@@ -251,7 +251,7 @@ def test_what_is_put_exactly_on_the_ground_stays_on_it(kind, sunk):
     sunk *= kind != "mesh"  # which has no inside
     world, _ = scene(cloth := level(5, 0.3, -sunk, at=(1, 0.1)))
     world.create_entity(floor := ground(kind), ec.Motion(lambda t: start + np.array([0, 0, 0.1 * t])))
-    start, boxes = floor._pivot().copy(), [ec.BoxCollider((0.3, 0.1, z - sunk), (0.2, 0.2, 0.2)) for z in (0.1, 0.3)]
+    start, boxes = floor.get_pivot().copy(), [ec.BoxCollider((0.3, 0.1, z - sunk), (0.2, 0.2, 0.2)) for z in (0.1, 0.3)]
     for box in boxes:
         world.create_entity(box, ec.RigidBody())
     assert max(world.step() or cloth.positions[:, 2].max() for _ in range(30)) < 0.06

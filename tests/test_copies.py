@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import ecs_cloth as ec
+from ecs_cloth import ext
 
 from . import everything, formats
 from .helpers import same_columns, sheet, system
@@ -22,7 +23,7 @@ COPIERS = {
 
 def dry():
     world = ec.load_scene(everything.SCENE, everything)
-    world._events.clear()  # its handler is a lambda, which pickle refuses
+    ext.state_of(world).events.clear()  # its handler is a lambda, which pickle refuses
     return world
 
 

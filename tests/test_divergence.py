@@ -31,7 +31,7 @@ def test_wild_values_at_any_priority_raise_diverged_and_no_kernel_leaves_its_arr
 def test_bounds_checks_reach_the_vector_loads():
     code = """
         import numba, numpy as np
-        from ecs_cloth.kernels.lanes import total
+        from ecs_cloth.kernels.simd import total
         from ecs_cloth.kernels.memory import load
         read = numba.njit(lambda values, start: total(load(values, start)))
         print(read(np.ones(16), 8), flush=True)

@@ -11,6 +11,7 @@ import pytest
 from esper import get_components
 
 import ecs_cloth as ec
+from ecs_cloth import ext
 from ecs_cloth.core import threads
 
 from .helpers import system
@@ -149,7 +150,7 @@ def test_the_default_thread_count_keeps_within_a_containers_quota(group, files, 
     assert threads.cpu_quota(tmp_path) == cores
     monkeypatch.setattr(threads, "cpu_quota", lambda: cores)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
-    assert ec.World()._thread_count == {0.5: 1, 1.5: 2, 2: 2}.get(cores, 64)
+    assert ext.state_of(ec.World()).threads == {0.5: 1, 1.5: 2, 2: 2}.get(cores, 64)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="no limit on file size")

@@ -10,6 +10,7 @@ import warnings
 import pytest
 
 import ecs_cloth as ec
+from ecs_cloth import ext
 from validation.common import irregular_cloth
 
 from . import everything, formats
@@ -43,7 +44,7 @@ def test_a_run_interrupted_at_any_call_goes_on_to_the_same_bits(scene):
 
         def count(frame, *_):
             nonlocal calls
-            calls += "ecs_cloth" in frame.f_code.co_filename and world._in_frame
+            calls += "ecs_cloth" in frame.f_code.co_filename and ext.state_of(world).in_frame
             if calls == at:
                 raise KeyboardInterrupt
 

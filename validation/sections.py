@@ -5,7 +5,7 @@ from pathlib import Path
 
 import ecs_cloth as ec
 
-from . import air, contact, dynamics, figures, garments, layers, statics, tearing, terrain, water
+from . import air, contact, dynamics, figures, garments, layers, plugins, statics, tearing, terrain, water
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 OUT = Path(__file__).parents[1] / "out"  # for pictures of other people's meshes, which stay out of the repository
@@ -52,6 +52,7 @@ def dynamics_section():
     yield from by_quantity("Energy", [dynamics.energy(*case, traces=energies) for case in product(KINDS, (0, 0.1))])
     yield from each("Flag", air.flag_drag())
     yield from each("Inflated sphere", air.inflated_sphere())
+    yield from each("Rubber balloon, a plug-in", plugins.balloon_peak())
     save(figures.dynamics(swing, energies), IMAGES, "dynamics")
 
 

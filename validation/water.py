@@ -166,12 +166,12 @@ def compressed_lists(across=23):
 
 def lists_of(step):
     lists = []
-    for index in range(len(step._lists._starts)):
-        block = step._lists._unpacked(index)
+    for index in range(len(step.lists._starts)):
+        block = step.lists._unpacked(index)
         for i in range(block.start, block.stop):
             own = block.others[block.first[i - block.start] : block.first[i - block.start + 1]]
             lists.append(own[own != i])
-    return step.positions.copy(), lists, step._lists.index_bytes
+    return step.positions.copy(), lists, step.lists.index_bytes
 
 
 def tarpaulin(width=0.4, threshold=np.inf, *more):

@@ -25,7 +25,7 @@ def report(path: Path, scale: float, up: str) -> str:
         "edges": f"{len(shape.edges):,}, of which {(sharing == 1).sum():,} are open",
         "edge length": f"{shape.spacing:.3g} m, from {shape.lengths.min():.3g} to {shape.lengths.max():.3g}",
         "pieces": f"{len(pieces)}" + f", the largest of {pieces.max():,} particles" * (len(pieces) > 1),
-        "UVs": "none; a flat view is used" if shape._uv is None else "yes",
+        "UVs": "none; a flat view is used" if shape.uv is None else "yes",
         "repairs": "; ".join(shape.repairs) or "none",
     }
     return "\n".join(

@@ -15,6 +15,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from ..io.running import recording
 from ..io.scene import Scene
 from ..kernels.jit import on_first_compile
+from ..world import state_of
 from ..world.profile import Profile
 from .interruption import Interruption
 from .tables import print_run
@@ -39,7 +40,7 @@ def run_scene(
 
         def after_frame() -> bool:
             bar.advance(task)
-            world._profile = timing if profile else None
+            state_of(world).profile = timing if profile else None
             return interruption.asked.is_set()
 
         with contextlib.suppress(KeyboardInterrupt):

@@ -7,7 +7,7 @@ from typing import Any
 import typer
 
 from ..components.cloth import Cloth
-from ..world import World
+from ..world import World, state_of
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -20,7 +20,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 def print_run(world: World) -> None:
     rows = [
-        (world._label(entity), _number(max(world.peak_strain(entity), 0), ".2%"), f"{(~cloth.live).sum()}")
+        (state_of(world).label(entity), _number(max(world.peak_strain(entity), 0), ".2%"), f"{(~cloth.live).sum()}")
         for entity, cloth in world.get_component(Cloth)
     ]
     if rows:

@@ -1,23 +1,30 @@
 """Air outside a cloth, and inside it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from .. import checks
-from ..checks import Floats, read_only
-from ..core.stored import Stored, floats
+from ..checks import Floats
 from .base import Bound
-
-if TYPE_CHECKING:
-    from .cloth import Cloth
+from .checked import StateOf, floats, stored
+from .cloth_state import BoundState, ClothState
 
 AIR_DENSITY = 1.2  # kg/m³
 ATMOSPHERE = 101_325.0  # Pa
-GUST_WAVES = 12
+
+
+@dataclass(eq=False)
+class WindState(BoundState):
+    waves: Floats | None = stored(None, floats(None, 7), None)  # (waves, 7): wave vector, direction of swirl, phase
+    drift: Floats = stored(lambda: np.zeros(3), floats(3))  # m; the gusts are carried along by the wind
+
+
+@dataclass(eq=False)
+class GasState(BoundState):
+    gas: float | None = stored(None, float, None)  # J: absolute pressure times volume, once it is sealed in
+    gauge: float = stored(0.0, float)  # Pa
 
 
 @dataclass(eq=False)
@@ -34,33 +41,14 @@ class Wind(Bound):
     lift: float = 1.2
     skin: float = 0.02  # friction along a face, for both its sides
     density: float = AIR_DENSITY  # kg/m³
-    _checks: ClassVar = {
+    field_checks: ClassVar = {
         "velocity": checks.vector,
         **dict.fromkeys(("gust", "drag", "lift", "skin"), checks.non_negative),
         **dict.fromkeys(("gust_size", "density"), checks.positive),
     }
-    _stored: ClassVar = {"waves": Stored("_waves", floats(None, 7), None), "drift": Stored("_drift", floats(3))}
+    run_state = StateOf(WindState)
 
-    def __post_init__(self) -> None:
-        self._waves: Floats | None = None  # (waves, 7): wave vector, direction of swirl, phase
-        self._drift = np.zeros(3)  # m; the gusts are carried along by the wind
-
-    def _field(self, points: Floats, rng: np.random.Generator, dt: float) -> Floats:
-        """(n, 3) m/s, in the middle of a frame of `dt`. Each wave swirls across itself, so no air piles up."""
-        if not self.gust:
-            return np.broadcast_to(self.velocity, points.shape)
-        if self._waves is None:
-            heading, swirl = rng.normal(size=(2, GUST_WAVES, 3))
-            swirl = np.cross(heading, swirl)
-            heading, swirl = (rows / np.linalg.norm(rows, axis=1, keepdims=True) for rows in (heading, swirl))
-            sizes, phases = np.geomspace(0.5, 2, GUST_WAVES)[:, None], rng.uniform(0, 2 * np.pi, (GUST_WAVES, 1))
-            self._waves = read_only(np.hstack([heading * sizes, swirl, phases]))
-        along = (points - self._drift - self.velocity * dt / 2) @ self._waves[:, :3].T * (2 * np.pi / self.gust_size)
-        strength = self.gust * np.linalg.norm(self.velocity) * np.sqrt(2 / GUST_WAVES)
-        field: Floats = self.velocity + strength * np.sin(along + self._waves[:, 6]) @ self._waves[:, 3:6]
-        return field
-
-    def _validate(self) -> None:
+    def check_values(self) -> None:
         checks.tame("velocity", self.velocity)
 
 
@@ -75,22 +63,21 @@ class Pressure(Bound):
     pressure: float  # Pa, above the air outside
     sealed: bool = False
     inflow: float = 0.0  # m³/s of outside air, pumped into a sealed gas
-    _checks: ClassVar = {"pressure": checks.number, "sealed": checks.flag, "inflow": checks.non_negative}
-    _stored: ClassVar = {"gas": Stored("_gas", float, None), "gauge": Stored("_gauge", float)}
+    field_checks: ClassVar = {"pressure": checks.number, "sealed": checks.flag, "inflow": checks.non_negative}
+    run_state = StateOf(GasState)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "pressure" and checks.number(name, value) <= -ATMOSPHERE:
             raise ValueError(f"pressure must be above a vacuum, {-ATMOSPHERE:g} Pa, not {value}")
         super().__setattr__(name, value)
         if name in ("pressure", "sealed"):
-            self._gas: float | None = None  # J: absolute pressure times volume
-            self._gauge = self.pressure
+            self.run_state.gas, self.run_state.gauge = None, self.pressure
 
     @property
     def gauge(self) -> float:
         """The pressure now, in Pa above the air outside."""
-        return self._gauge
+        return self.run_state.gauge
 
-    def _check(self, cloth: Cloth | None) -> None:
-        if cloth is not None and not len(cloth._shape.triangles):
+    def check_fit(self, cloth: ClothState | None) -> None:
+        if cloth is not None and not len(cloth.shape.triangles):
             raise ValueError("Pressure needs a Cloth with faces")

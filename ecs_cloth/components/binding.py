@@ -11,13 +11,13 @@ from .colliders import CapsuleCollider, PlaneCollider, SphereCollider
 from .curvature import Curvature
 from .fabric import Fabric
 from .grip import Grip
-from .labels import Name, Style
+from .labels import Name, NameIndex, Style
 from .links import Link, Seam, Tie
 from .materials import Drag, Material, Springs
 from .motion import Motion
 from .pins import Pins
 from .solids import BoxCollider, HeightfieldCollider, MeshCollider
-from .tables import Tables
+from .storage import ClothStorage
 from .tearing import Tearing
 
 for _name, _kind in {
@@ -55,17 +55,21 @@ def bound_in(components: Components) -> list[Bound]:
     return sorted(found, key=lambda component: not isinstance(component, Cloth))
 
 
+def link(component: Bound, storage: ClothStorage | None, entity: int, companions: Components) -> None:
+    state, cloth = component.run_state, find(companions, Cloth)
+    state.storage, state.entity, state.companions = storage, entity, companions
+    state.cloth = None if cloth is None else cloth.run_state
+
+
 class Binding:
     """A check costs the same however many entities there are.
 
     Who last claimed each name, and each component, is noted; a note counts only while that entity bears it out.
     """
 
-    def __init__(self, tables: Tables, entities: Entities) -> None:
-        self._tables, self._entities = tables, entities
+    def __init__(self, storage: ClothStorage, entities: Entities) -> None:
+        self._storage, self._entities, self._index = storage, entities, NameIndex()
         self.names: dict[int, Name] = {}  # deleted entities keep theirs, for their history
-        self._bearers: dict[str, int] = {}
-        self._renames = -1  # `Name._renames`, when the bearers were last listed
 
     def check(self, entity: int, components: Components) -> None:
         for kind in (Cloth, Material, Pins):
@@ -74,45 +78,42 @@ class Binding:
         cloth, planned_for = find(components, Cloth), self._entities.planned_for
         for component in (bound := bound_in(components)):
             self._check_free(component, entity)
-            component._check(cloth)
-            component._check_references(lambda other: cloth if other == entity else find(planned_for(other), Cloth))
+            component.check_fit(None if cloth is None else cloth.run_state)
+            component.check_references(lambda other: cloth if other == entity else find(planned_for(other), Cloth))
         if cloth is not None and (material := find(components, Material)) is not None:
-            material._check(cloth._shape)
+            material.check_shape(cloth.run_state.shape)
         if (name := find(components, Name)) is not None:
-            if (other := self._bearer(name.value)) != entity and find(planned_for(other), Name) == name:
+            if (other := self._bearers().get(name.value, 0)) != entity and find(planned_for(other), Name) == name:
                 raise ValueError(f"the name {name.value!r} is taken by another entity")
-            self._bearers[name.value] = entity
+            self._note(self._bearers(), name, entity)
         for component in bound:
-            component._claimed_by = entity
+            component.run_state.claimed_by = entity
 
     def named(self, name: str) -> int | None:
         """The entity that answers to this name now."""
-
-        def answers(entity: int) -> bool:
-            label = find(self._entities.of(entity), Name) if self._entities.exists(entity) else None
-            return label is not None and label.value == name
-
-        if answers(entity := self._bearer(name)):
-            return entity
+        if self._entities.exists(entity := self._bearers().get(name, 0)):
+            label = find(self._entities.of(entity), Name)
+            if label is not None and label.value == name:
+                return entity
         return next((entity for entity, label in self._entities.with_one(Name) if label.value == name), None)
 
     def replace_names(self, names: dict[int, Name]) -> None:
-        self.names, self._renames = dict(names), -1
+        self.names, self._index.bearers = dict(names), None
 
     def rebind(self, entity: int, old: Components, new: Components) -> None:
-        cloth = find(new, Cloth)
-        same_cloth = find(old, Cloth) is cloth
+        same_cloth = find(old, Cloth) is find(new, Cloth)
         staying = {id(c) for c in old.values()} & {id(c) for c in new.values()} if same_cloth else set()
         self.unbind(old, staying)
         if not same_cloth and (gone := find(old, Cloth)) is not None:
-            for _, link in self._entities.with_one(Link):
-                if gone in link._ends:
-                    link._ends = ()
+            for _, stitches in self._entities.with_one(Link):
+                if gone in stitches.run_state.cloths:
+                    stitches.run_state.cloths = ()
         for component in bound_in(new):
+            link(component, self._storage, entity, new)
             if id(component) not in staying:
-                component._attach(self._tables, entity, cloth)
-            component._meet(new)
-        self._tables.entities_changed()
+                component.on_attach()
+            component.on_companions()
+        self._storage.changed()
         if (name := find(new, Name)) is not None:
             self.names[entity] = name
 
@@ -120,21 +121,29 @@ class Binding:
     def unbind(components: Components, staying: set[int]) -> None:
         for component in reversed(bound_in(components)):
             if id(component) not in staying:
-                component._detach()
+                component.on_detach()
+                link(component, None, 0, {})
 
     def label(self, entity: int) -> str:
         return self.names[entity].value if entity in self.names else f"entity {entity}"
 
-    def _bearer(self, name: str) -> int:
-        if self._renames != Name._renames:
-            names = ((entity, find(self._entities.planned_for(entity), Name)) for entity in self._entities.ids())
-            self._bearers = {label.value: entity for entity, label in reversed(list(names)) if label is not None}
-            self._renames = Name._renames
-        return self._bearers.get(name, 0)
+    def _bearers(self) -> dict[str, int]:
+        if self._index.bearers is None:
+            self._index.bearers = {}
+            for entity in reversed(self._entities.ids()):
+                if (name := find(self._entities.planned_for(entity), Name)) is not None:
+                    self._note(self._index.bearers, name, entity)
+        return self._index.bearers
+
+    def _note(self, bearers: dict[str, int], name: Name, entity: int) -> None:
+        bearers[name.value] = entity
+        if self._index not in name.run_state.indexes:
+            name.run_state.indexes += (self._index,)
 
     def _check_free(self, component: Bound, entity: int) -> None:
-        held = component._tables is not None and (component._tables, component._entity) != (self._tables, entity)
-        other = component._claimed_by
-        if held or (other != entity and self._entities.planned_for(other).get(type(component)) is component):
+        state = component.run_state
+        held = state.storage is not None and (state.storage, state.entity) != (self._storage, entity)
+        claimed = self._entities.planned_for(state.claimed_by).get(type(component)) is component
+        if held or (claimed and state.claimed_by != entity):
             kind = type(component).__name__
             raise ValueError(f"this {kind} already belongs to another entity; make a new {kind} for each")

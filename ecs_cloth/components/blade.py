@@ -7,8 +7,13 @@ import numpy as np
 
 from .. import checks
 from ..checks import Floats, read_only
-from ..core.stored import Stored, floats
-from .motion import Movable
+from .checked import StateOf, floats, stored
+from .motion import Movable, MovableState
+
+
+@dataclass(eq=False)
+class BladeState(MovableState):
+    last_ends: Floats | None = stored(None, floats(3, 2), None)  # m, where the last frame left them
 
 
 @dataclass(eq=False)
@@ -20,28 +25,26 @@ class Blade(Movable):
 
     a: Any  # (3,) m
     b: Any
-    _checks: ClassVar = {"a": checks.vector, "b": checks.vector}
-    _stored: ClassVar = {"last_ends": Stored("_last_ends", floats(3, 2), None)}
+    field_checks: ClassVar = {"a": checks.vector, "b": checks.vector}
+    run_state = StateOf(BladeState)
 
     def __post_init__(self) -> None:
-        self._last_ends: Floats | None = None
-        self._validate()
+        self.check_values()
 
-    def _pivot(self) -> Floats:
+    def get_pivot(self) -> Floats:
         return np.asarray((self.a + self.b) / 2)
 
-    def _move(self, pivot: Floats, turn: Floats) -> None:
+    def move_about(self, pivot: Floats, turn: Floats) -> None:
         self.a[:], self.b[:] = self._carried(self.a, pivot, turn), self._carried(self.b, pivot, turn)
 
-    def _start_here(self) -> None:
-        self._last_ends = read_only(np.stack([self.a, self.b], axis=1))
+    def start_sweep(self) -> None:
+        self.run_state.last_ends = read_only(np.stack([self.a, self.b], axis=1))
 
-    def _validate(self) -> None:
+    def check_values(self) -> None:
         checks.tame("a", self.a)
         checks.tame("b", self.b)
         if (self.a == self.b).all():
             raise ValueError("a Blade's ends, a and b, must differ")
 
-    def _detach(self) -> None:
-        super()._detach()
-        self._last_ends = None
+    def on_detach(self) -> None:
+        self.run_state.last_ends = None

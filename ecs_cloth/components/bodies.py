@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from .. import checks
-from ..core.entities import Components, find
-from .base import Bound, Checked
+from .base import Bound
+from .checked import Checked
 from .colliders import Collider, RoundCollider
 from .grip import Grip
-from .materials import Drag
 from .motion import Motion
 from .solids import BoxCollider
 
@@ -20,21 +19,13 @@ class RigidBody(Bound):
     mass: float = 1.0  # kg
     velocity: Any = (0.0, 0.0, 0.0)  # (3,) m/s
     angular_velocity: Any = (0.0, 0.0, 0.0)  # (3,) rad/s
-    _checks: ClassVar = {"mass": checks.positive, "velocity": checks.vector, "angular_velocity": checks.vector}
+    field_checks: ClassVar = {"mass": checks.positive, "velocity": checks.vector, "angular_velocity": checks.vector}
 
-    @property
-    def _drag(self) -> float:
-        drag = find(self._companions, Drag)
-        return 0.0 if drag is None else drag.rate
-
-    def _meet(self, companions: Components) -> None:
-        self._companions = companions
-
-    def _validate(self) -> None:
-        shapes = [part for part in self._companions.values() if isinstance(part, Collider)]
+    def check_values(self) -> None:
+        shapes = [part for part in self.run_state.companions.values() if isinstance(part, Collider)]
         if len(shapes) != 1 or not isinstance(shapes[0], RoundCollider | BoxCollider):
             raise ValueError("a RigidBody needs one sphere, box or capsule collider on its entity")
-        for part in self._companions.values():
+        for part in self.run_state.companions.values():
             if isinstance(part, Motion | Grip):
                 raise ValueError(f"a RigidBody moves by itself, so it cannot also have a {type(part).__name__}")
         checks.tame("velocity", self.velocity)
@@ -45,4 +36,4 @@ class RigidBody(Bound):
 class SelfCollision(Checked):
     """Makes a cloth collide with itself."""
 
-    _checks: ClassVar = {}
+    field_checks: ClassVar = {}

@@ -1,17 +1,13 @@
 """A cloth: a shape at rest, and a handle on its rows in the stores."""
 
-from __future__ import annotations
-
 import os
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import checks
 from ..checks import Bools, Floats, Ints, read_only
-from ..core.entities import Components, find
-from ..core.stored import Shaped, Stored, check_form, floats
 from ..errors import RepairWarning, warn
 from ..geometry import cutting, polygons, topology
 from ..geometry.grid import GridShape
@@ -19,19 +15,11 @@ from ..geometry.reading import read_mesh
 from ..geometry.repair import check_weld, repair
 from ..geometry.shape import Shape, network
 from ..geometry.surface import Surface, surface
-from ..kernels.air import Faces
-from ..kernels.motion import inputs_are_sound
-from . import selectors
 from .base import Bound
-from .fabric import Fabric
-from .grip import Grip
-from .materials import Drag, Material, Springs
-from .pins import Pins
+from .checked import StateOf, check_form, floats
+from .cloth_state import ClothState
 from .selectors import Selector
-from .tables import Tables
-
-_C = TypeVar("_C")
-_COTTON = Fabric.preset("cotton")
+from .storage import ClothStorage
 
 
 class _Rows:
@@ -43,22 +31,28 @@ class _Rows:
     def __set_name__(self, _: type, name: str) -> None:
         self._name = name
 
-    def __get__(self, cloth: Cloth, _: type | None = None) -> Floats:
+    def __get__(self, cloth: "Cloth", _: type | None = None) -> Floats:
         if cloth is None:
             return self
-        store = getattr(cloth._stores, self._store)
-        view: Floats = store[self._column][cloth._rows if self._store == "particles" else cloth._edge_rows]
-        if self._column == "mass" and cloth._weighed_as is None:
-            raise ValueError("a Cloth with no faces has no masses until it is in a world, with a material")
-        return view
+        state = cloth.run_state
+        if self._column == "mass":
+            stores = state.stores
+            state.update_masses()
+            if state.weighed_as is None:
+                raise ValueError("a Cloth with no faces has no masses until it is in a world, with a material")
+            return stores.p.mass[state.rows]
+        view: Floats = getattr(state.stores, self._store)[self._column]
+        return view[state.rows if self._store == "particles" else state.edge_rows]
 
-    def __set__(self, cloth: Cloth, values: ArrayLike) -> None:
+    def __set__(self, cloth: "Cloth", values: ArrayLike) -> None:
         view = self.__get__(cloth)
         # After `+=` the values are in place already, and the next frame's own checks will see them.
         if not (isinstance(values, np.ndarray) and values.__array_interface__ == view.__array_interface__):
             checked = checks.broadcast(self._name, values, view.shape)
             if self._check is not None:
-                self._check(self._name, checked[cloth._shape.keep if self._store == "particles" else ...].min())
+                self._check(
+                    self._name, checked[cloth.run_state.shape.keep if self._store == "particles" else ...].min()
+                )
             view[...] = checked
 
 
@@ -75,14 +69,9 @@ class Cloth(Bound):
     masses = _Rows("particles", "mass", "(n,) kg", checks.positive)
     rest_lengths = _Rows("edges", "rest_length", "(m,) m, by edge id", checks.non_negative)
     stiffness_scale = _Rows("edges", "stiffness_scale", "(m,) by edge id", checks.non_negative)
-    _stored: ClassVar = {
-        "weighed_as": Stored("_weighed_as", tuple, None),
-        "nominal_masses": Stored("_nominal_masses", floats(None), float),
-        "burden": Stored("_burden", floats(None), float),
-    }
     # The last three are stored by its solver.
-    _derived: ClassVar = ("_shape", "_home", "_rows", "_edge_rows", "_grips", "_dashpots", "_refinement", "_calm")
-    _forms: ClassVar = {
+    run_state = StateOf(ClothState)
+    scene_forms: ClassVar = {
         "grid": ("grid", 2),
         "file": ("from_file", 1),
         "vertices": ("from_mesh", 1),
@@ -92,18 +81,9 @@ class Cloth(Bound):
     def __init__(self, shape: Shape | None = None, /) -> None:
         if not isinstance(shape, Shape):
             raise TypeError("make a Cloth with Cloth.grid, Cloth.from_mesh, Cloth.from_file or Cloth.from_edges")
-        self._shape = shape
-        self._home: Tables | None = None  # made when first needed, if the cloth is in no world by then
-        self._rows, self._edge_rows = slice(0, len(shape.points)), slice(0, len(shape.edges))
-        self._companions: Components = {}  # the entity's components
-        self._grips: tuple[Grip, ...] = ()
-        self._weighed_as: tuple[type, float] | None = None
-        self._nominal_masses: Floats | float = 1.0  # what the material last gave
-        self._burden: Floats | float = 0.0  # kg by particle, that it carries: water, for one
-        # What the `Fabric` solver carries from frame to frame; kept here so that snapshots have it.
-        self._dashpots: Floats | None = None
-        self._refinement = 1.0  # how closely slivers are followed
-        self._calm = 0.0  # s for which less would have done
+        state = self.run_state
+        state.shape, state.owner = shape, self
+        state.rows, state.edge_rows = slice(0, len(shape.points)), slice(0, len(shape.edges))
 
     @classmethod
     def grid(
@@ -153,76 +133,77 @@ class Cloth(Bound):
     @property
     def repairs(self) -> tuple[str, ...]:
         """What was changed in the mesh on its way in."""
-        return self._shape.repairs
+        return self.run_state.shape.repairs
 
     @property
     def rows(self) -> slice:
         """Its rows in `world.particles`."""
-        return self._rows
+        return self.run_state.rows
 
     @property
     def edge_rows(self) -> slice:
         """Its rows in `world.edges`."""
-        return self._edge_rows
+        return self.run_state.edge_rows
 
     @property
     def all_edges(self) -> Ints:
         """(m, 2) by edge id, retired ones too."""
-        return self._shape.edges
+        return self.run_state.shape.edges
 
     @property
     def initial_lengths(self) -> Floats:
         """(m,) m, by edge id."""
-        return self._shape.lengths
+        return self.run_state.shape.lengths
 
     @property
     def live(self) -> Bools:
         """(m,) by edge id."""
-        return read_only(self._stores.e.live[self._edge_rows])
+        return read_only(self.run_state.live)
 
     @property
     def edge_ids(self) -> Ints:
         """The ids of the live edges."""
-        return read_only(np.flatnonzero(self.live))
+        return self._live_edges()[0]
 
     @property
     def edges(self) -> Ints:
-        """(live, 2)"""
-        return read_only(self.all_edges[self.live])
+        """(live, 2) the ends of the live edges."""
+        return self._live_edges()[1]
 
     @property
     def strains(self) -> Floats:
         """(live,) `(length - rest) / rest`; NaN for an edge with no rest length."""
-        self._stores.update_lengths(self._edge_rows)
-        return read_only(self._stores.strains(self._edge_rows)[self.live])
+        self.run_state.stores.update_lengths(self.run_state.edge_rows)
+        return read_only(self.run_state.stores.strains(self.edge_ids, self.run_state.edge_rows.start))
 
     @property
     def faces(self) -> Ints:
         """(f, 3) the triangles with no retired edge. A grid has two in each cell."""
-        return read_only(self._shape.triangles[self._whole_faces()])
+        return read_only(self.run_state.shape.triangles[self.run_state.whole_faces()])
 
     @property
     def tensions(self) -> Floats:
-        """(live,) N/m: the elastic tension per width along each edge; in N with no faces. For `Fabric` only."""
-        if not isinstance(fabric := self._material, Fabric):
-            raise ValueError("tensions are in N/m, so they need a Fabric; this cloth has Springs or no material")
-        tensions = fabric._tensions(self._shape, self.positions, self.rest_lengths, self.stiffness_scale, self.live)
+        """(live,) N/m: the elastic tension per width along each edge; in N with no faces. `Springs` has none."""
+        solver = getattr(material := self.run_state.material, "solver_class", None)
+        if solver is None or (tensions := solver.tensions(self)) is None:
+            has = "no material" if material is None else type(material).__name__
+            raise ValueError(f"tensions are in N/m, so they need a Fabric or the like; this cloth has {has}")
         return read_only(tensions[self.live])
 
     def surface(self) -> Surface:
         """A mesh to draw or export. Its lips reach to the middle of each retired edge, so no cloth is lost."""
-        return surface(self._shape, self.positions, self.live)
+        return surface(self.run_state.shape, self.positions, self.live)
 
     def select(self, selector: Selector) -> Ints:
         """Indices for a name, indices, a mask, or a box `(lower, upper)` round the present positions.
 
         The names are "top", "bottom", "left", "right", "corners", "top_corners", "bottom_corners" and "center".
         """
-        return selectors.select(self._shape, self._shape.points if self._home is None else self.positions, selector)
+        return self.run_state.select(selector)
 
     def pieces(self) -> Ints:
         """(n,) a label for each connected piece, from 0 in order of lowest index; -1 where `keep` is false."""
-        keep = self._shape.keep
+        keep = self.run_state.shape.keep
         labels = np.full(len(keep), -1)
         labels[keep] = np.unique(topology.lowest_connected(len(keep), self.edges)[keep], return_inverse=True)[1]
         return labels
@@ -231,7 +212,7 @@ class Cloth(Bound):
         """Retire edges, given as ids or a mask, and return how many of them were live."""
         ids = checks.selection("edge_ids", edge_ids, len(self.all_edges))
         ids = ids[self.live[ids]]
-        self._stores.retire(ids + self._edge_rows.start)
+        self.run_state.stores.retire(ids + self.run_state.edge_rows.start)
         return len(ids)
 
     def cut(self, a: ArrayLike, b: ArrayLike, direction: ArrayLike | None = None) -> int:
@@ -241,29 +222,30 @@ class Cloth(Bound):
         """
         start, end = checks.vector("a", a), checks.vector("b", b)
         along = None if direction is None else checks.direction("direction", direction)
-        return self.break_edges(cutting.across_segment(self._shape, self.positions, start, end, along))
+        return self.break_edges(cutting.across_segment(self.run_state.shape, self.positions, start, end, along))
 
     def cut_plane(self, point: ArrayLike, normal: ArrayLike) -> int:
         """Cut every edge that crosses a plane, and return how many. A particle on it stays behind it."""
         plane = checks.vector("point", point), checks.direction("normal", normal)
-        return self.break_edges(cutting.across_plane(self._shape, self.positions, *plane)[0])
+        return self.break_edges(cutting.across_plane(self.run_state.shape, self.positions, *plane)[0])
 
     def place(self, positions: ArrayLike, velocities: ArrayLike = 0) -> None:
         """Put the cloth somewhere else, with its pins and out of any grip, passing through nothing on the way."""
-        shape = self._shape.points.shape
+        shape = self.run_state.shape.points.shape
         new, speeds = (checks.array("positions", positions, shape), checks.broadcast("velocities", velocities, shape))
         self.positions[:] = new
         self.velocities[:] = speeds
-        if self._dashpots is not None:
-            self._dashpots[:] = np.nan
-        self._slip_from_grips()
-        p = self._stores.p
-        p.previous[:, self._rows], p.travel[:, self._rows] = new.T, 0.0
-        if (pins := self._companion(Pins)) is not None:
-            pins.targets[:] = new[pins.indices]
+        state = self.run_state
+        state.slip_from_grips()
+        state.stores.p.previous[:, state.rows], state.stores.p.travel[:, state.rows] = new.T, 0.0
+        if state.storage is not None and state not in state.storage.placed:
+            state.storage.placed.append(state)
+        for companion in state.companions.values():
+            if isinstance(companion, Bound):
+                companion.on_place()
 
     def __repr__(self) -> str:
-        return f"<Cloth of {len(self._shape.points)} particles and {len(self.all_edges)} edges>"
+        return f"<Cloth of {len(self.run_state.shape.points)} particles and {len(self.all_edges)} edges>"
 
     @classmethod
     def _repaired(cls, source: str, shape: Shape) -> Self:
@@ -271,109 +253,39 @@ class Cloth(Bound):
             warn(f"repaired {source}: {'; '.join(shape.repairs)}", RepairWarning)
         return cls(shape)
 
-    @property
-    def _stores(self) -> Tables:
-        if self._home is None:
-            Tables().adopt(self, 0)
-        assert self._home is not None
-        return self._home
+    def _live_edges(self) -> tuple[Ints, Ints]:
+        state = self.run_state
+        if state.live_edges is None:
+            ids = np.flatnonzero(state.live)
+            state.live_edges = (
+                read_only(ids),
+                read_only(self.all_edges[ids] if len(ids) < len(state.live) else self.all_edges),
+            )
+        return state.live_edges
 
-    @property
-    def _material(self) -> Material | None:
-        """The entity's own or, for a cloth with faces, cotton."""
-        return self._companion(Material) or (_COTTON if self._shape.has_faces else None)
-
-    def _companion(self, kind: type[_C]) -> _C | None:
-        return find(self._companions, kind)
-
-    def _body(self) -> tuple[Any, ...]:
-        """Its record of `kernels.rows.BODY`."""
-        drag, material = self._companion(Drag), self._material
-        rows = (self._rows.start, self._rows.stop, self._edge_rows.start, self._edge_rows.stop)
-        rate = 0.0 if drag is None else drag.rate
-        if isinstance(material, Springs):
-            return (*rows, True, material.damping, rate, -1.0, 0.0)
-        if isinstance(material, Fabric):
-            return (*rows, False, 1.0, rate, material.friction, material.thickness / 2)
-        return (*rows, False, 1.0, rate, -1.0, 0.0)
-
-    def _update_masses(self) -> None:
-        """Follow a change of material, except where the user has written a mass."""
-        material = self._material
-        if material is None or (self._tables is None and self._weighed_as):  # out of a world it keeps what it had
-            return
-        if self._weighed_as != (setting := (type(material), material._mass_setting())):
-            masses, nominal = self._stores.p.mass[self._rows], material._masses(self._shape) + self._burden
-            np.copyto(masses, nominal, where=masses == self._nominal_masses)
-            self._weighed_as, self._nominal_masses = setting, read_only(nominal)
-
-    def _carry(self, burden: Floats) -> None:
-        masses, gain = self.masses, burden - self._burden
-        masses += gain
-        self._burden, self._nominal_masses = read_only(burden.copy()), read_only(np.array(self._nominal_masses + gain))
-
-    def _whole_faces(self) -> Bools:
-        return np.array(np.append(self.live, True)[self._shape.triangle_edges].all(axis=1))
-
-    def _faces(self) -> Faces:
-        return Faces(self._shape.triangles, self._shape.triangle_edges, self._rows.start, self._edge_rows.start)
-
-    def _unpin(self, indices: Ints) -> None:
-        p, rows = self._stores.p, self._rows.start + indices
-        p.pinned[rows], p.pull[:, rows] = False, 0.0
-        self._stores.known.clear()
-
-    def _resume_hold(self, indices: Any, targets: Any, forces: Any) -> None:
-        check_form("indices", indices, Shaped(np.int64, (None,)))
-        count = len(checks.indices("held particles", indices, len(self._shape.points)))
-        check_form("targets", targets, floats(count, 3))
-        check_form("forces", forces, floats(count, 3))
-        self._stores.p.pinned[self._rows.start + indices] = True
-
-    def _slip_from_grips(self, indices: Ints | None = None) -> None:
-        for grip in self._grips:
-            grip._let_go(self, np.arange(len(self._shape.points)) if indices is None else indices)
-
-    def _meet(self, companions: Components) -> None:
-        self._companions = companions
-        self._stores.layout_changed()
-
-    def _validate(self) -> None:
-        if self._material is None:
+    def check_values(self) -> None:
+        if (material := self.run_state.material) is None:
             raise ValueError(
                 "a Cloth with no faces needs a material: add Fabric(density=..., stretch=...) or Springs()"
             )
+        if material.solver_class is None:
+            raise ValueError(
+                f"{type(material).__name__} has no solver: put @ext.solves({type(material).__name__}) on one"
+            )
 
-    def _needs_validating(self) -> bool:
-        return self._material is None
+    def needs_checking(self) -> bool:
+        return getattr(self.run_state.material, "solver_class", None) is None
 
-    def _resume(self, cloth: Cloth | None) -> None:
-        for name, masses in (("nominal_masses", self._nominal_masses), ("burden", self._burden)):
-            check_form(name, masses, floats(len(self._shape.points)), float)
+    def on_attach(self) -> None:
+        assert self.run_state.storage is not None
+        self.run_state.owner = self
+        self.run_state.storage.adopt(self.run_state)
 
-    def _check_columns(self) -> None:
-        """Name the first value written in place that makes no sense."""
-        if inputs_are_sound(
-            self._stores.p,
-            self._stores.e,
-            *(n for rows in (self._rows, self._edge_rows) for n in (rows.start, rows.stop)),
-        ):
-            return
-        for name, in_use, check in (
-            ("masses", self._shape.keep, checks.positive),
-            ("rest_lengths", self.live, checks.non_negative),
-            ("stiffness_scale", self.live, checks.non_negative),
-        ):
-            values = getattr(self, name)[in_use]
-            for suspect in (values.argmin(), values.argmax()) if len(values) else ():  # both find a NaN
-                check(f"{name}[{np.flatnonzero(in_use)[suspect]}]", values[suspect])
+    def on_resume(self) -> None:
+        state = self.run_state
+        for name, masses in (("nominal_masses", state.nominal_masses), ("burden", state.burden)):
+            check_form(name, masses, floats(len(state.shape.points)), float)
 
-    def _attach(self, tables: Tables, entity: int, cloth: Cloth | None) -> None:
-        super()._attach(tables, entity, cloth)
-        tables.adopt(self, entity)
-
-    def _detach(self) -> None:
-        super()._detach()
-        self._companions = {}
-        self._slip_from_grips()
-        Tables().adopt(self, 0)
+    def on_detach(self) -> None:
+        self.run_state.slip_from_grips()
+        ClothStorage().adopt(self.run_state)

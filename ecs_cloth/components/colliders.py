@@ -1,19 +1,19 @@
 """Shapes that cloth cannot enter: the base of them all, and those that have a formula."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from .. import checks
 from ..checks import Floats, Ints, read_only
-from ..core.stored import Stored, check_form, floats
 from ..geometry.rotation import basis
-from .motion import Movable
+from .checked import StateOf, check_form, floats, stored
+from .cloth_state import ClothState
+from .motion import NO_TURN, Movable, MovableState
 
 DEFAULT_FRICTION = 0.4
-NO_TURN = read_only(np.eye(3))
 PLANE_REACH = 1000.0  # m; how far from its point a plane holds rigid bodies
 
 
@@ -25,6 +25,18 @@ class Skeleton(NamedTuple):
     radius: float = 0.0  # m
 
 
+@dataclass(eq=False)
+class ColliderState(MovableState):
+    force: Floats = stored(read_only(np.zeros(3)), floats(3), optional=True)  # N
+    last_nodes: Floats | None = stored(None, floats(None, 3), None, optional=True)  # m, where the last frame left them
+    last_radius: float | None = stored(None, float, None, optional=True)  # m
+    orientation: Floats = stored(NO_TURN, floats(3, 3), optional=True)  # of a user's shape, which knows nothing of it
+    across: Floats = stored(NO_TURN[0], floats(3), optional=True)  # a direction in a plane
+    origin: Floats = stored(read_only(np.zeros(3)), floats(3), optional=True)  # m, of a mesh's own coordinates
+    turn: Floats = field(default_factory=lambda: NO_TURN)  # (3, 3), in this frame
+    skeleton: Skeleton | None = None
+
+
 class Collider(Movable):
     """Subclass it and define `distance` for a shape of your own.
 
@@ -33,97 +45,86 @@ class Collider(Movable):
     """
 
     friction: float = DEFAULT_FRICTION
-    _force: Floats = read_only(np.zeros(3))
-    _last_nodes: Floats | None = None  # where the last frame left them
-    _turn: Floats = NO_TURN  # (3, 3), in this frame
-    _orientation: Floats = NO_TURN  # of a user's shape, which knows nothing of it
-    _stored: ClassVar = {
-        "force": Stored("_force", floats(3)),
-        "last_nodes": Stored("_last_nodes", floats(None, 3), None),
-        "orientation": Stored("_orientation", floats(3, 3)),
-    }
-    _derived: ClassVar[tuple[str, ...]] = ("_turn",)
+    run_state = StateOf(ColliderState)
 
     @property
     def force(self) -> Floats:
         """(3,) N: the push that it received, averaged over the last frame."""
-        return self._force
+        return self.run_state.force
 
     def distance(self, points: Floats) -> tuple[Floats, Floats]:
         """For `points` (n, 3): signed distances (n,), negative inside, and unit normals (n, 3) that point out."""
         raise NotImplementedError(f"{type(self).__name__} has no distance(points)")
 
-    def _skeleton(self) -> Skeleton | None:
-        """None for a user's shape."""
-        return None
+    def get_skeleton(self) -> Skeleton | None:
+        """How its nodes are joined; None for a user's shape."""
+        return self.run_state.skeleton
 
-    def _nodes(self) -> Floats:
-        """(n, 3) m"""
-        return self._pivot()[None]
+    def get_nodes(self) -> Floats:
+        """(n, 3) m: its corners, ends or centre."""
+        return self.get_pivot()[None]
 
-    def _pivot(self) -> Floats:
+    def get_pivot(self) -> Floats:
         return np.array(getattr(self, "center", (0, 0, 0)), float)
 
-    def _move(self, pivot: Floats, turn: Floats) -> None:
-        self._place(pivot, turn)
-        self._turn = read_only(turn @ self._turn)
+    def move_about(self, pivot: Floats, turn: Floats) -> None:
+        self.place_about(pivot, turn)
+        self.run_state.turn = read_only(turn @ self.run_state.turn)
 
-    def _place(self, pivot: Floats, turn: Floats) -> None:
+    def place_about(self, pivot: Floats, turn: Floats) -> None:
+        """As `move_about`, but nothing feels it turn."""
         if not hasattr(self, "center"):
             raise ValueError(f"{type(self).__name__} needs a field `center` for a Motion to move it")
         self.center: Any = pivot.copy()
-        self._orientation = read_only(turn @ self._orientation)
+        self.run_state.orientation = read_only(turn @ self.run_state.orientation)
 
-    def _start_here(self) -> None:
-        self._last_nodes, self._turn = read_only(self._nodes().copy()), NO_TURN
+    def start_sweep(self) -> None:
+        self.run_state.last_nodes, self.run_state.turn = read_only(self.get_nodes().copy()), NO_TURN
 
-    def _check(self, cloth: object) -> None:
-        if self._skeleton() is None and type(self).distance is Collider.distance:
+    def check_fit(self, cloth: ClothState | None) -> None:
+        if self.get_skeleton() is None and type(self).distance is Collider.distance:
             raise TypeError(f"{type(self).__name__} must define distance(self, points)")
 
-    def _validate(self) -> None:
+    def check_values(self) -> None:
         checks.non_negative("friction", self.friction)
         with np.errstate(all="ignore"):
-            tame = np.abs(self._nodes()).max() < checks.FARTHEST
+            tame = np.abs(self.get_nodes()).max() < checks.FARTHEST
         if not tame:
-            for name in self._checks:
+            for name in self.field_checks:
                 checks.tame(name, np.atleast_1d(getattr(self, name)).astype(float))
-            checks.tame("center", self._pivot())
-            checks.tame("its corners", self._nodes())
+            checks.tame("center", self.get_pivot())
+            checks.tame("its corners", self.get_nodes())
 
-    def _resume(self, cloth: object) -> None:
-        check_form("last_nodes", self._last_nodes, floats(*self._nodes().shape), None)
+    def on_resume(self) -> None:
+        check_form("last_nodes", self.run_state.last_nodes, floats(*self.get_nodes().shape), None)
 
-    def _detach(self) -> None:
-        super()._detach()
-        self._last_nodes = None
+    def on_detach(self) -> None:
+        self.run_state.last_nodes = None
 
 
 class RoundCollider(Collider):
     """A sphere or a capsule."""
 
     radius: float
-    _last_radius: float | None = None
-    _stored: ClassVar = {"last_radius": Stored("_last_radius", float, None)}
 
     def distance(self, points: Floats) -> tuple[Floats, Floats]:
-        a, b = self._nodes()[[0, -1]]
+        a, b = self.get_nodes()[[0, -1]]
         relative = checks.array("points", points, (None, 3)) - a
         outward = relative - np.clip(relative @ (b - a) / (((b - a) ** 2).sum() or 1.0), 0, 1)[:, None] * (b - a)
         lengths = np.linalg.norm(outward, axis=1)
         outward[lengths == 0] = (0, 0, 1)
         return lengths - self.radius, outward / np.where(lengths > 0, lengths, 1.0)[:, None]
 
-    def _skeleton(self) -> Skeleton:
-        return Skeleton(np.array([[0, len(self._nodes()) - 1]]), radius=self.radius)
+    def get_skeleton(self) -> Skeleton:
+        return Skeleton(np.array([[0, len(self.get_nodes()) - 1]]), radius=self.radius)
 
-    def _start_here(self) -> None:
-        super()._start_here()
-        self._last_radius = self.radius
+    def start_sweep(self) -> None:
+        super().start_sweep()
+        self.run_state.last_radius = self.radius
 
-    def _inertia(self) -> Floats:
+    def get_inertia(self) -> Floats:
         """(3, 3) m²: about its middle, for each kg."""
-        a, b = self._nodes()[[0, -1]]
+        a, b = self.get_nodes()[[0, -1]]
         length, r = float(np.linalg.norm(b - a)), self.radius
         shaft = length / (length + 4 * r / 3)  # its share of the volume
         along = r**2 * (shaft / 2 + (1 - shaft) * 2 / 5)
@@ -134,12 +135,14 @@ class RoundCollider(Collider):
 
 @dataclass(eq=False)
 class SphereCollider(RoundCollider):
+    """A solid ball."""
+
     center: Any  # (3,) m
     radius: float
     friction: float = DEFAULT_FRICTION
-    _checks: ClassVar = {"center": checks.vector, "radius": checks.positive, "friction": checks.non_negative}
+    field_checks: ClassVar = {"center": checks.vector, "radius": checks.positive, "friction": checks.non_negative}
 
-    def _place(self, pivot: Floats, turn: Floats) -> None:
+    def place_about(self, pivot: Floats, turn: Floats) -> None:
         self.center[:] = pivot
 
 
@@ -151,19 +154,19 @@ class CapsuleCollider(RoundCollider):
     b: Any
     radius: float
     friction: float = DEFAULT_FRICTION
-    _checks: ClassVar = {
+    field_checks: ClassVar = {
         **dict.fromkeys("ab", checks.vector),
         "radius": checks.positive,
         "friction": checks.non_negative,
     }
 
-    def _nodes(self) -> Floats:
+    def get_nodes(self) -> Floats:
         return np.array([self.a, self.b])
 
-    def _pivot(self) -> Floats:
+    def get_pivot(self) -> Floats:
         return np.asarray((self.a + self.b) / 2)
 
-    def _place(self, pivot: Floats, turn: Floats) -> None:
+    def place_about(self, pivot: Floats, turn: Floats) -> None:
         self.a[:], self.b[:] = self._carried(self.a, pivot, turn), self._carried(self.b, pivot, turn)
 
 
@@ -174,11 +177,10 @@ class PlaneCollider(Collider):
     point: Any = (0.0, 0.0, 0.0)  # (3,) m
     normal: Any = (0.0, 0.0, 1.0)
     friction: float = DEFAULT_FRICTION
-    _checks: ClassVar = {"point": checks.vector, "normal": checks.direction, "friction": checks.non_negative}
-    _stored: ClassVar = {"across": Stored("_across", floats(3))}
+    field_checks: ClassVar = {"point": checks.vector, "normal": checks.direction, "friction": checks.non_negative}
 
     def __post_init__(self) -> None:
-        self._across = read_only(basis(self.normal)[0])
+        self.run_state.across = read_only(basis(self.normal)[0])
 
     def distance(self, points: Floats) -> tuple[Floats, Floats]:
         relative, normal = (
@@ -187,23 +189,27 @@ class PlaneCollider(Collider):
         )
         return relative @ normal, np.tile(normal, (len(relative), 1))
 
-    def _skeleton(self) -> Skeleton:
+    def get_skeleton(self) -> Skeleton:
         return Skeleton(np.zeros((0, 2), np.int64), np.array([[2, 3, 4]]))
 
-    def _nodes(self) -> Floats:
+    def get_nodes(self) -> Floats:
         """Its point, the tip of its normal, and a wide triangle."""
         normal = checks.direction("normal", self.normal)
-        first = self._across - normal * (self._across @ normal)
+        first = self.run_state.across - normal * (self.run_state.across @ normal)
         first = first / length if (length := math.hypot(*first)) > 0.1 else basis(normal)[0]
         frame = np.array([normal, first, normal[[1, 2, 0]] * first[[2, 0, 1]] - normal[[2, 0, 1]] * first[[1, 2, 0]]])
         nodes: Floats = self.point + _PLANE_NODES @ frame
         return nodes
 
-    def _pivot(self) -> Floats:
+    def get_pivot(self) -> Floats:
         return np.asarray(self.point)
 
-    def _place(self, pivot: Floats, turn: Floats) -> None:
-        self.point[:], self.normal[:], self._across = pivot, turn @ self.normal, read_only(turn @ self._across)
+    def place_about(self, pivot: Floats, turn: Floats) -> None:
+        self.point[:], self.normal[:], self.run_state.across = (
+            pivot,
+            turn @ self.normal,
+            read_only(turn @ self.run_state.across),
+        )
 
 
 _PLANE_NODES = np.array([(0, 0, 0), (1, 0, 0), (0, 2, 0), (0, -1, 1.8), (0, -1, -1.8)]) * (1, PLANE_REACH, PLANE_REACH)

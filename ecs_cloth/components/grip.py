@@ -1,21 +1,17 @@
 """Taking hold of cloth."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from .. import checks
 from ..checks import Floats, Ints, read_only
-from ..core.entities import Components, find
-from ..core.stored import Stored, floats
+from .checked import StateOf, floats, stored
+from .cloth import Cloth
+from .cloth_state import ClothState
 from .colliders import Collider
-from .motion import Movable
-
-if TYPE_CHECKING:
-    from .cloth import Cloth
+from .motion import NO_TURN, Movable, MovableState
 
 
 class Held(NamedTuple):
@@ -28,6 +24,38 @@ class Held(NamedTuple):
 
 
 @dataclass(eq=False)
+class GripState(MovableState):
+    held: tuple[Held, ...] = stored((), tuple)
+    closing: bool = stored(True, bool)
+    start: Floats = stored(lambda: np.zeros(3), floats(3))  # m, where the frame begins
+    turn: Floats = stored(NO_TURN, floats(3, 3))  # since then
+    carrier: Collider | None = None
+    carrier_start: Floats | None = stored(None, floats(3), None)  # m, that collider's pivot
+
+    def close_on(self, cloth: ClothState, radius: float) -> None:
+        near = np.linalg.norm(cloth.positions - self.start, axis=1) <= radius
+        if len(indices := np.flatnonzero(near & cloth.shape.keep & ~cloth.stores.p.pinned[cloth.rows])):
+            cloth.pin(indices, True)
+            cloth.grips += (self,)
+            targets = cloth.positions[indices].copy("C")
+            self.held += (Held(cloth.owner, read_only(indices), targets, np.zeros_like(targets)),)
+            self.closing = False
+
+    def let_go(self, cloth: ClothState, indices: Ints) -> None:
+        remaining = []
+        for held in self.held:
+            if held.cloth.run_state is cloth:
+                kept = ~np.isin(held.indices, indices)
+                cloth.pin(held.indices[~kept], False)
+                held = Held(held.cloth, read_only(held.indices[kept]), held.targets[kept], held.forces[kept])
+            if len(held.indices):
+                remaining.append(held)
+            else:
+                cloth.grips = tuple(grip for grip in cloth.grips if grip is not self)
+        self.held = tuple(remaining)
+
+
+@dataclass(eq=False)
 class Grip(Movable):
     """Takes hold of the free particles within `radius` of `target`, and carries them as `target` moves.
 
@@ -37,103 +65,56 @@ class Grip(Movable):
 
     target: Any  # (3,) m; reached at the end of the next frame
     radius: float = 0.03
-    _checks: ClassVar = {"target": checks.vector, "radius": checks.positive}
-    _stored: ClassVar = {
-        "held": Stored("_held", tuple),
-        "closing": Stored("_closing", bool),
-        "start": Stored("_place", floats(3)),
-        "turn": Stored("_turn", floats(3, 3)),
-        "carrier_start": Stored("_carrier_was", floats(3), None),
-    }
-    _derived: ClassVar = ("_carrier",)
+    field_checks: ClassVar = {"target": checks.vector, "radius": checks.positive}
+    run_state = StateOf(GripState)
 
     def __post_init__(self) -> None:
-        self._held: tuple[Held, ...] = ()
-        self._closing = True
-        self._place = read_only(self.target.copy())  # where the frame begins
-        self._turn = read_only(np.eye(3))  # since then
-        self._carrier: Collider | None = None
-        self._carrier_was: Floats | None = None
+        self.start_sweep()
 
     @property
     def holding(self) -> dict[int, Ints]:
         """The particles that it holds, by their cloth's entity. Empty if it holds none."""
-        return {held.cloth._entity: held.indices for held in self._held}
+        return {held.cloth.run_state.entity: held.indices for held in self.run_state.held}
 
     @property
     def force(self) -> Floats:
         """(3,) N: the cloth's pull on it, averaged over the last frame."""
-        return sum((held.forces.sum(axis=0) for held in self._held), np.zeros(3))
+        return sum((held.forces.sum(axis=0) for held in self.run_state.held), np.zeros(3))
 
     def hold(self) -> None:
         """Let go of anything held, and close again where `target` is now."""
         self.release()
-        self._closing, self._place = True, read_only(self.target.copy())
+        self.run_state.closing, self.run_state.start = True, read_only(self.target.copy())
 
     def release(self) -> None:
         """Let go. The cloth keeps the velocity that it had."""
-        for held in self._held:
-            self._let_go(held.cloth, held.indices)
-        self._closing = False
+        for held in self.run_state.held:
+            self.run_state.let_go(held.cloth.run_state, held.indices)
+        self.run_state.closing = False
 
-    def _let_go(self, cloth: Cloth, indices: Ints) -> None:
-        remaining = []
-        for held in self._held:
-            if held.cloth is cloth:
-                kept = ~np.isin(held.indices, indices)
-                cloth._unpin(held.indices[~kept])
-                held = Held(cloth, read_only(held.indices[kept]), held.targets[kept], held.forces[kept])
-            if len(held.indices):
-                remaining.append(held)
-            else:
-                cloth._grips = tuple(grip for grip in cloth._grips if grip is not self)
-        self._held = tuple(remaining)
-
-    def _close_on(self, cloths: list[Cloth]) -> None:
-        for cloth in cloths:
-            p, near = cloth._stores.p, np.linalg.norm(cloth.positions - self._place, axis=1) <= self.radius
-            if len(indices := np.flatnonzero(near & cloth._shape.keep & ~p.pinned[cloth._rows])):
-                p.pinned[cloth._rows.start + indices] = True
-                cloth._grips += (self,)
-                cloth._stores.known.clear()
-                self._held += (
-                    Held(cloth, read_only(indices), cloth.positions[indices].copy("C"), np.zeros((len(indices), 3))),
-                )
-        self._closing = not self._held
-
-    def _aim(self) -> None:
-        """Set the particles' targets for this frame."""
-        if (carrier := self._carrier) is not None:
-            was = carrier._pivot() if self._carrier_was is None else self._carrier_was
-            self._move(carrier._pivot() + carrier._turn @ (self.target - was), carrier._turn)
-            self._carrier_was = read_only(carrier._pivot().copy())
-        for held in self._held:
-            held.targets[:] = self.target + (held.targets - self._place) @ self._turn.T
-        self._start_here()
-
-    def _pivot(self) -> Floats:
+    def get_pivot(self) -> Floats:
         pivot: Floats = self.target
         return pivot
 
-    def _move(self, pivot: Floats, turn: Floats) -> None:
-        self.target[:], self._turn = pivot, read_only(turn @ self._turn)
+    def move_about(self, pivot: Floats, turn: Floats) -> None:
+        self.target[:], self.run_state.turn = pivot, read_only(turn @ self.run_state.turn)
 
-    def _start_here(self) -> None:
-        self._place, self._turn = read_only(self.target.copy()), read_only(np.eye(3))
+    def start_sweep(self) -> None:
+        self.run_state.start, self.run_state.turn = read_only(self.target.copy()), NO_TURN
 
-    def _meet(self, companions: Components) -> None:
-        if (carrier := find(companions, Collider)) is not self._carrier:
-            self._carrier = carrier
-            self._carrier_was = None if carrier is None else read_only(carrier._pivot().copy())
-
-    def _resume(self, cloth: Cloth | None) -> None:
-        for held in self._held:
-            held.cloth._resume_hold(held.indices, held.targets, held.forces)
-            held.cloth._grips += (self,)
-
-    def _validate(self) -> None:
+    def check_values(self) -> None:
         checks.tame("target", self.target)
 
-    def _detach(self) -> None:
-        super()._detach()
+    def on_companions(self) -> None:
+        state = self.run_state
+        if (carrier := state.companion(Collider)) is not state.carrier:
+            state.carrier = carrier
+            state.carrier_start = None if carrier is None else read_only(carrier.get_pivot().copy())
+
+    def on_resume(self) -> None:
+        for held in self.run_state.held:
+            held.cloth.run_state.resume_hold(held.indices, held.targets, held.forces)
+            held.cloth.run_state.grips += (self.run_state,)
+
+    def on_detach(self) -> None:
         self.hold()

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, TypeAlias
 
 from .. import checks
-from ..core.stored import Stored
 from ..geometry.images import read_texture
-from .base import REVISIONS, Checked
+from .checked import Checked, RunState, StateOf, stored
 
 Color: TypeAlias = str | tuple[float, float, float]
 
@@ -27,19 +26,33 @@ def check_color(name: str, value: Any) -> Color:
     return red, green, blue
 
 
+class NameIndex:
+    bearers: dict[str, int] | None = None  # who last claimed each name; None once any has been given a new value
+
+
+@dataclass(eq=False)
+class NameState(RunState):
+    indexes: tuple["NameIndex", ...] = ()  # of the worlds that have had it
+
+
+@dataclass(eq=False)
+class StyleState(RunState):
+    image: bytes | None = stored(None, bytes, None)  # the texture, as PNG or JPEG
+
+
 @dataclass
 class Name(Checked):
     """What `world.entity`, plots and errors call an entity. It is unique in its world."""
 
     value: str
-    _checks: ClassVar = {"value": lambda _, value: checks.text("name", value)}
-    _renames: ClassVar[int] = 0  # changes whenever any name is given a new value
+    field_checks: ClassVar = {"value": lambda _, value: checks.text("name", value)}
+    run_state = StateOf(NameState)
 
     def __setattr__(self, name: str, value: Any) -> None:
         renamed = name == "value" and getattr(self, name, value) != value
         super().__setattr__(name, value)
-        if renamed:
-            Name._renames = next(REVISIONS)
+        for index in self.run_state.indexes if renamed else ():
+            index.bearers = None
 
     def __str__(self) -> str:
         return self.value
@@ -57,13 +70,13 @@ class Style(Checked):
     node_color: Color | None = None
     line_alpha: float = 1.0
     texture: str | os.PathLike[str] | None = None
-    _checks: ClassVar = {
+    field_checks: ClassVar = {
         **dict.fromkeys(("color", "link_color", "node_color"), checks.optional(check_color)),
         "line_alpha": checks.fraction,
     }
-    _stored: ClassVar = {"image": Stored("_image", bytes, None)}
+    run_state = StateOf(StyleState)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "texture":
-            self._image = None if value is None else read_texture(value)
+            self.run_state.image = None if value is None else read_texture(value)
         super().__setattr__(name, value)

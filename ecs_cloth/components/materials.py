@@ -1,30 +1,38 @@
 """What a cloth is made of, and what slows it."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from .. import checks
 from ..checks import Floats
 from ..geometry.shape import Shape
-from .base import Checked
+from .checked import Watched
 
 
-class Material(Checked):
-    """A cloth has one. Several cloths may share the same object."""
+class Material(Watched):
+    """The base of what a cloth can be made of. A cloth has one, and several may share it. `ext.solves` gives it a solver.
 
-    _watched = True
+    By default it needs a field `density`, in kg/m²; fields `friction` and `thickness` (m) are used in contact.
+    """
 
-    def _masses(self, shape: Shape) -> Floats:
+    solver_class: ClassVar[Any] = None
+    once_a_frame: ClassVar[bool] = False  # true if it has no units, so that its one step must be the frame
+
+    def particle_masses(self, shape: Shape) -> Floats:
         """(n,) kg"""
-        raise NotImplementedError
+        return self.mass_setting() * shape.shares()
 
-    def _mass_setting(self) -> float:
-        """The one field on which `_masses` depends."""
-        raise NotImplementedError
+    def mass_setting(self) -> float:
+        """The one number on which `particle_masses` depends."""
+        return float(self.density)  # type: ignore[attr-defined]
 
-    def _check(self, shape: Shape) -> None:
+    def velocity_kept(self) -> float:
+        """The share of its velocity that a step leaves."""
+        return 1.0
+
+    def check_shape(self, shape: Shape) -> None:
         """Raise if this material cannot make a cloth of that shape."""
 
 
@@ -39,24 +47,27 @@ class Springs(Material):
     iterations: int = 6
     damping: float = 0.985  # share of the velocity that a frame keeps
     mass: float = 0.2  # of each particle
-    _checks: ClassVar = {
+    once_a_frame = True
+    field_checks: ClassVar = {
         "stiffness": checks.fraction,
         "iterations": lambda name, value: checks.integer(name, value, least=0),
         "damping": checks.fraction,
         "mass": checks.positive,
     }
 
-    def _masses(self, shape: Shape) -> Floats:
+    def particle_masses(self, shape: Shape) -> Floats:
         return np.where(shape.keep, self.mass, 0.0)
 
-    def _mass_setting(self) -> float:
+    def mass_setting(self) -> float:
         return self.mass
+
+    def velocity_kept(self) -> float:
+        return self.damping
 
 
 @dataclass
-class Drag(Checked):
+class Drag(Watched):
     """Makes a cloth's or a rigid body's velocity decay as `exp(-rate * t)`."""
 
     rate: float  # 1/s
-    _checks: ClassVar = {"rate": checks.non_negative}
-    _watched = True
+    field_checks: ClassVar = {"rate": checks.non_negative}

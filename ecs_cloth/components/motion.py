@@ -8,29 +8,41 @@ import numpy as np
 
 from .. import checks
 from ..checks import Floats, read_only
-from ..core.stored import Stored, floats
 from .base import Bound
+from .checked import StateOf, floats, stored
+from .cloth_state import BoundState
+
+NO_TURN = read_only(np.eye(3))
+
+
+@dataclass(eq=False)
+class MovableState(BoundState):
+    turned: Floats = stored(NO_TURN, floats(3, 3), optional=True)  # by any `Motion`, since it was made
+
+
+@dataclass(eq=False)
+class MotionState(BoundState):
+    begun: bool = stored(False, bool)
 
 
 class Movable(Bound):
     """A collider, a grip or a blade."""
 
-    _turned: Floats = read_only(np.eye(3))  # by any `Motion`, since it was made
-    _stored: ClassVar = {"turned": Stored("_turned", floats(3, 3))}
+    run_state = StateOf(MovableState)
 
-    def _pivot(self) -> Floats:
+    def get_pivot(self) -> Floats:
         """(3,) m: the point that a `Motion`'s position sets, and its rotation turns about."""
         raise NotImplementedError
 
-    def _move(self, pivot: Floats, turn: Floats) -> None:
+    def move_about(self, pivot: Floats, turn: Floats) -> None:
         """Turn by the matrix `turn` about the pivot, and take that to a new place."""
         raise NotImplementedError
 
-    def _start_here(self) -> None:
+    def start_sweep(self) -> None:
         """Let the next frame's sweep begin from the present pose."""
 
     def _carried(self, point: Floats, pivot: Floats, turn: Floats) -> Floats:
-        return pivot + turn @ (point - self._pivot())
+        return pivot + turn @ (point - self.get_pivot())
 
 
 Path = Callable[[float], Any] | tuple[tuple[float, Floats], ...]
@@ -59,21 +71,20 @@ class Motion(Bound):
 
     position: Any = None  # m: of a sphere's centre, a plane's point, a grip's target, a capsule's or a blade's middle
     rotation: Any = None  # about that point, from the pose that it was made in: the axis times the angle in radians
-    _checks: ClassVar = {"position": checks.optional(_path), "rotation": checks.optional(_path)}
-    _stored: ClassVar = {"begun": Stored("_begun", bool)}
+    field_checks: ClassVar = {"position": checks.optional(_path), "rotation": checks.optional(_path)}
+    run_state = StateOf(MotionState)
 
     def __post_init__(self) -> None:
         if self.position is None and self.rotation is None:
             raise ValueError("a Motion needs a position, a rotation or both")
-        self._begun = False
 
-    def _at(self, name: str, time: float) -> Floats | None:
+    def value_at(self, name: str, time: float) -> Floats | None:
+        """Its "position" or "rotation" at a time, or None if it has none."""
         path = getattr(self, name)
         if path is None or callable(path):
             return None if path is None else checks.vector(f"Motion's {name} at {time:g} s", path(time))
         times, places = zip(*path, strict=True)
         return np.array([np.interp(time, times, axis) for axis in np.transpose(places)])
 
-    def _detach(self) -> None:
-        super()._detach()
-        self._begun = False
+    def on_detach(self) -> None:
+        self.run_state.begun = False

@@ -11,7 +11,6 @@ import numpy as np
 from .. import checks
 from ..checks import Floats, Ints, read_only
 from ..core.files import atomic
-from ..core.stored import Stored, floats
 from ..errors import FileError
 from ..geometry import polygons, terrain, topology
 from ..geometry.reading import read_mesh
@@ -59,7 +58,7 @@ class BoxCollider(Collider):
     rotation: Any = None  # a matrix, or the axis times the angle in radians; read back as a matrix
     inside: bool = False
     friction: float = DEFAULT_FRICTION
-    _checks: ClassVar = {
+    field_checks: ClassVar = {
         "center": checks.vector,
         "size": _sizes(3),
         "rotation": _rotation,
@@ -79,17 +78,17 @@ class BoxCollider(Collider):
             normals, own
         ) @ self.rotation.T
 
-    def _skeleton(self) -> Skeleton:
+    def get_skeleton(self) -> Skeleton:
         return _BOX
 
-    def _nodes(self) -> Floats:
+    def get_nodes(self) -> Floats:
         nodes: Floats = self.center + (_CORNERS * self.size) @ self.rotation.T
         return nodes
 
-    def _place(self, pivot: Floats, turn: Floats) -> None:
+    def place_about(self, pivot: Floats, turn: Floats) -> None:
         self.center[:], self.rotation[:] = pivot, turn @ self.rotation
 
-    def _inertia(self) -> Floats:
+    def get_inertia(self) -> Floats:
         """(3, 3) m²: about its centre, for each kg."""
         inertia: Floats = self.rotation @ np.diag((self.size**2).sum() - self.size**2) @ self.rotation.T / 12
         return inertia
@@ -102,18 +101,16 @@ class MeshCollider(Collider):
     """
 
     vertices: Floats  # (n, 3) m
-    _checks: ClassVar = {
+    field_checks: ClassVar = {
         "vertices": lambda name, value: checks.array(name, value, (None, 3)),
         "friction": checks.non_negative,
     }
-    _stored: ClassVar = {"origin": Stored("_origin", floats(3))}
-    _derived: ClassVar = ("_joined",)
-    _forms: ClassVar = {"file": ("from_file", 1)}
+    scene_forms: ClassVar = {"file": ("from_file", 1)}
 
     def __init__(self, vertices: Any, faces: Any, friction: float = DEFAULT_FRICTION) -> None:
         mesh = polygons.from_arrays(vertices, faces, None)
-        self.vertices, self.friction, self._origin = mesh.vertices, friction, read_only(np.zeros(3))
-        self._joined = _skeleton_of(mesh.corners[polygons.triangulate(mesh)], len(mesh.vertices))
+        self.vertices, self.friction = mesh.vertices, friction
+        self.run_state.skeleton = _skeleton_of(mesh.corners[polygons.triangulate(mesh)], len(mesh.vertices))
 
     @classmethod
     def from_file(
@@ -127,30 +124,41 @@ class MeshCollider(Collider):
         """Read and repaired as by `Cloth.from_file`."""
         shape = read_mesh(path, scale, up, None, origin)
         collider = cls(shape.points, shape.triangles, friction)
-        collider._origin = read_only(checks.vector("origin", origin))
+        collider.run_state.origin = read_only(checks.vector("origin", origin))
         return collider
 
     @property
     def faces(self) -> Ints:
-        """(f, 3)"""
-        return self._joined.triangles
+        """(f, 3) its triangles."""
+        assert self.run_state.skeleton is not None
+        return self.run_state.skeleton.triangles
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "vertices" and hasattr(self, name):
             value = checks.array(name, value, self.vertices.shape)
         super().__setattr__(name, value)
 
-    def _skeleton(self) -> Skeleton:
-        return self._joined
+    def __repr__(self) -> str:
+        return f"<MeshCollider of {len(self.vertices)} vertices and {len(self.faces)} faces>"
 
-    def _nodes(self) -> Floats:
+    def get_nodes(self) -> Floats:
         return self.vertices
 
-    def _pivot(self) -> Floats:
-        return self._origin
+    def get_pivot(self) -> Floats:
+        return self.run_state.origin
 
-    def _place(self, pivot: Floats, turn: Floats) -> None:
-        self.vertices[:], self._origin = pivot + (self.vertices - self._origin) @ turn.T, read_only(pivot.copy())
+    def place_about(self, pivot: Floats, turn: Floats) -> None:
+        self.vertices[:], self.run_state.origin = (
+            pivot + (self.vertices - self.run_state.origin) @ turn.T,
+            read_only(pivot.copy()),
+        )
+
+
+def _lattice(shape: tuple[int, int]) -> Ints:
+    """(f, 3): two triangles in each cell."""
+    ids = np.arange(shape[0] * shape[1]).reshape(shape)
+    a, b, c, d = ids[:-1, :-1], ids[:-1, 1:], ids[1:, 1:], ids[1:, :-1]
+    return np.stack([a, b, c, a, c, d], axis=2).reshape(-1, 3)
 
 
 def _heights(name: str, value: Any) -> Floats:
@@ -168,14 +176,13 @@ class HeightfieldCollider(Collider):
     size: Any  # (2,) m, along x and y
     origin: Any = (0.0, 0.0, 0.0)  # (3,) m, under row 0 and column 0
     friction: float = DEFAULT_FRICTION
-    _checks: ClassVar = {
+    field_checks: ClassVar = {
         "heights": _heights,
         "size": _sizes(2),
         "origin": checks.vector,
         "friction": checks.non_negative,
     }
-    _derived: ClassVar = ("_joined",)
-    _forms: ClassVar = {"file": ("from_file", 1)}
+    scene_forms: ClassVar = {"file": ("from_file", 1)}
 
     @classmethod
     def from_file(
@@ -209,16 +216,15 @@ class HeightfieldCollider(Collider):
             else:
                 import trimesh
 
-                trimesh.Trimesh(self._nodes(), self._joined.triangles, process=False).export(draft)
+                triangles = _lattice(self.heights.shape)
+                trimesh.Trimesh(self.get_nodes(), triangles, process=False).export(draft)
 
     def __setattr__(self, name: str, value: Any) -> None:
         shape = np.shape(getattr(self, "heights", ()))
         super().__setattr__(name, value)
         if name == "heights" and self.heights.shape != shape:
-            self._last_nodes = None  # the new nodes sweep from nowhere
-            ids = np.arange(self.heights.size).reshape(self.heights.shape)
-            a, b, c, d = ids[:-1, :-1], ids[:-1, 1:], ids[1:, 1:], ids[1:, :-1]
-            self._joined = _skeleton_of(np.stack([a, b, c, a, c, d], axis=2).reshape(-1, 3), ids.size)
+            self.run_state.last_nodes = None  # the new nodes sweep from nowhere
+            self.run_state.skeleton = _skeleton_of(_lattice(self.heights.shape), self.heights.size)
 
     def distance(self, points: Floats) -> tuple[Floats, Floats]:
         """From the plane of the triangle under each point; infinite beyond the edges."""
@@ -234,19 +240,20 @@ class HeightfieldCollider(Collider):
         above = (own[:, 2] - a - s * rise[0] - t * rise[1]) * normals[:, 2]
         return np.where(((at >= 0) & (at <= cells)).all(axis=1), above, np.inf), normals
 
-    def _skeleton(self) -> Skeleton:
-        return self._joined
+    def __repr__(self) -> str:
+        rows, columns = self.heights.shape
+        return f"<HeightfieldCollider of {rows} x {columns} heights over {self.size[0]:g} x {self.size[1]:g} m>"
 
-    def _nodes(self) -> Floats:
+    def get_nodes(self) -> Floats:
         rows, columns = self.heights.shape
         x, y = np.meshgrid(np.linspace(0, self.size[0], columns), np.linspace(0, self.size[1], rows))
         nodes: Floats = self.origin + np.stack([x, y, self.heights], axis=2).reshape(-1, 3)
         return nodes
 
-    def _pivot(self) -> Floats:
+    def get_pivot(self) -> Floats:
         return np.asarray(self.origin)
 
-    def _place(self, pivot: Floats, turn: Floats) -> None:
+    def place_about(self, pivot: Floats, turn: Floats) -> None:
         if not np.allclose(turn, np.eye(3)):
             raise ValueError("a HeightfieldCollider cannot turn; use a MeshCollider")
         self.origin[:] = pivot

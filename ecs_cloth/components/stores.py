@@ -6,8 +6,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.store import Column, Store
-from ..kernels.memory import padded
+from ..core.store import Store
 from ..kernels.rows import Edges, Particles
 
 _ZERO = (0.0, 0.0, 0.0)
@@ -19,29 +18,26 @@ class _ClothStore(Store):
 
     remove = append
 
-    def _define(self, name: str, dtype: type, default: Any = 0, **access: bool) -> None:
-        fill: NDArray[Any] = np.array(default, dtype)[..., None]
-        self._columns[name] = Column(padded(*fill.shape[:-1], 0, dtype=dtype), fill, **access)
-
-    def _data(self, name: str) -> NDArray[Any]:
-        """A column as kernels see it: by axis, with spare capacity, and always writable."""
-        return self._columns[name].data
+    def _data(self, names: tuple[str, ...]) -> list[NDArray[Any]]:
+        """Columns as kernels see them: by axis, with spare capacity, and always writable."""
+        columns = self._table.columns
+        return [columns.get(f"_{name}", columns.get(name)).data for name in names]  # type: ignore[union-attr]
 
 
 class ParticleStore(_ClothStore):
     def __init__(self, refresh: Callable[[], None], invert_masses: Callable[[], None]) -> None:
         super().__init__("particles")
-        self._refresh, self._invert_masses = refresh, invert_masses
+        self._refresh, self._invert_masses, define = refresh, invert_masses, self._table.define
         for name in ("position", "velocity", "force"):
-            self._define(name, float, _ZERO)
-        self._define("previous", float, _ZERO, writable=False)
-        self._define("mass", float, 1.0)
-        self._define("inverse_mass", float, writable=False, saved=False)
-        self._define("owner", np.int32, writable=False)
-        self._define("_pinned", bool, hidden=True)
-        self._define("_simulated", bool, True, hidden=True)
-        self._define("_travel", float, _ZERO, hidden=True, saved=False)
-        self._define("_pull", float, _ZERO, hidden=True, saved=False)
+            define(name, float, _ZERO)
+        define("previous", float, _ZERO, writable=False)
+        define("mass", float, 1.0)
+        define("inverse_mass", float, writable=False, saved=False)
+        define("owner", np.int32, writable=False)
+        define("_pinned", bool, hidden=True)
+        define("_simulated", bool, True, hidden=True)
+        for name in ("travel", "pull", "origin", "held", "sampled", "trend"):
+            define(f"_{name}", float, _ZERO, hidden=True, saved=False)
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         if name in ("mass", "inverse_mass"):
@@ -50,19 +46,20 @@ class ParticleStore(_ClothStore):
             self._invert_masses()
         return super().__getitem__(name)
 
-    def _bundle(self) -> Particles:
-        return Particles(*(self._data(name if name in self else f"_{name}") for name in Particles._fields))
+    def kernel_arrays(self) -> Particles:
+        return Particles(*self._data(Particles._fields))
 
 
 class EdgeStore(_ClothStore):
     def __init__(self) -> None:
         super().__init__("edges")
+        define = self._table.define
         for name in ("i", "j", "owner"):
-            self._define(name, np.int32, writable=False)
-        self._define("rest_length", float)
-        self._define("stiffness_scale", float, 1.0)
-        self._define("live", bool, True, writable=False)
-        self._define("_length", float, hidden=True, saved=False)
+            define(name, np.int32, writable=False)
+        define("rest_length", float)
+        define("stiffness_scale", float, 1.0)
+        define("live", bool, True, writable=False)
+        define("_length", float, hidden=True, saved=False)
 
-    def _bundle(self) -> Edges:
-        return Edges(*(self._data(name if name in self else f"_{name}") for name in Edges._fields))
+    def kernel_arrays(self) -> Edges:
+        return Edges(*self._data(Edges._fields))

@@ -1,23 +1,21 @@
 """When edges break."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from .. import checks
 from ..checks import Bools, Floats, Ints
-from ..core.stored import Stored, floats
+from ..core.events import Events
 from ..kernels.strain import NO_STRAIN, peak_strain
 from .base import Bound
-
-if TYPE_CHECKING:
-    from .cloth import Cloth
-    from .tables import Tables
+from .checked import StateOf, Watched, floats, stored
+from .cloth_state import BoundState, ClothState
+from .curvature import Curvature
+from .storage import ClothStorage
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,24 @@ def _particles(name: str, value: Any) -> Any:
 
 
 @dataclass(eq=False)
-class Tearing(Bound):
+class TearingState(BoundState):
+    broken_total: int = stored(0, int)
+    last_scan: Floats = stored(lambda: np.array([NO_STRAIN, 0.0]), floats(2))  # its peak strain, and the edges broken
+
+    def in_world(self) -> ClothStorage:
+        if self.storage is None:
+            raise ValueError("this Tearing covers nothing: add it to an entity first")
+        return self.storage
+
+    def scope(self) -> tuple[slice, slice]:
+        """The particle rows and the edge rows that it covers."""
+        if self.cloth is not None:
+            return self.cloth.rows, self.cloth.edge_rows
+        return slice(0, len(self.in_world().particles)), slice(0, len(self.in_world().edges))
+
+
+@dataclass(eq=False)
+class Tearing(Bound, Watched):
     """Breaks edges whose strain is strictly above `threshold`.
 
     On a cloth's entity it covers that cloth. On an entity with no cloth it covers the whole world,
@@ -60,63 +75,58 @@ class Tearing(Bound):
     particles: Any = None  # indices or a mask: scan only the edges with an end among them
     on_tear: Callable[[int, int], object] | None = None
     automatic: bool = True  # if False, only `scan` and `break_edge` act
-    _checks: ClassVar = {
+    field_checks: ClassVar = {
         "threshold": _threshold,
         "max_breaks_per_step": checks.optional(checks.integer),
         "particles": checks.optional(_particles),
         "on_tear": checks.optional(checks.function),
         "automatic": checks.flag,
     }
-    _stored: ClassVar = {"broken_total": Stored("_broken_total", int), "last_scan": Stored("_last_scan", floats(2))}
-    _derived: ClassVar = ("_cloth",)
-    _watched = True
-
-    def __post_init__(self) -> None:
-        self._cloth: Cloth | None = None
-        self._broken_total = 0
-        self._last_scan = np.array([NO_STRAIN, 0.0])  # its peak strain, and the edges that it broke
+    run_state = StateOf(TearingState)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if self._tables is not None and name in ("threshold", "particles"):
-            rows, edge_rows = self._scope()
-            checked: Any = self._checks[name](name, value)
+        if self.run_state.storage is not None and name in ("threshold", "particles"):
+            rows, edge_rows = self.run_state.scope()
+            checked: Any = self.field_checks[name](name, value)
             _check_fit(rows, edge_rows, **{name: checked})
         super().__setattr__(name, value)
 
     @property
     def broken_total(self) -> int:
-        return self._broken_total
+        """The edges that it has broken."""
+        return self.run_state.broken_total
 
     @property
     def broken_last_step(self) -> int:
-        return int(self._last_scan[1])
+        """The edges that its last scan broke."""
+        return int(self.run_state.last_scan[1])
 
     @property
     def peak_strain_last_step(self) -> float:
         """The last scan's peak, with the edges that it broke. -1 before any, or if it found no live edge."""
-        return float(self._last_scan[0])
+        return float(self.run_state.last_scan[0])
 
     def scan(self) -> int:
         """Break what is over the threshold now, and return how many edges that was."""
-        tables, (rows, edge_rows) = self._in_world(), self._scope()
+        storage, (rows, edge_rows) = self.run_state.in_world(), self.run_state.scope()
         _check_fit(rows, edge_rows, self.threshold)
-        covered = covered_edges(tables, rows, edge_rows, self.particles)
-        tables.update_lengths(edge_rows)
-        self._last_scan[:] = (peak := peak_strain(tables.e, edge_rows.start, edge_rows.stop, covered)), 0
+        covered = covered_edges(storage, rows, edge_rows, self.particles)
+        storage.update_lengths(edge_rows)
+        self.run_state.last_scan[:] = (peak := peak_strain(storage.e, edge_rows.start, edge_rows.stop, covered)), 0
         limit = self.max_breaks_per_step
-        if limit == 0 or peak <= self._lowest_threshold(edge_rows):
+        if limit == 0 or peak <= lowest_threshold(self, edge_rows):
             return 0
-        strains = tables.strains(edge_rows)
+        strains = storage.strains(checks.read_only(np.arange(edge_rows.stop - edge_rows.start)), edge_rows.start)
         over = np.flatnonzero(covered[edge_rows] & np.isfinite(strains) & (strains > self.threshold))
         if limit is not None and limit > 0:
             over = over[np.argsort(-strains[over], kind="stable")[:limit]]
-        self._last_scan[1] = len(over)
+        self.run_state.last_scan[1] = len(over)
         self._break(over + edge_rows.start)
         return len(over)
 
     def break_edge(self, i: int, j: int) -> bool:
         """Cut the edge between two particles, strained or not. False if no live edge joins them."""
-        e, (rows, edge_rows) = self._in_world().e, self._scope()
+        e, (rows, edge_rows) = self.run_state.in_world().e, self.run_state.scope()
         ends = [checks.integer("i", i), checks.integer("j", j)]
         first, second = np.sort(checks.indices("break_edge", ends, rows.stop - rows.start)) + rows.start
         lower, upper = edge_rows.start + np.searchsorted(e.i[edge_rows], np.array([first, first + 1], e.i.dtype))
@@ -125,56 +135,55 @@ class Tearing(Bound):
         return bool(len(found))
 
     def _break(self, edge_rows: Ints) -> None:
-        tables = self._in_world()
-        tables.retire(edge_rows)
-        self._broken_total += len(edge_rows)
+        storage = self.run_state.in_world()
+        storage.retire(edge_rows)
+        self.run_state.broken_total += len(edge_rows)
         if (on_tear := self.on_tear) is not None:
-            ends = np.stack([tables.e.i[edge_rows], tables.e.j[edge_rows]], axis=1) - self._scope()[0].start
+            ends = np.stack([storage.e.i[edge_rows], storage.e.j[edge_rows]], axis=1) - self.run_state.scope()[0].start
             for i, j in ends.tolist():
                 on_tear(i, j)
 
-    def _lowest_threshold(self, edge_rows: slice) -> float:
-        if isinstance(self.threshold, float):
-            return self.threshold
-        start = self._scope()[1].start
-        return float(self.threshold[edge_rows.start - start : edge_rows.stop - start].min(initial=math.inf))
-
-    def _in_world(self) -> Tables:
-        if self._tables is None:
-            raise ValueError("this Tearing covers nothing: add it to an entity first")
-        return self._tables
-
-    def _scope(self) -> tuple[slice, slice]:
-        """The particle rows and the edge rows that it covers."""
-        if self._cloth is not None:
-            return self._cloth._rows, self._cloth._edge_rows
-        return slice(0, len(self._in_world().particles)), slice(0, len(self._in_world().edges))
-
-    def _needs_validating(self) -> bool:
+    def needs_checking(self) -> bool:
         return not isinstance(self.threshold, float) or self.particles is not None
 
-    def _validate(self) -> None:
+    def check_values(self) -> None:
         """An array can be changed in place, and the stores can change size under a world-wide Tearing."""
         if not isinstance(self.threshold, float):
             _threshold("threshold", self.threshold)
-        _check_fit(*self._scope(), self.threshold, self.particles)
+        _check_fit(*self.run_state.scope(), self.threshold, self.particles)
 
-    def _check(self, cloth: Cloth | None) -> None:
+    def check_fit(self, cloth: ClothState | None) -> None:
         if cloth is not None:
             _check_fit(
-                slice(0, len(cloth._shape.points)), slice(0, len(cloth.all_edges)), self.threshold, self.particles
+                slice(0, len(cloth.shape.points)), slice(0, len(cloth.shape.edges)), self.threshold, self.particles
             )
 
-    def _resume(self, cloth: Cloth | None) -> None:
-        self._cloth = cloth
 
-    def _attach(self, tables: Tables, entity: int, cloth: Cloth | None) -> None:
-        super()._attach(tables, entity, cloth)
-        self._cloth = cloth
+def announce_retired(storage: ClothStorage, events: Events) -> bool:
+    """Switch off the stencils at both ends of each retired edge, and send its event. Returns whether any was heard."""
+    queue, heard = storage.retired, False
+    while queue:
+        batch = queue.popleft()
+        ends = batch.cloth.shape.edges[batch.edge_ids]
+        if (curvature := batch.cloth.companion(Curvature)) is not None:
+            curvature.active[ends] = False
+        if not events.wanted(EdgeTorn):
+            continue
+        for done, ((i, j), strain) in enumerate(zip(ends.tolist(), batch.strains.tolist(), strict=True), start=1):
+            try:
+                events.emit(EdgeTorn(batch.entity, i, j, batch.frame, strain))
+                heard = True
+            except BaseException:  # the events that are still owed must not go with a handler's error
+                queue.appendleft(batch._replace(edge_ids=batch.edge_ids[done:], strains=batch.strains[done:]))
+                raise
+    return heard
 
-    def _detach(self) -> None:
-        super()._detach()
-        self._cloth = None
+
+def lowest_threshold(tearing: Tearing, edge_rows: slice) -> float:
+    if isinstance(tearing.threshold, float):
+        return tearing.threshold
+    start = tearing.run_state.scope()[1].start
+    return float(tearing.threshold[edge_rows.start - start : edge_rows.stop - start].min(initial=math.inf))
 
 
 def _check_fit(rows: slice, edge_rows: slice, threshold: float | Floats = 0.0, particles: Any = None) -> None:
@@ -185,9 +194,9 @@ def _check_fit(rows: slice, edge_rows: slice, threshold: float | Floats = 0.0, p
         checks.selection("particles", particles, rows.stop - rows.start)
 
 
-def covered_edges(tables: Tables, rows: slice, edge_rows: slice, particles: Any) -> Bools:
+def covered_edges(storage: ClothStorage, rows: slice, edge_rows: slice, particles: Any) -> Bools:
     """A mask over the edge store that is right within `edge_rows`: live, and with an end among `particles`."""
-    e = tables.e
+    e = storage.e
     if particles is None:
         return e.live
     chosen = np.zeros(rows.stop, bool)

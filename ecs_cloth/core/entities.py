@@ -49,7 +49,7 @@ class Entities:
         self._components: dict[int, Components] = {}
         self._planned: dict[int, Components | None] = {}  # None: to be deleted
         self._queries: dict[tuple[type, ...] | type, list[Any]] = {}
-        self.last_id = 0
+        self.last_id = self.revision = 0  # the second counts changes
         self.deferring = False
 
     def __getstate__(self) -> dict[str, Any]:
@@ -146,6 +146,7 @@ class Entities:
             return
         self._components, self.last_id = dict(table), last_id
         self._queries.clear()
+        self.revision += 1
 
     def _require(self, entity: int, components: Components, kind: type[_C]) -> _C:
         check_type(kind)
@@ -175,4 +176,5 @@ class Entities:
             else:
                 self._components[entity] = new
             self._queries.clear()
+            self.revision += 1
             self.binder.rebind(entity, old, new or {})

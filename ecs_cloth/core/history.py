@@ -40,6 +40,10 @@ class Series:
         row: Floats = last.rows[frame - last.first_frame]
         return row
 
+    def same_keys(self, keys: dict[Key, int]) -> dict[Key, int]:
+        """The latest block's own, if they are equal, so that it can go on."""
+        return next((block.keys for block in self._blocks[-1:] if block.keys == keys), keys)
+
     def keys_for(self, frame: int, wanted: Mapping[Key, object]) -> dict[Key, int]:
         """The latest columns, if they will do. Those that have fallen out of use are dropped with their block."""
         for first, keys, rows in self._blocks[-1:]:

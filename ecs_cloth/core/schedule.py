@@ -1,10 +1,8 @@
 """Systems, and the order in which they run."""
 
-from __future__ import annotations
-
 import enum
 import math
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import esper
 
@@ -13,9 +11,7 @@ from .entities import check_type
 from .memento import glance
 from .threads import ProcessLock
 
-if TYPE_CHECKING:
-    from ..world import World
-
+World: TypeAlias = Any  # `ecs_cloth.World`, which is built on this module
 MAX_SUBSTEPS = 100_000  # in a frame, whatever a system asks for
 
 
@@ -35,14 +31,22 @@ class Priority(enum.IntEnum):
 class System(esper.Processor):
     """One behaviour. Subclass it, set `priority`, and write `process`.
 
-    A checkpoint knows it by its class's name, unless the class sets a `checkpoint_id`.
+    With `requires`, a tuple of component types, it concerns only the entities that have them all, and is not called
+    while there is none. A checkpoint knows it by its class's name, unless the class sets a `checkpoint_id`.
     """
 
     priority: int = Priority.FORCES
+    requires: tuple[type, ...] = ()
 
     def process(self, world: World, dt: float) -> None:
         """Do the work. `dt` is the substep's or the frame's, as the priority says, in s."""
         raise NotImplementedError(f"{type(self).__name__} must define process(self, world, dt)")
+
+    def before_substeps(self, world: World) -> None:
+        """Called once a frame: after `FRAME_START`, and before `max_dt` is asked."""
+
+    def after_substeps(self, world: World) -> None:
+        """Called once a frame, before `TEAR`."""
 
     def max_dt(self, world: World) -> float | None:
         """The longest substep that this system can take, in s. Asked once a frame."""
@@ -60,7 +64,7 @@ class System(esper.Processor):
         """Take back what `get_state` gave."""
 
 
-def id_of(system: System) -> str:
+def id_of(system: object) -> str:
     """What a checkpoint calls it. A subclass does not inherit it."""
     return str(vars(type(system)).get("checkpoint_id", type(system).__name__))
 
@@ -96,6 +100,10 @@ class Schedule:
             raise TypeError(f"a system must subclass ec.System, but got {system!r}")
         if type(system).process is System.process:
             raise TypeError(f"{type(system).__name__} must define process(self, world, dt)")
+        if not isinstance(system.requires, tuple | list) or not all(isinstance(k, type) for k in system.requires):
+            raise TypeError(
+                f"{type(system).__name__}.requires must be a tuple of component types, not {system.requires!r}"
+            )
         if any(system is other for _, other in self._planned):
             raise ValueError(f"this {type(system).__name__} has already been added")
         rank = checks.integer("priority", system.priority if priority is None else priority)

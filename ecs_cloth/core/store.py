@@ -27,16 +27,70 @@ class Column:
 StoreState = tuple[int, dict[str, tuple[NDArray[Any], NDArray[Any]]]]  # the rows; each column's values and default
 
 
+class Table:
+    """A store's memory, with no checks."""
+
+    def __init__(self) -> None:
+        self.columns: dict[str, Column] = {}
+        self.count = self.capacity = 0
+
+    def define(self, name: str, dtype: DTypeLike, default: ArrayLike = 0, **access: bool) -> None:
+        fill = np.array(default, dtype)[..., None]
+        self.columns[name] = Column(padded(*fill.shape[:-1], self.capacity, dtype=dtype), fill, **access)
+        self._fill(self.columns[name], 0, self.count)
+
+    @staticmethod
+    def _fill(column: Column, start: int, stop: int) -> None:
+        part = column.data[..., start:stop]
+        if column.default.any() or part.any():  # pages that stay untouched take no memory
+            part[...] = column.default
+
+    def grow(self, count: int) -> slice:
+        rows = slice(self.count, self.count + count)
+        if rows.stop > self.capacity:
+            self.capacity = max(rows.stop, self.capacity * 3 // 2)
+            for column in self.columns.values():
+                old = column.data
+                column.data = padded(*old.shape[:-1], self.capacity, dtype=old.dtype)
+                column.data[..., : self.count] = old[..., : self.count]
+        for column in self.columns.values():
+            self._fill(column, rows.start, rows.stop)
+        self.count = rows.stop
+        return rows
+
+    def shrink(self, rows: slice | checks.Ints) -> None:
+        kept = np.ones(self.count, bool)
+        kept[rows] = False
+        count = int(kept.sum())
+        for column in self.columns.values():
+            column.data[..., :count] = column.data[..., : self.count][..., kept]
+        self.count = count
+
+    def capture(self) -> StoreState:
+        saved = {n: (c.data[..., : self.count].copy(), c.default) for n, c in self.columns.items() if c.saved}
+        return self.count, saved
+
+    def restore(self, state: StoreState) -> None:
+        """Columns added since go back to their defaults: the system that added one may still use it."""
+        count, saved = state
+        for name, (values, default) in saved.items():
+            if name not in self.columns:
+                self.define(name, values.dtype, default[..., 0])
+        self.grow(max(count - self.count, 0))
+        self.count = count
+        for name, column in self.columns.items():
+            if name in saved:
+                column.data[..., :count] = saved[name][0]
+            else:
+                self._fill(column, 0, count)
+
+
 class Store:
     """Rows of named columns. `store["heat"]` and `store.heat` are views, good until rows come or go."""
 
-    _columns: dict[str, Column]
-
     def __init__(self, name: str) -> None:
         self._name = name
-        self._columns = {}
-        self._count = 0
-        self._capacity = 0
+        self._table = Table()
 
     def add_column(self, name: str, dtype: DTypeLike = np.float64, default: ArrayLike = 0) -> NDArray[Any]:
         """Add a column, or keep the one that is there, and return it. A vector default gives (n, k)."""
@@ -51,9 +105,8 @@ class Store:
             raise ValueError(f"column {name!r}: default {default!r} is not a {kind}") from None
         if fill.ndim > 2:
             raise ValueError(f"column {name!r}: default must be a number or a vector")
-        if (column := self._columns.get(name)) is None:
-            self._columns[name] = Column(padded(*fill.shape[:-1], self._capacity, dtype=kind), fill)
-            self._fill(self._columns[name], 0, self._count)
+        if (column := self._table.columns.get(name)) is None:
+            self._table.define(name, kind, fill[..., 0])
         elif column.hidden:
             raise ValueError(f"column {name!r} of {self._name} is reserved")
         elif (column.data.dtype, column.default.shape) != (kind, fill.shape):
@@ -72,20 +125,20 @@ class Store:
                 ready[name][...] = value
             except (TypeError, ValueError) as error:
                 raise ValueError(f"column {name!r}: {error}") from None
-        rows = self._grow(count)
+        rows = self._table.grow(count)
         for name, value in ready.items():
             self[name][rows] = value
         return rows
 
     def remove(self, rows: slice | ArrayLike) -> None:
         """Remove rows, given as a slice, indices or a mask. The others keep their order."""
-        self._shrink(rows if isinstance(rows, slice) else checks.selection("rows", rows, self._count))
+        self._table.shrink(rows if isinstance(rows, slice) else checks.selection("rows", rows, self._table.count))
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         if name not in self:
             raise KeyError(f"{self._name} has no column {name!r}; it has {', '.join(self)}")
-        column = self._columns[name]
-        view = column.data[..., : self._count].T
+        column = self._table.columns[name]
+        view = column.data[..., : self._table.count].T
         view.flags.writeable = column.writable
         return view
 
@@ -104,58 +157,17 @@ class Store:
             getattr(self, name)[...] = value
 
     def __contains__(self, name: object) -> bool:
-        return name in self._columns and not self._columns[name].hidden
+        return name in self._table.columns and not self._table.columns[name].hidden
 
     def __iter__(self) -> Iterator[str]:
-        return (name for name in self._columns if name in self)
+        return (name for name in self._table.columns if name in self)
 
     def __len__(self) -> int:
-        return self._count
+        return self._table.count
 
     def __repr__(self) -> str:
-        return f"<Store {self._name}: {self._count} rows of {', '.join(self)}>"
+        return f"<Store {self._name}: {self._table.count} rows of {', '.join(self)}>"
 
-    @staticmethod
-    def _fill(column: Column, start: int, stop: int) -> None:
-        part = column.data[..., start:stop]
-        if column.default.any() or part.any():  # pages that stay untouched take no memory
-            part[...] = column.default
 
-    def _grow(self, count: int) -> slice:
-        rows = slice(self._count, self._count + count)
-        if rows.stop > self._capacity:
-            self._capacity = max(rows.stop, self._capacity * 3 // 2)
-            for column in self._columns.values():
-                old = column.data
-                column.data = padded(*old.shape[:-1], self._capacity, dtype=old.dtype)
-                column.data[..., : self._count] = old[..., : self._count]
-        for column in self._columns.values():
-            self._fill(column, rows.start, rows.stop)
-        self._count = rows.stop
-        return rows
-
-    def _shrink(self, rows: slice | checks.Ints) -> None:
-        kept = np.ones(self._count, bool)
-        kept[rows] = False
-        count = int(kept.sum())
-        for column in self._columns.values():
-            column.data[..., :count] = column.data[..., : self._count][..., kept]
-        self._count = count
-
-    def _capture(self) -> StoreState:
-        saved = {n: (c.data[..., : self._count].copy(), c.default) for n, c in self._columns.items() if c.saved}
-        return self._count, saved
-
-    def _restore(self, state: StoreState) -> None:
-        """Columns added since go back to their defaults: the system that added one may still use it."""
-        count, saved = state
-        for name, (values, default) in saved.items():
-            if name not in self._columns:
-                self.add_column(name, values.dtype, default[..., 0])
-        self._grow(max(count - self._count, 0))
-        self._count = count
-        for name, column in self._columns.items():
-            if name in saved:
-                column.data[..., :count] = saved[name][0]
-            else:
-                self._fill(column, 0, count)
+def table_of(store: Store) -> Table:
+    return store._table  # noqa: SLF001

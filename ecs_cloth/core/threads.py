@@ -11,7 +11,8 @@ from functools import cache
 from pathlib import Path
 
 MIN_WORK = 100_000  # edge updates; less than this is done before another thread has woken
-LONG_WORK = 3e7  # edge updates; at the slowest, about half a second
+EDGE_RATE = 4e8  # a grid's edge updates in a second of real time, roughly
+LONG_WORK = 0.05 * EDGE_RATE  # so that an estimate may be thirty times too low before Ctrl-C is slow
 _LOOK_UP_EVERY = 0.1  # s; on Windows Ctrl-C does not end a wait
 
 
@@ -77,7 +78,7 @@ if hasattr(os, "register_at_fork"):
 def run_tasks(
     tasks: Sequence[Callable[[], object]], threads: int, work: float, abandon: Callable[[], None] | None = None
 ) -> None:
-    """Run independent tasks, on up to `threads` threads if there is enough `work` for them.
+    """Run independent tasks, on up to `threads` threads if there is enough `work`, in edge updates, for them.
 
     Python sees Ctrl-C only between kernels. So if `abandon` can make the tasks return early, and the work
     is long, this thread leaves it all to others, and only waits.

@@ -1,16 +1,19 @@
 """Water, by incompressible SPH. `world.add_plugin(fluid.plugin)` adds its systems."""
 
-from ..world import World
+from ecs_cloth import World
+from ecs_cloth.ext import state_of
+
 from .components import Absorbent, Drain, Emitter, Periodic, Rain, Wall
 from .erodible import Erodible
-from .fluid import STORE, Fluid, water_store
+from .fluid import STORE, Fluid, add_water_store
 from .step import WaterStep
 from .systems.advect import Advect
+from .systems.base import step_of
 from .systems.cloth import MeetCloth
 from .systems.erode import Erode
 from .systems.measure import MeasureWater
 from .systems.neighbours import FindNeighbours
-from .systems.pace import PaceWater, step_of
+from .systems.pace import PaceWater
 from .systems.pour import Pour
 from .systems.pressure import SolvePressure
 from .systems.soak import Soak
@@ -44,7 +47,7 @@ __all__ = [
 def plugin(world: World) -> None:
     """Add the store "water" and the systems that move it. Adding it again does nothing."""
     if world.get_system(PaceWater) is None:
-        water_store(world._tables)
+        add_water_store(state_of(world).storage.stores)
         world.add_store(STORE, {"force": (float, (0, 0, 0)), "density": float, "pressure": float, "warm_start": float})
         for system in (
             PaceWater,

@@ -6,11 +6,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .. import checks
-from ..components.base import Bound, Checked
-from ..components.cloth import Cloth
-from ..core.registry import Entity, register
-from ..core.stored import Stored
+from ecs_cloth import Entity, component
+from ecs_cloth.ext import Bound, BoundState, Checked, ClothState, StateOf, checks, stored
 
 
 def _time(name: str, value: Any) -> float:
@@ -28,9 +25,31 @@ def _entity(name: str, value: Any) -> int:
     return checks.count(name, value)
 
 
+@dataclass(eq=False)
+class EmitterState(BoundState):
+    advance: float = stored(1.0, float)  # spacings that the last layer has gone
+    warned: bool = stored(False, bool)
+
+
+@dataclass(eq=False)
+class RainState(BoundState):
+    owed: float = stored(0.0, float)  # drops
+
+
+@dataclass(eq=False)
+class AbsorbentState(BoundState):
+    """Water comes and goes in whole particles, so the parts are kept here."""
+
+    taken: float = stored(0.0, float)  # kg, yet to soak in
+    gathered: float = stored(0.0, float)  # kg, yet to fall
+    source: int = stored(0, int)  # the entity whose water it last took
+    absorbed: float = stored(0.0, float)  # kg
+
+
 class NeedsPlugin(Bound):
-    def _validate(self) -> None:
-        if self._tables is not None and "pressure" not in self._tables.stores.get("water", ()):
+    def check_values(self) -> None:
+        storage = self.run_state.storage
+        if storage is not None and "pressure" not in storage.stores.get("water", ()):
             raise ValueError(f"{type(self).__name__} needs water's systems: call world.add_plugin(fluid.plugin)")
 
 
@@ -44,21 +63,19 @@ class Emitter(NeedsPlugin):
     fluid: Entity | None = None
     start: float = 0.0  # s
     stop: float = math.inf
-    _checks: ClassVar = {
+    field_checks: ClassVar = {
         **dict.fromkeys(("center", "velocity"), checks.vector),
         "radius": checks.positive,
         "fluid": checks.optional(_entity),
         **dict.fromkeys(("start", "stop"), _time),
     }
-    _stored: ClassVar = {"advance": Stored("_advance", float), "warned": Stored("_warned", bool)}
+    run_state = StateOf(EmitterState)
 
     def __post_init__(self) -> None:
-        self._advance = 1.0  # spacings that the last layer has gone
-        self._warned = False
         _check_times(self.start, self.stop)
 
-    def _validate(self) -> None:
-        super()._validate()
+    def check_values(self) -> None:
+        super().check_values()
         checks.tame("center", self.center)
         checks.tame("velocity", self.velocity)
 
@@ -67,13 +84,13 @@ class Emitter(NeedsPlugin):
 class Region(NeedsPlugin):
     lower: Any  # (3,) m
     upper: Any
-    _checks: ClassVar = dict.fromkeys(("lower", "upper"), checks.vector)
+    field_checks: ClassVar = dict.fromkeys(("lower", "upper"), checks.vector)
 
     def __post_init__(self) -> None:
-        self._validate()
+        self.check_values()
 
-    def _validate(self) -> None:
-        super()._validate()
+    def check_values(self) -> None:
+        super().check_values()
         checks.vector("lower", self.lower)
         checks.vector("upper", self.upper)
         if not np.all(self.lower < self.upper):
@@ -84,7 +101,7 @@ class Region(NeedsPlugin):
 class Drain(Region):
     """Removes the water that enters a box."""
 
-    _checks: ClassVar = Region._checks
+    field_checks: ClassVar = Region.field_checks
 
 
 @dataclass(eq=False)
@@ -96,16 +113,15 @@ class Rain(Region):
     fluid: Entity | None = None
     start: float = 0.0  # s
     stop: float = math.inf
-    _checks: ClassVar = {
-        **Region._checks,
+    field_checks: ClassVar = {
+        **Region.field_checks,
         **dict.fromkeys(("rate", "speed"), checks.non_negative),
-        **{name: Emitter._checks[name] for name in ("fluid", "start", "stop")},
+        **{name: Emitter.field_checks[name] for name in ("fluid", "start", "stop")},
     }
-    _stored: ClassVar = {"owed": Stored("_owed", float)}
+    run_state = StateOf(RainState)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._owed = 0.0  # drops
         _check_times(self.start, self.stop)
 
 
@@ -120,7 +136,7 @@ class Periodic(Region):
     """Along these `axes`, water that leaves the box comes in at the other side. Cloth and colliders do not repeat."""
 
     axes: str = "x"
-    _checks: ClassVar = {**Region._checks, "axes": _axes}
+    field_checks: ClassVar = {**Region.field_checks, "axes": _axes}
 
 
 def _method(name: str, value: Any) -> str:
@@ -135,7 +151,7 @@ class Wall(Checked):
 
     slip: float = 1.0
     method: str | None = None  # for a box, mesh or heightfield: "triangles", "layer" or "forces"
-    _checks: ClassVar = {"slip": checks.fraction, "method": checks.optional(_method)}
+    field_checks: ClassVar = {"slip": checks.fraction, "method": checks.optional(_method)}
 
 
 @dataclass(eq=False)
@@ -147,33 +163,22 @@ class Absorbent(NeedsPlugin):
     spread: float = 1e-4  # m²/s: wicking
     retention: float = 0.6  # the wetness that it holds against gravity; the rest runs down, and drips
     seep: float = 0.1  # m/s, at which that runs
-    _checks: ClassVar = {
+    field_checks: ClassVar = {
         "capacity": checks.positive,
         **dict.fromkeys(("rate", "spread", "seep"), checks.non_negative),
         "retention": checks.fraction,
     }
-    _stored: ClassVar = {
-        "taken": Stored("_taken", float),
-        "gathered": Stored("_gathered", float),
-        "source": Stored("_source", int),
-        "absorbed": Stored("_absorbed", float),
-    }
-
-    def __post_init__(self) -> None:
-        # Water comes and goes in whole particles. These hold the parts, in kg: yet to soak in, and yet to fall.
-        self._taken = self._gathered = 0.0
-        self._source = 0  # the entity whose water it last took
-        self._absorbed = 0.0
+    run_state = StateOf(AbsorbentState)
 
     @property
     def absorbed(self) -> float:
-        """kg"""
-        return self._absorbed
+        """The water that it holds, in kg."""
+        return self.run_state.absorbed
 
-    def _check(self, cloth: Cloth | None) -> None:
-        if cloth is not None and not len(cloth._shape.triangles):
+    def check_fit(self, cloth: ClothState | None) -> None:
+        if cloth is not None and not len(cloth.shape.triangles):
             raise ValueError("Absorbent needs a Cloth with faces")
 
 
 for _kind in (Emitter, Rain, Drain, Periodic, Wall, Absorbent):
-    register(_kind.__name__.lower(), _kind)
+    component(_kind.__name__.lower())(_kind)

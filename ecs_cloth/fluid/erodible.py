@@ -5,12 +5,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .. import checks
-from ..checks import Floats, read_only
-from ..components.solids import HeightfieldCollider
-from ..core.entities import Components, find
-from ..core.registry import register
-from ..core.stored import Stored, floats
+from ecs_cloth import HeightfieldCollider, component
+from ecs_cloth.ext import BoundState, Drawing, StateOf, checks, floats, stored
+from ecs_cloth.ext.checks import Floats, read_only
+
 from .components import NeedsPlugin
 
 
@@ -20,6 +18,25 @@ def _hardness(name: str, value: Any) -> float | Floats:
     return given if given.ndim else float(given)
 
 
+@dataclass(eq=False)
+class ErodibleState(BoundState):
+    change: Floats | None = stored(None, floats(None, None), None)  # m
+
+    @property
+    def ground(self) -> HeightfieldCollider:
+        if (ground := self.companion(HeightfieldCollider)) is None:
+            raise ValueError("Erodible needs a HeightfieldCollider on its entity")
+        return ground
+
+    def areas(self) -> Floats:
+        """(rows, columns) m² that each height stands for."""
+        (rows, columns), (wide, deep) = self.ground.heights.shape, self.ground.size
+        along_y, along_x = (np.r_[0.5, np.ones(count - 2), 0.5] / (count - 1) for count in (rows, columns))
+        areas: Floats = np.outer(along_y * deep, along_x * wide)
+        return areas
+
+
+@component("erodible")
 @dataclass(eq=False)
 class Erodible(NeedsPlugin):
     """On a heightfield's entity. Water lifts `erodibility * (stress - critical_stress) / hardness` kg/(m² s) of it.
@@ -35,46 +52,32 @@ class Erodible(NeedsPlugin):
     settling: float = 0.03  # m/s, in still water
     diffusion: float = 1e-5  # m²/s
     roughness: float = 0.005
-    _checks: ClassVar = {
+    field_checks: ClassVar = {
         **dict.fromkeys(("critical_stress", "density"), checks.positive),
         **dict.fromkeys(("erodibility", "depth", "settling", "diffusion", "roughness"), checks.non_negative),
         "hardness": _hardness,
     }
-    _stored: ClassVar = {"change": Stored("_change", floats(None, None), None)}
-
-    def __post_init__(self) -> None:
-        self._change: Floats | None = None
+    run_state = StateOf(ErodibleState)
 
     @property
     def change(self) -> Floats:
         """(rows, columns) m: what water has laid down, or, negative, cut away."""
-        return read_only(np.zeros(self._ground.heights.shape) if self._change is None else self._change.copy())
+        return read_only(
+            np.zeros(self.run_state.ground.heights.shape)
+            if self.run_state.change is None
+            else self.run_state.change.copy()
+        )
 
-    @property
-    def _ground(self) -> HeightfieldCollider:
-        if self._tables is None or (ground := find(self._companions, HeightfieldCollider)) is None:
-            raise ValueError("Erodible needs a HeightfieldCollider on its entity")
-        return ground
+    def drawing(self) -> Drawing:
+        """What plots and exports show of it."""
+        return Drawing("ground", {"change": self.change})
 
-    def _areas(self) -> Floats:
-        """(rows, columns) m² that each height stands for."""
-        (rows, columns), (wide, deep) = self._ground.heights.shape, self._ground.size
-        along_y, along_x = (np.r_[0.5, np.ones(count - 2), 0.5] / (count - 1) for count in (rows, columns))
-        areas: Floats = np.outer(along_y * deep, along_x * wide)
-        return areas
-
-    def _meet(self, companions: Components) -> None:
-        self._companions = companions
-
-    def _validate(self) -> None:
-        super()._validate()
-        shape = self._ground.heights.shape
+    def check_values(self) -> None:
+        super().check_values()
+        shape = self.run_state.ground.heights.shape
         if np.shape(_hardness("hardness", self.hardness)) not in ((), shape):
             raise ValueError(
                 f"hardness must be one number or have the heights' shape, {shape}, not {self.hardness.shape}"
             )
-        if self._change is not None and self._change.shape != shape:
+        if self.run_state.change is not None and self.run_state.change.shape != shape:
             raise ValueError("the heights have changed shape; add a new Erodible")
-
-
-register("erodible", Erodible)

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import checks
-from ..checks import Floats, Ints
+from ecs_cloth.ext import checks
+from ecs_cloth.ext.checks import Floats, Ints
+
 from .kernels.filling import mark_faces
 
 MAX_PARTICLES = 2**22

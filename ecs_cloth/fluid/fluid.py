@@ -1,29 +1,29 @@
 """A body of water: its settings, and a handle on its rows in the store."""
 
-from __future__ import annotations
-
 import math
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import checks
-from ..checks import Floats, read_only
-from ..components.cloth import Cloth
-from ..components.tables import Tables
-from ..core.registry import register
-from ..core.store import Store
-from ..core.stored import Stored, floats
+from ecs_cloth import Cloth, World, component
+from ecs_cloth.ext import BoundState, Drawing, StateOf, Store, checks, floats, state_of, stored
+from ecs_cloth.ext.checks import Floats, read_only
+
 from . import filling
 from .components import NeedsPlugin
 
 STORE = "water"
 
 
-def water_store(tables: Tables) -> Store:
+def water_store(world: World) -> Store:
     """Its rows are in order of `owner`."""
-    store = tables.stores.setdefault(STORE, Store(STORE))
+    return state_of(world).storage.stores[STORE]
+
+
+def add_water_store(stores: dict[str, Store]) -> Store:
+    store = stores.setdefault(STORE, Store(STORE))
     if "owner" not in store:
         store.add_column("position", float, (0, 0, 0))
         store.add_column("velocity", float, (0, 0, 0))
@@ -31,6 +31,46 @@ def water_store(tables: Tables) -> Store:
     return store
 
 
+def viscosity_of(fluid: "Fluid") -> float:
+    return 0.1 * math.sqrt(9.81 * fluid.spacing**3) if fluid.viscosity is None else fluid.viscosity
+
+
+@dataclass(eq=False)
+class FluidState(BoundState):
+    loose: Floats = stored(lambda: np.zeros((2, 0, 3)), floats(2, None, 3))  # positions and velocities, in no world
+    begun: bool = stored(False, bool)
+    poured: float = stored(0.0, float)  # kg
+    drained: float = stored(0.0, float)
+    sediment_out: float = stored(0.0, float)
+
+    @property
+    def store(self) -> Store:
+        assert self.storage is not None
+        return add_water_store(self.storage.stores)
+
+    @property
+    def rows(self) -> slice:
+        if self.storage is None:
+            return slice(0, self.loose.shape[1])
+        start, stop = np.searchsorted(self.store.owner, np.arange(2, dtype=np.int32) + self.entity)
+        return slice(int(start), int(stop))
+
+    def column(self, name: str) -> Floats:
+        if self.storage is None or name not in self.store:
+            return np.zeros(self.rows.stop - self.rows.start)
+        column: Floats = self.store[name][self.rows]
+        return column
+
+    def add(self, positions: Floats, velocities: ArrayLike) -> None:
+        store, stop, fluid = self.store, self.rows.stop, self.companion(Fluid)
+        filling.check_count(len(store) + len(positions), fluid.spacing if fluid else 0.0, least=0)
+        store.append(len(positions), position=positions, velocity=velocities, owner=self.entity)
+        for name in store if stop < len(store) - len(positions) else ():
+            store[name][stop:] = np.roll(store[name][stop:], len(positions), axis=0)
+
+
+@component("fluid")
+@dataclass(init=False, eq=False, repr=False)
 class Fluid(NeedsPlugin):
     """Particles that each stand for a cube of `spacing`. With no `positions` it is empty, for an `Emitter` to fill.
 
@@ -43,20 +83,14 @@ class Fluid(NeedsPlugin):
     density: float  # kg/m³
     viscosity: float | None
     carve: bool
-    _checks: ClassVar = {
+    field_checks: ClassVar = {
         **dict.fromkeys(("spacing", "density"), checks.positive),
         "viscosity": checks.optional(checks.non_negative),
         "carve": checks.flag,
     }
-    _stored: ClassVar = {
-        "loose": Stored("_loose", floats(2, None, 3)),
-        "begun": Stored("_begun", bool),
-        "poured": Stored("_poured", float),
-        "drained": Stored("_drained", float),
-        "sediment_out": Stored("_sediment_out", float),
-    }
-    _derived: ClassVar = ("positions", "velocities")
-    _forms: ClassVar = {"block": ("block", 2), "sphere": ("sphere", 1), "inside": ("inside", 1)}
+    unstored_fields: ClassVar = ("positions", "velocities")
+    run_state = StateOf(FluidState)
+    scene_forms: ClassVar = {"block": ("block", 2), "sphere": ("sphere", 1), "inside": ("inside", 1)}
 
     def __init__(
         self,
@@ -71,10 +105,7 @@ class Fluid(NeedsPlugin):
         given = checks.as_array("positions", positions)
         filling.check_count(given.size // 3, self.spacing, least=0)
         points = checks.array("positions", given if given.size else np.zeros((0, 3)), (None, 3))
-        # Its positions and velocities while it is in no world.
-        self._loose = np.stack([points, checks.broadcast("velocities", velocities, points.shape)])
-        self._begun = False
-        self._poured = self._drained = self._sediment_out = 0.0  # kg
+        self.run_state.loose = np.stack([points, checks.broadcast("velocities", velocities, points.shape)])
 
     @classmethod
     def block(cls, lower: ArrayLike, upper: ArrayLike, spacing: float, **settings: Any) -> Self:
@@ -83,6 +114,7 @@ class Fluid(NeedsPlugin):
 
     @classmethod
     def sphere(cls, center: ArrayLike, radius: float, spacing: float, **settings: Any) -> Self:
+        """A ball of water."""
         return cls(spacing, filling.sphere(center, radius, spacing), **settings)
 
     @classmethod
@@ -95,15 +127,12 @@ class Fluid(NeedsPlugin):
     @property
     def rows(self) -> slice:
         """Its rows in `world.stores["water"]`."""
-        if self._tables is None:
-            return slice(0, self._loose.shape[1])
-        start, stop = np.searchsorted(water_store(self._tables).owner, np.arange(2, dtype=np.int32) + self._entity)
-        return slice(int(start), int(stop))
+        return self.run_state.rows
 
     @property
     def positions(self) -> Floats:
         """(n, 3) m, writable"""
-        return self._loose[0] if self._tables is None else self._column("position")
+        return self.run_state.loose[0] if self.run_state.storage is None else self.run_state.column("position")
 
     @positions.setter
     def positions(self, values: ArrayLike) -> None:
@@ -112,7 +141,7 @@ class Fluid(NeedsPlugin):
     @property
     def velocities(self) -> Floats:
         """(n, 3) m/s, writable"""
-        return self._loose[1] if self._tables is None else self._column("velocity")
+        return self.run_state.loose[1] if self.run_state.storage is None else self.run_state.column("velocity")
 
     @velocities.setter
     def velocities(self, values: ArrayLike) -> None:
@@ -121,16 +150,16 @@ class Fluid(NeedsPlugin):
     @property
     def densities(self) -> Floats:
         """(n,) kg/m³, as its last step began. It reads low at a free surface, where neighbours are missing."""
-        return read_only(self._column("density"))
+        return read_only(self.run_state.column("density"))
 
     @property
     def pressures(self) -> Floats:
         """(n,) Pa above the air, in its last step, averaged over each particle's neighbours."""
-        return read_only(self._column("pressure"))
+        return read_only(self.run_state.column("pressure"))
 
     @property
     def particle_mass(self) -> float:
-        """kg"""
+        """That of each particle, in kg."""
         return self.density * self.spacing**3
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -141,39 +170,25 @@ class Fluid(NeedsPlugin):
     def __repr__(self) -> str:
         return f"<Fluid of {len(self.positions)} particles, {self.spacing:g} m apart>"
 
-    @property
-    def _viscosity(self) -> float:
-        return 0.1 * math.sqrt(9.81 * self.spacing**3) if self.viscosity is None else self.viscosity
+    def drawing(self) -> Drawing:
+        """What plots and exports show of it."""
+        store = self.run_state.store
+        shown = {
+            name: store[name][self.rows] for name in store if name not in ("position", "owner", "force", "warm_start")
+        }
+        thinned = {f"water.{name}": v.astype(np.float32) if v.dtype == np.float64 else v for name, v in shown.items()}
+        return Drawing("water", {"positions": self.positions, "spacing": np.array(self.spacing), **thinned})
 
-    def _column(self, name: str) -> Floats:
-        if self._tables is None or name not in water_store(self._tables):
-            return np.zeros(len(self.positions))
-        column: Floats = water_store(self._tables)[name][self.rows]
-        return column
-
-    def _add(self, positions: Floats, velocities: ArrayLike) -> None:
-        assert self._tables is not None
-        store, stop = water_store(self._tables), self.rows.stop
-        filling.check_count(len(store) + len(positions), self.spacing, least=0)
-        store.append(len(positions), position=positions, velocity=velocities, owner=self._entity)
-        for name in store if stop < len(store) - len(positions) else ():
-            store[name][stop:] = np.roll(store[name][stop:], len(positions), axis=0)
-
-    def _validate(self) -> None:
-        super()._validate()
+    def check_values(self) -> None:
+        super().check_values()
         for name in ("positions", "velocities"):
             checks.tame(name, getattr(self, name))
 
-    def _attach(self, tables: Tables, entity: int, cloth: Cloth | None) -> None:
-        super()._attach(tables, entity, cloth)
-        self._add(*self._loose)
-        self._loose, self._begun = np.zeros((2, 0, 3)), False
+    def on_attach(self) -> None:
+        state = self.run_state
+        state.add(*state.loose)
+        state.loose, state.begun = np.zeros((2, 0, 3)), False
 
-    def _detach(self) -> None:
-        assert self._tables is not None
-        self._loose = np.stack([self.positions, self.velocities])
-        water_store(self._tables).remove(self.rows)
-        super()._detach()
-
-
-register("fluid", Fluid)
+    def on_detach(self) -> None:
+        self.run_state.loose = np.stack([self.positions, self.velocities])
+        self.run_state.store.remove(self.rows)

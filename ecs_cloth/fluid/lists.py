@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.threads import run_tasks
-from ..kernels.memory import padded
+from ecs_cloth.ext import run_tasks
+from ecs_cloth.ext.simd import padded
+
 from .kernels import neighbours, packing
 from .kernels.cells import Cells, Water
 from .kernels.neighbours import Block

@@ -4,8 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from ..checks import Floats, Ints
-from ..core.threads import run_tasks
+from ecs_cloth.ext import run_tasks
+from ecs_cloth.ext.checks import Floats, Ints
+
 from .kernels import sheets as sheet_kernels
 from .kernels.cells import Cells, sort_by_cell
 from .kernels.sheets import Sheets

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from ..checks import Floats, Ints
-from ..errors import require
-from ..kernels.memory import padded_copy
+from ecs_cloth.ext import require
+from ecs_cloth.ext.checks import Floats, Ints
+from ecs_cloth.ext.simd import padded_copy
+
 from .kernels.sheets import hold_back
 from .kernels.smoothing import REACH
 from .sorting import bare_faces, cells_for, sheets_near

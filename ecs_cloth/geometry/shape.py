@@ -111,7 +111,7 @@ class MeshShape(Shape):
     def __init__(self, points: Floats, triangles: Ints, uv: Floats | None, repairs: tuple[str, ...]) -> None:
         super().__init__(points, topology.unique_edges(topology.sides(triangles), len(points)))
         self.triangles = read_only(triangles)
-        self._uv = uv  # (f, 3, 2), by corner, so that a seam needs no extra particle
+        self.uv = uv  # (f, 3, 2), by corner, so that a seam needs no extra particle
         self.repairs = repairs
 
     @cached_property
@@ -121,7 +121,7 @@ class MeshShape(Shape):
         return areas
 
     def corner_uv(self) -> Floats:
-        return super().corner_uv() if self._uv is None else self._uv
+        return super().corner_uv() if self.uv is None else self.uv
 
     def shares(self) -> Floats:
         return np.bincount(self.triangles.ravel(), np.repeat(self.areas / 3, 3)).astype(float)

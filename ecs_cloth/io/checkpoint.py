@@ -5,15 +5,13 @@ from typing import Any
 
 import msgspec
 
-from ..components.base import Checked
+from ..components.checked import Checked
 from ..components.cloth import Cloth
 from ..core.registry import name_of
 from ..core.schedule import System, id_of
-from ..core.store import Store
+from ..core.store import Store, table_of
 from ..errors import CheckpointWarning, warn
-from ..systems.base import is_built_in
-from ..systems.solvers.storing import SOLVER_ID, solver_state
-from ..world import World
+from ..world import World, state_of
 from . import schema
 from .archive import read_archive, stamp, write_archive
 from .components import pack_component
@@ -50,11 +48,11 @@ def write_checkpoint(world: World, path: str | os.PathLike[str], notes: dict[str
     """Returns what was left out."""
     if not isinstance(world, World):
         raise TypeError(f"expected a World, not {world!r}")
-    world._between_frames("save a checkpoint")
-    world._tables.refresh()
+    state_of(world).between_frames("save a checkpoint")
+    state_of(world).storage.refresh()
     saver = _Saver(world)
     write_archive(path, msgspec.to_builtins(saver.checkpoint(notes), str_keys=True), saver.packer.arrays)
-    return saver.packer.lost + [f"the handlers of {kind.__name__}" for kind in world._events.not_renewable()]
+    return saver.packer.lost + [f"the handlers of {kind.__name__}" for kind in state_of(world).events.not_renewable()]
 
 
 class _Saver:
@@ -65,41 +63,42 @@ class _Saver:
         self._references |= {id(store): schema.Reference("store", name) for name, store in stores_of(world).items()}
 
     def checkpoint(self, notes: dict[str, Any]) -> schema.Checkpoint:
-        world, packer, tables = self._world, self.packer, self._world._tables
+        world, packer, storage = self._world, self.packer, state_of(self._world).storage
         entities = {
-            entity: [self._number(component, world._label(entity)) for component in own.values()]
-            for entity, own in sorted(world._entities.table().items())
+            entity: [self._number(component, state_of(world).label(entity)) for component in own.values()]
+            for entity, own in sorted(state_of(world).entities.table().items())
         }
-        systems = [self._system(*entry) for entry in world._schedule.entries]
+        systems = [self._system(*entry) for entry in state_of(world).schedule.entries]
         # The list grows as components turn out to hold others.
         components = [pack_component(component, packer, owner, world.time) for component, owner in self._components]
+        solvers = state_of(world).solvers.get_state()
         settings: Any = {name: getattr(world, name) for name in schema.SETTINGS}
-        log, seeds = world._log.export(world.frame), world.rng.bit_generator.seed_seq
+        log, seeds = state_of(world).log.export(world.frame), world.rng.bit_generator.seed_seq
         return schema.Checkpoint(
             **stamp("checkpoint", VERSION),
             notes=notes,
             lost=packer.lost,
             settings={name: packer.pack(value, name) for name, value in settings.items()},
             frame=world.frame,
-            epoch=world._epoch,
+            epoch=state_of(world).epoch,
             seeds={name: getattr(seeds, name) for name in ("entropy", "n_children_spawned")},
             random=packer.pack(world.rng.bit_generator.state, "rng"),
-            last_entity=world._entities.last_id,
-            plugin_entities=[entity for entity in world._plugin_entities if entity <= world._entities.last_id],
-            names={entity: name.value for entity, name in world._binding.names.items()},
+            last_entity=state_of(world).entities.last_id,
+            plugin_entities=[
+                entity for entity in state_of(world).plugin_entities if entity <= state_of(world).entities.last_id
+            ],
+            names={entity: name.value for entity, name in state_of(world).binding.names.items()},
             entities=entities,
-            cloths=[cloth._entity for cloth in tables.cloths],
+            cloths=[cloth.entity for cloth in storage.cloths],
             components=components,
-            solvers={
-                c._entity: schema.Solver(SOLVER_ID, packer.pack_named(solver_state(c), "")) for c in tables.cloths
-            },
+            solvers={e: schema.Solver(name, packer.pack_named(own, name)) for e, (name, own) in solvers.items()},
             systems=systems,
-            removed_systems=world._schedule.removed(),
+            removed_systems=state_of(world).schedule.removed(),
             stores={name: self._store(store) for name, store in stores_of(world).items()},
             retired=[
-                schema.Retired(self._number(cloth, ""), entity, packer.store(ids), packer.store(strains), frame)
-                for cloth, entity, ids, strains, frame in tables.retired
-                if id(cloth) in self._references
+                schema.Retired(self._number(cloth.owner, ""), entity, packer.store(ids), packer.store(strains), frame)
+                for cloth, entity, ids, strains, frame in storage.retired
+                if id(cloth.owner) in self._references
             ],
             history=schema.History(
                 {
@@ -126,9 +125,11 @@ class _Saver:
 
     def _system(self, priority: int, system: System) -> schema.System:
         name = type(system).__name__
-        if type(system).get_state is System.get_state and not is_built_in(system):
+        if type(system).get_state is System.get_state:
             reason = f"it has changed, and {name} has no get_state and set_state"
-            self.packer.lost += [f"{name}.{key} ({reason})" for key in self._world._schedule.changes_in(system)]
+            self.packer.lost += [
+                f"{name}.{key} ({reason})" for key in state_of(self._world).schedule.changes_in(system)
+            ]
         return schema.System(
             id_of(system), name, int(priority), self.packer.pack(system.get_state(), f"{name}'s state")
         )
@@ -136,7 +137,7 @@ class _Saver:
     def _store(self, store: Store) -> schema.Store:
         columns = {
             name: (self.packer.store(column.data[..., : len(store)]), self.packer.store(column.default[..., 0]))
-            for name, column in store._columns.items()
+            for name, column in table_of(store).columns.items()
             if column.saved and not column.hidden and (column.writable or name not in FROM_SHAPES)
         }
         return schema.Store(len(store), columns)

@@ -1,13 +1,14 @@
 """One component in a checkpoint: the arguments that make it, and the state that it has gathered since."""
 
+import dataclasses
 from typing import Any
 
+from ..components.checked import Checked, check_form
 from ..components.cloth import Cloth
 from ..components.labels import Style
 from ..components.motion import Motion
 from ..core.memento import attributes_of
 from ..core.registry import REGISTRY, name_of
-from ..core.stored import declared
 from ..errors import FileError
 from .forms import fields_of
 from .schema import Component
@@ -26,14 +27,18 @@ def pack_component(component: Any, packer: Packer, owner: str, time: float) -> C
         if field not in derived and hasattr(component, field)
     }
     others = {key: value for key, value in attributes_of(component).items() if key not in derived | fields.keys()}
-    state = {key: others.pop(entry.attribute) for key, entry in declared(kind).items() if entry.attribute in others}
+    state = {}
+    for own in _stored_fields(component):
+        value = getattr(component.run_state, own.name)
+        if not own.metadata["optional"] or value is not own.default_factory():
+            state[own.name] = value
     if isinstance(component, Cloth):
-        fields = shape_arrays(component._shape)
+        fields = shape_arrays(component.run_state.shape)
     elif isinstance(component, Motion):
         for field, path in fields.items():
             if callable(path):
                 packer.lost.append(f"{place}.{field} (a function; it will stay where it is)")
-                fields[field] = ((time, component._at(field, time)),)
+                fields[field] = ((time, component.value_at(field, time)),)
     return Component(
         name, REGISTRY[name].version, *(packer.pack_named(part, place) for part in (fields, state, others))
     )
@@ -65,17 +70,22 @@ def make_component(packed: Component, unpacker: Unpacker, path: object) -> tuple
     return kind(**arguments), fields
 
 
-def unpack_state(kind: type, packed: Component, unpacker: Unpacker) -> dict[str, Any]:
-    """By attribute. Only one for which the class has a default may be absent."""
-    entries, state = declared(kind), unpacker.unpack_named(packed.state)
+def put_back_state(component: Any, packed: Component, unpacker: Unpacker) -> None:
+    entries, state = {own.name: own.metadata for own in _stored_fields(component)}, unpacker.unpack_named(packed.state)
     for name in state.keys() - entries.keys():
         raise ValueError(f"it has no state called {name!r}")
     for name, entry in entries.items():
         if name in state:
-            entry.check(name, state[name])
-        elif not hasattr(kind, entry.attribute):
+            check_form(name, state[name], *entry["forms"])
+            setattr(component.run_state, name, state[name])
+        elif not entry["optional"]:
             raise ValueError(f"its {name} is missing")
-    return unpacker.unpack_named(packed.attributes) | {entries[name].attribute: value for name, value in state.items()}
+    put_back(component, unpacker.unpack_named(packed.attributes))
+
+
+def _stored_fields(component: Any) -> list[Any]:
+    own = dataclasses.fields(component.run_state) if isinstance(component, Checked) else ()
+    return [field for field in own if "forms" in field.metadata]
 
 
 def put_back(component: Any, values: dict[str, Any]) -> None:
@@ -87,4 +97,4 @@ def put_back(component: Any, values: dict[str, Any]) -> None:
 
 
 def _derived(kind: type) -> set[str]:
-    return {name for base in kind.__mro__ for name in vars(base).get("_derived", ())}
+    return {"run_state", *kind.unstored_fields} if issubclass(kind, Checked) else set()

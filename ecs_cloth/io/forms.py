@@ -63,7 +63,7 @@ def fields_of(function: Callable[..., Any], skipped: int = 0) -> dict[str, inspe
 
 
 def _forms(kind: type) -> Iterator[Form]:
-    for key, (name, spread) in getattr(kind, "_forms", {}).items():
+    for key, (name, spread) in getattr(kind, "scene_forms", {}).items():
         make = getattr(kind, name)
         takes_any = any(p.kind is p.VAR_KEYWORD for p in signature(make).parameters.values())
         yield Form(make, fields_of(make, spread) | (fields_of(kind) if takes_any else {}), key, spread)
@@ -107,7 +107,7 @@ def form_of(kind: type, table: dict[str, Any]) -> Form:
 def is_file(kind: type, form: Form, key: str, value: Any) -> bool:
     if not isinstance(value, str):
         return False
-    named = key in _FILE_KEYS if _is_built_in(kind) else _mentions(_annotation(kind, form, key), Path)
+    named = key in _FILE_KEYS if _checks_itself(kind) else _mentions(_annotation(kind, form, key), Path)
     return named or value.lower().endswith(".npy")
 
 
@@ -130,7 +130,7 @@ def make(
                 value = cloth_of(checks.text("it", value))
             elif _mentions(annotation, Entity):
                 value = _with_entities(value, entity_of)
-            elif not _is_built_in(kind):  # the built-in ones check their own fields
+            elif not _checks_itself(kind):
                 value = _converted(value, annotation)
             arguments[key] = value
         except (ValueError, TypeError) as error:
@@ -149,8 +149,8 @@ def make_cuts(cloth: Cloth, cuts: Any) -> None:
             raise BadKey("cuts", f"the cut from {a.tolist()} to {b.tolist()} crosses no edge")
 
 
-def _is_built_in(kind: type) -> bool:
-    return kind.__module__.startswith("ecs_cloth.")
+def _checks_itself(kind: type) -> bool:
+    return bool({"field_checks", "scene_forms"} & vars(kind).keys()) or kind is Pins
 
 
 def _annotation(kind: type, form: Form, key: str) -> Any:

@@ -17,7 +17,7 @@ from ..geometry.images import suffix_of
 from ..geometry.shape import Shape
 from .archive import Arrays, read_archive, reading, stamp, write_archive
 from .shapes import shape_arrays, shape_from
-from .still import PART_TYPES, ClothPart, Part, SolidPart, Still
+from .still import PART_TYPES, ClothPart, FrameData, Part, SolidPart
 
 VERSION = 1
 CHUNK_FRAMES, CHUNK_BYTES = 256, 2**24
@@ -58,11 +58,11 @@ def _texture_name(image: bytes) -> str:
 class FrameWriter:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._waiting: list[Still] = []
+        self._waiting: list[FrameData] = []
         self._bytes = 0
         self._files: dict[int, tuple[object, str]] = {}  # by `id`: what the last chunk stored apart, and where
 
-    def add(self, still: Still) -> None:
+    def add(self, still: FrameData) -> None:
         if self._waiting and _cast(still) != _cast(self._waiting[-1]):
             self.flush()
         for before, part in zip(self._waiting[-1].parts if self._waiting else (), still.parts, strict=False):
@@ -81,7 +81,7 @@ class FrameWriter:
         arrays: Arrays = {"frame": np.array([s.frame for s in stills]), "time": np.array([s.time for s in stills])}
         described, taken, known, self._files = [], set[str](), self._files, {}
         for index, part in enumerate(stills[0].parts):
-            key, image = identifier(part.name, taken), part.style._image
+            key, image = identifier(part.name, taken), part.style.run_state.image
             for name, first in part.values.items():
                 rows = [still.parts[index].values[name] for still in stills]
                 if any(row.shape != first.shape for row in rows):
@@ -138,7 +138,7 @@ class FrameReader:
     def __len__(self) -> int:
         return len(self.frames)
 
-    def __getitem__(self, index: int) -> Still:
+    def __getitem__(self, index: int) -> FrameData:
         index = range(len(self))[index]
         chunk = int(np.searchsorted(self._starts, index, side="right")) - 1
         path, row = self._chunks[chunk][1], index - self._starts[chunk]
@@ -147,7 +147,7 @@ class FrameReader:
         _, header, arrays = self._loaded
         with reading(path, "chunk"):
             parts = [self._part(described, arrays, row) for described in header["parts"]]
-        return Still(int(self.frames[index]), float(self.times[index]), parts)
+        return FrameData(int(self.frames[index]), float(self.times[index]), parts)
 
     def _part(self, described: dict[str, Any], arrays: Arrays, row: int) -> Part:
         key, kind, values = described["key"], described["kind"], {}
@@ -158,7 +158,7 @@ class FrameReader:
             elif owner == key:
                 values[name] = stored[row if len(stored) > 1 else 0]
         style = Style(**described["style"])
-        style._image = described["texture"] and self._read_apart(described["texture"], "texture")
+        style.run_state.image = described["texture"] and self._read_apart(described["texture"], "texture")
         fixed = self._read_apart(described["shape"], kind)
         part = PART_TYPES[kind](described["entity"], described["name"], style, kind, fixed, values)
         if isinstance(part, ClothPart):
@@ -180,8 +180,11 @@ class FrameReader:
         return self._apart[name, kind]
 
 
-def _cast(still: Still) -> list[tuple[Any, ...]]:
-    return [(p.entity, p.name, p.kind, id(p.fixed), p.style, id(p.style._image), tuple(p.values)) for p in still.parts]
+def _cast(still: FrameData) -> list[tuple[Any, ...]]:
+    return [
+        (p.entity, p.name, p.kind, id(p.fixed), p.style, id(p.style.run_state.image), tuple(p.values))
+        for p in still.parts
+    ]
 
 
 def _digest(content: bytes) -> str:

@@ -10,22 +10,21 @@ import numpy as np
 
 from .. import checks
 from ..components.base import Bound
-from ..components.binding import bound_in
+from ..components.binding import bound_in, link
+from ..components.checked import check_form, floats
 from ..components.cloth import Cloth
 from ..components.labels import Name
-from ..components.tables import Retired
+from ..components.storage import Retired
 from ..core.entities import Components, find
 from ..core.history import Log
 from ..core.memento import attributes_of
 from ..core.schedule import id_of
-from ..core.store import Store
-from ..core.stored import check_form, floats
+from ..core.store import Store, table_of
 from ..errors import FileError
-from ..systems.solvers.storing import set_solver_state
-from ..world import World
+from ..world import World, state_of
 from . import format_1, schema
 from .archive import Arrays, reading
-from .components import make_component, put_back, unpack_state
+from .components import make_component, put_back, put_back_state
 from .plugins import Plugins, add_plugins, with_water
 from .values import Missing, Unpacker, registered
 
@@ -43,19 +42,21 @@ def load_world(
     """The plug-ins come first, from keys that every format has: the rest cannot be read without their classes."""
     world = World()
     with reading(path, "checkpoint"):
-        world._rng = np.random.default_rng(np.random.SeedSequence(**header["seeds"]))
-        world._entities.replace_table({}, min(header["plugin_entities"], default=1) - 1)  # so they get the same ids
+        state_of(world).rng = np.random.default_rng(np.random.SeedSequence(**header["seeds"]))
+        state_of(world).entities.replace_table(
+            {}, min(header["plugin_entities"], default=1) - 1
+        )  # so they get the same ids
         wet = any(s["name"] == "PaceWater" or s.get("id", "").startswith("ecs_cloth.fluid.") for s in header["systems"])
     add_plugins(world, with_water(plugins, ["fluid"] * wet))
     # The checkpoint has the entities that plug-ins made. Their objects are filled from it, as a system may hold them.
-    made = list(world._entities.table().values())
-    for entity in world._entities.table():
+    made = list(state_of(world).entities.table().values())
+    for entity in state_of(world).entities.table():
         world.delete_entity(entity)
     with reading(path, "checkpoint"):
         try:
             current = format_1.convert(header, arrays, _lineage) if header["version"] == 1 else header
             saved = msgspec.convert(current, schema.Checkpoint, str_keys=True)
-            world._plugin_entities = dict.fromkeys(saved.plugin_entities)
+            state_of(world).plugin_entities = dict.fromkeys(saved.plugin_entities)
             _Loader(world, saved, arrays, path, dict(zip(saved.plugin_entities, made, strict=False))).load()
         except Missing as error:
             raise FileError(f"{path}: it needs {error.args[0]}; name the plug-in that brings it") from None
@@ -81,7 +82,7 @@ class _Loader:
         world, saved, unpack = self._world, self._saved, self._unpacker.unpack
         for name in schema.SETTINGS:
             setattr(world, name, unpack(saved.settings[name]))
-        world._epoch, world._tables.frame = saved.epoch, saved.frame
+        state_of(world).epoch, state_of(world).storage.frame = saved.epoch, saved.frame
         world.rng.bit_generator.state = unpack(saved.random)
         for name in saved.stores:
             self._store(name)
@@ -89,15 +90,16 @@ class _Loader:
         for name, store in stores_of(world).items():
             with self._fitting(f"the store {name!r}"):
                 self._fill(store, saved.stores.get(name, schema.Store(0, {})), built_in=name not in world.stores)
-        world._tables.layout_changed()
-        world._tables.retired = deque(map(self._retired, saved.retired))
+        state_of(world).storage.layout_changed()
+        state_of(world).storage.retired = deque(map(self._retired, saved.retired))
+        self._load_solvers()
         series: dict[str, Any] = {
             name: [(first, keys, self._arrays[rows]) for first, keys, rows in stretches]
             for name, stretches in saved.history.series.items()
         }
         waiting = {key: unpack(value) for key, value in saved.history.waiting}
-        world._log = Log()
-        world._log.take({**series, "channels": saved.history.channels, "waiting": waiting})
+        state_of(world).log = Log()
+        state_of(world).log.take({**series, "channels": saved.history.channels, "waiting": waiting})
         self._load_systems()
 
     @contextlib.contextmanager
@@ -137,36 +139,45 @@ class _Loader:
         cloths = {entity: cloth for entity, own in table.items() if (cloth := find(own, Cloth)) is not None}
         if sorted(saved.cloths) != sorted(cloths):
             raise ValueError("its list of cloths is not that of its entities")
-        for entity in saved.cloths:
-            world._tables.adopt(cloths[entity], entity)
         for entity, own in table.items():
             for component in bound_in(own):
-                Bound._attach(component, world._tables, entity, None)
-                component._meet(own)
+                link(component, state_of(world).storage, entity, own)
+                component.on_companions()
+        for entity in saved.cloths:
+            cloths[entity].on_attach()
         for number, packed in enumerate(saved.components):
             component, fields = self._component(number), self._made[number][1]
             again = {k: self._unpacker.unpack(packed.fields.get(k)) for k, v in fields.items() if v is None}
             with self._fitting(f"a {type(component).__name__}"):
-                put_back(component, {**fields, **again, **unpack_state(type(component), packed, self._unpacker)})
-        world._entities.replace_table(table, saved.last_entity)
+                put_back(component, {**fields, **again})
+                put_back_state(component, packed, self._unpacker)
+        state_of(world).entities.replace_table(table, saved.last_entity)
         living = dict(world.get_component(Name))
-        world._binding.replace_names({e: living.get(e) or Name(name) for e, name in saved.names.items()})
+        state_of(world).binding.replace_names({e: living.get(e) or Name(name) for e, name in saved.names.items()})
         for entity, component in world.get_component(Bound):
-            with self._fitting(f"{world._label(entity)}'s {type(component).__name__}"):
-                component._resume(cloths.get(entity))
-        for entity, cloth in cloths.items():
-            with self._fitting(f"{world._label(entity)}'s solver"):
-                solver = saved.solvers[entity]
-                set_solver_state(cloth, solver.id, self._unpacker.unpack_named(solver.state))
+            with self._fitting(f"{state_of(world).label(entity)}'s {type(component).__name__}"):
+                component.on_resume()
+
+    def _load_solvers(self) -> None:
+        state = state_of(self._world)
+        state.solvers.set_state({})
+        for cloth in state.storage.cloths:
+            if (saved := self._saved.solvers.get(cloth.entity)) is not None:
+                with self._fitting(f"{cloth.label}'s solver"):
+                    kind = getattr(cloth.material, "solver_class", None)
+                    if kind is not None and id_of(solver := state.solvers.of(cloth)) == saved.id:
+                        solver.set_state(self._unpacker.unpack_named(saved.state))
+                    elif saved.id != "fabric":  # which files have for every cloth, if only with no dashpots
+                        raise ValueError(f"its material has no solver {saved.id!r}")
 
     def _fill(self, store: Store, saved: schema.Store, built_in: bool) -> None:
         if not built_in:
-            store._restore((saved.rows, {}))
+            table_of(store).restore((saved.rows, {}))
         elif missing := {name for name in _STATE_COLUMNS if name in store} - saved.columns.keys():
             raise ValueError(f"the column {min(missing)!r} is missing")
         for name, (values, default) in saved.columns.items():
             store.add_column(name, self._arrays[values].dtype, self._arrays[default])
-            target = store._columns[name].data[..., : len(store)]
+            target = table_of(store).columns[name].data[..., : len(store)]
             if target.shape != self._arrays[values].shape:
                 raise ValueError(f"the column {name!r} has shape {self._arrays[values].shape}, not {target.shape}")
             target[...] = self._arrays[values]
@@ -175,11 +186,11 @@ class _Loader:
         cloth, strains = self._component(batch.cloth), self._arrays[batch.strains]
         edge_ids = checks.indices("retired edges", self._arrays[batch.edge_ids], len(cloth.all_edges))
         check_form("strains", strains, floats(*edge_ids.shape))
-        return Retired(cloth, batch.entity, edge_ids, strains, batch.frame)
+        return Retired(cloth.run_state, batch.entity, edge_ids, strains, batch.frame)
 
     def _load_systems(self) -> None:
         """Each is found by its id or, failing that, its class's name. One that is new to the file stays."""
-        schedule, saved = self._world._schedule, self._saved
+        schedule, saved = state_of(self._world).schedule, self._saved
         spare, found = list(schedule.entries), {}
         for field, key in (("id", id_of), ("name", lambda system: type(system).__name__)):
             for number, packed in enumerate(saved.systems):

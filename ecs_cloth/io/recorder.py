@@ -15,7 +15,7 @@ from typing import Any
 from .. import checks
 from ..components.tearing import EdgeTorn
 from ..core.files import number_cell, text_cell
-from ..world import World
+from ..world import World, state_of
 from .checkpoint import warn_of_loss, write_checkpoint
 from .folder import claim, clear, earlier_run, remove_leftovers, write_index
 from .frames import FrameWriter
@@ -43,7 +43,7 @@ def record_run(
     """
     if not isinstance(world, World):
         raise TypeError(f"expected a World, not {world!r}")
-    last, target = world.frame + world._frames_in(frames, seconds), Path(folder).expanduser()
+    last, target = world.frame + state_of(world).frames_in(frames, seconds), Path(folder).expanduser()
     settings = {"start": world.frame, "every": checks.count("every", every)}
     with claim(target):
         if earlier_run(target) and not force:
@@ -93,8 +93,10 @@ class Recorder:
         Each step, in which no file is written, is taken within `interruptible`.
         """
         world, due = self._world, time.monotonic() + interval
-        with world._events.renewable():
-            unsubscribe = world.on(EdgeTorn, lambda event: self._torn.append((event, world._label(event.entity))))
+        with state_of(world).events.renewable():
+            unsubscribe = world.on(
+                EdgeTorn, lambda event: self._torn.append((event, state_of(world).label(event.entity)))
+            )
         try:
             while world.frame < last:
                 self._step(last, interruptible)
@@ -117,7 +119,7 @@ class Recorder:
             with contextlib.suppress(OSError):
                 if world.frame > self._written:
                     self._write_frame(last)
-                self._commit(checkpoint=isinstance(error, KeyboardInterrupt) and world._interrupts.whole)
+                self._commit(checkpoint=isinstance(error, KeyboardInterrupt) and state_of(world).is_whole)
             raise
         self._write_frame(last)
 
@@ -125,24 +127,26 @@ class Recorder:
         world, row = self._world, self._world.frame - 1
         common = {"frame": row, "time": number_cell(world.time)}
         cells: dict[int | None, dict[str, object]] = {None: {}}
-        for (entity, column), value in world._log.measured.at(row).items():
+        for (entity, column), value in state_of(world).log.measured.at(row).items():
             cells.setdefault(entity, {})[column] = number_cell(value)
-        for (entity, column), value in world._log.recorded.at(row).items():
+        for (entity, column), value in state_of(world).log.recorded.at(row).items():
             if not math.isnan(value):
                 cells.setdefault(entity, {})[column] = number_cell(value)
         self._sheets["world.csv"].add({**common, **cells.pop(None)})
         for entity in sorted(filter(None, cells)):
-            self._sheets["history.csv"].add({**common, "entity": text_cell(world._label(entity)), **cells[entity]})
+            self._sheets["history.csv"].add(
+                {**common, "entity": text_cell(state_of(world).label(entity)), **cells[entity]}
+            )
         for event, name in self._torn:
             torn = {"entity": text_cell(name), "i": event.i, "j": event.j, "strain": number_cell(event.strain)}
             self._sheets["tears.csv"].add(
-                {**torn, "frame": event.frame, "time": number_cell(world._time_after(event.frame + 1))}
+                {**torn, "frame": event.frame, "time": number_cell(state_of(world).time_after(event.frame + 1))}
             )
         self._torn.clear()
         if (world.frame - self._settings["start"]) % self._settings["every"] == 0 or world.frame == last:
             self._frames.add(self._camera.take(world))
         if self._resumable:
-            world._log.forget_before(world.frame - KEPT_HISTORY)
+            state_of(world).log.forget_before(world.frame - KEPT_HISTORY)
         self._written = world.frame
 
     def _commit(self, checkpoint: bool = True) -> None:

@@ -19,7 +19,7 @@ from .archive import check_format, reading
 from .export import export
 from .frames import FrameReader
 from .sheets import SavedRows
-from .still import Still
+from .still import FrameData
 
 VERSION = 1  # of the folder; its checkpoint and its chunks have their own
 INDEX, CHECKPOINT, FRAMES = "run.json", "checkpoint.npz", "frames"
@@ -119,7 +119,7 @@ class Run:
     def _stills(self) -> FrameReader:
         return stored_frames(self.folder, self._index, self.frame)
 
-    def _still(self, frame: int | None = None) -> Still:
+    def _still(self, frame: int | None = None) -> FrameData:
         return self._stills[self._index_of(frame)]
 
     def _index_of(self, frame: int | None) -> int:

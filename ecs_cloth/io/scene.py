@@ -24,7 +24,7 @@ from ..geometry.gltf_file import side_file
 from ..geometry.reading import MAX_FILE_BYTES
 from ..geometry.shape import MAX_PARTICLES
 from ..geometry.text import decode
-from ..world import World
+from ..world import World, state_of
 from ..world.frame import check_inputs
 from . import forms, toml_text
 from .archive import check_version
@@ -133,7 +133,7 @@ class Scene:
                     forms.make_cuts(made, table.get("cuts", []))
                 _check_total(len(world.particles))
         with self._at():
-            check_inputs(world)
+            check_inputs(state_of(world))
         return world
 
     def bundle(self) -> dict[str, bytes]:

@@ -13,7 +13,7 @@ def shape_arrays(shape: Shape) -> Arrays:
         settings = {name: np.asarray(value) for name, value in shape.settings.items()}
         return {**settings, "keep": shape.keep.reshape(shape.rows, shape.columns)}
     if isinstance(shape, MeshShape):
-        uv = {} if shape._uv is None else {"uv": shape._uv}
+        uv = {} if shape.uv is None else {"uv": shape.uv}
         return {"points": shape.points, "triangles": shape.triangles, "repairs": np.array(shape.repairs, str), **uv}
     return {"points": shape.points, "edges": shape.edges}
 

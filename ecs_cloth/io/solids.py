@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..checks import Floats, Ints
+from ..collision.sampled import distances_to
 from ..components.colliders import Collider
 from ..geometry.rotation import basis
-from ..systems.contact.sampled import measure
 
 
 def capsule(a: Floats, b: Floats, radius: float) -> tuple[Floats, Ints]:
@@ -32,9 +32,9 @@ def traced(collider: Collider, around: Floats, cells: int = 64) -> tuple[Floats,
     """
 
     def distance(points: Floats) -> tuple[Floats, Floats]:
-        return measure(collider, points, np.zeros(3), np.eye(3))
+        return distances_to(collider, points, np.zeros(3), np.eye(3))
 
-    around = np.concatenate([(around - collider._pivot()) @ collider._orientation, np.zeros((1, 3))])
+    around = np.concatenate([(around - collider.get_pivot()) @ collider.run_state.orientation, np.zeros((1, 3))])
     size = 1.5 * np.ptp(around, axis=0).max() or 2.0
     corner, step = (around.min(axis=0) + around.max(axis=0) - size) / 2, size / cells
     lattice = np.indices((cells,) * 3).reshape(3, -1).T

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,19 +10,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..checks import Bools, Floats, Ints
+from ..components.checked import Checked
 from ..components.cloth import Cloth
 from ..components.colliders import Collider, PlaneCollider, RoundCollider
 from ..components.labels import Style
 from ..components.solids import HeightfieldCollider
-from ..components.tables import Tables
+from ..components.storage import ClothStorage
 from ..geometry import topology
 from ..geometry.shape import Shape
 from ..geometry.surface import Surface, surface
-from ..world import World
+from ..world import World, state_of
 from . import solids
 from .archive import Arrays
 
-_BUILT_IN = Tables()
+_BUILT_IN = ClothStorage()
 
 
 @dataclass(eq=False)
@@ -150,7 +150,7 @@ class WaterPart(Part):
         return np.array(np.quantile(self.positions, (0.005, 0.995), axis=0) + np.array([[-1], [1]]) * self.spacing)
 
 
-class Still(NamedTuple):
+class FrameData(NamedTuple):
     frame: int  # the number of frames completed
     time: float
     parts: list[Part]
@@ -189,24 +189,32 @@ class Camera:
         self._all_columns = all_columns  # or only those that plug-ins added
         self._traced: dict[int, tuple[Collider, Floats, Ints]] = {}
 
-    def take(self, world: World) -> Still:
+    def take(self, world: World) -> FrameData:
         parts: list[Part] = []
 
         def add(entity: int, kind: str, fixed: Any, values: Arrays) -> None:
             style = copy.copy(world.try_component(entity, Style)) or _PLAIN
             own = {key: np.array(value, order="C") for key, value in values.items()}
-            parts.append(PART_TYPES[kind](entity, world._label(entity), style, kind, fixed, own))
+            parts.append(PART_TYPES[kind](entity, state_of(world).label(entity), style, kind, fixed, own))
 
         for entity, cloth in world.get_component(Cloth):
-            add(entity, "cloth", cloth._shape, self._values_of(world, cloth))
-        if "water" in world.stores:
-            for entity, values in _waters_of(world):
-                add(entity, "water", _NO_TRIANGLES, values)
+            add(entity, "cloth", cloth.run_state.shape, self._values_of(world, cloth))
+        grounds = {}
+        for entity, component in state_of(world).derived(_drawn, world):
+            kind, values, triangles = component.drawing()
+            if kind == "ground":
+                grounds[entity] = values
+            elif kind in ("water", "mesh"):
+                add(entity, kind, _NO_TRIANGLES if triangles is None else triangles, values)
+            else:
+                raise ValueError(
+                    f'{type(component).__name__}.drawing must be of "mesh", "water" or "ground", not {kind!r}'
+                )
         known, self._traced = self._traced, {}
         for entity, collider in world.get_component(Collider):
-            nodes, skeleton = collider._nodes(), collider._skeleton()
+            nodes, skeleton = collider.get_nodes(), collider.get_skeleton()
             if skeleton is None:
-                around = Still(0, 0.0, parts).framed
+                around = FrameData(0, 0.0, parts).framed
                 _, nodes, triangles = self._traced[id(collider)] = known.get(id(collider)) or (
                     collider,
                     *solids.traced(collider, around()),
@@ -215,14 +223,19 @@ class Camera:
                     entity,
                     "mesh",
                     triangles,
-                    {"nodes": nodes, "center": collider._pivot(), "turn": collider._orientation},
+                    {"nodes": nodes, "center": collider.get_pivot(), "turn": collider.run_state.orientation},
                 )
             elif isinstance(collider, RoundCollider):
                 add(entity, "round", _NO_TRIANGLES, {"nodes": nodes, "radius": np.array(collider.radius)})
             elif isinstance(collider, PlaneCollider):
                 add(entity, "plane", _NO_TRIANGLES, {"nodes": nodes[:2]})
             elif isinstance(collider, HeightfieldCollider):
-                add(entity, "mesh", skeleton.triangles, {"nodes": nodes, **_ground_of(world, entity, collider)})
+                add(
+                    entity,
+                    "mesh",
+                    skeleton.triangles,
+                    {"nodes": nodes, "lattice": np.array(collider.heights.shape), **grounds.get(entity, {})},
+                )
             else:
                 add(
                     entity,
@@ -230,7 +243,7 @@ class Camera:
                     skeleton.triangles,
                     {"nodes": nodes},
                 )
-        return Still(world.frame, world.time, parts)
+        return FrameData(world.frame, world.time, parts)
 
     def _values_of(self, world: World, cloth: Cloth) -> Arrays:
         values: Arrays = {"positions": cloth.positions, "live": cloth.live, "rest_lengths": cloth.rest_lengths}
@@ -240,25 +253,8 @@ class Camera:
         return values
 
 
-def _ground_of(world: World, entity: int, ground: HeightfieldCollider) -> Arrays:
-    values: Arrays = {"lattice": np.array(ground.heights.shape)}
-    if "water" in world.stores:
-        from ..fluid import Erodible
-
-        if (erodible := world.try_component(entity, Erodible)) is not None:
-            values["change"] = erodible.change
-    return values
-
-
-def _waters_of(world: World) -> Iterator[tuple[int, Arrays]]:
-    from ..fluid import Fluid
-
-    store = world.stores["water"]
-    for entity, fluid in world.get_component(Fluid):
-        shown = (name for name in store if name not in ("position", "owner", "force", "warm_start"))
-        columns = {f"water.{name}": store[name][fluid.rows] for name in shown}
-        thinned = {key: v.astype(np.float32) if v.dtype == np.float64 else v for key, v in columns.items()}
-        yield entity, {"positions": fluid.positions, "spacing": np.array(fluid.spacing), **thinned}
+def _drawn(world: World) -> list[tuple[int, Any]]:
+    return [(entity, own) for entity, own in world.get_component(Checked) if callable(getattr(own, "drawing", None))]
 
 
 _PLAIN = Style()

@@ -1,1 +1,1 @@
-"""Numba functions over arrays and scalars. Vectors are stored by axis, in arrays of shape (3, n)."""
+"""How kernels are written, compiled and called, and those that every cloth needs."""

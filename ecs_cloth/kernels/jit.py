@@ -30,14 +30,19 @@ def _refuse(*_: Any) -> NoReturn:
     )
 
 
-def kernel(function: _Function) -> _Function:
-    """Compile on first use, release the GIL, and cache on disk."""
+def compiled(function: Callable[..., Any], home: Any = None, **options: Any) -> Any:
+    """Numba's dispatcher, cached beside the function `home`, or beside itself."""
     if numba.config.DISABLE_JIT:
-        return cast(_Function, _refuse)
-    dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
-    with contextlib.suppress(RuntimeError):  # raised when no folder at all can be written
-        dispatcher._cache = KernelCache(function)
-    return cast(_Function, dispatcher)
+        return _refuse
+    dispatcher = numba.njit(nogil=True, **OPTIONS, **options)(function)
+    with contextlib.suppress(RuntimeError):  # raised when it has no file, or no folder at all can be written
+        dispatcher._cache = KernelCache(function, home or function)  # noqa: SLF001
+    return dispatcher
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile on first use, release the GIL, and cache on disk. No index is checked."""
+    return cast(_Function, compiled(function))
 
 
 def frame_kernel(function: _Function) -> _Function:
@@ -61,9 +66,9 @@ def frame_kernel(function: _Function) -> _Function:
     return cast(_Function, call)
 
 
-def inline(function: _Function) -> _Function:
-    """A helper that only kernels call."""
-    return cast(_Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **OPTIONS)(function))
+def inline(function: _Function, **options: Any) -> _Function:
+    """A function that only kernels call, or that a job runs. No index is checked."""
+    return cast(_Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **OPTIONS, **options)(function))
 
 
 @contextlib.contextmanager

@@ -1,7 +1,7 @@
 """Moving lanes and vectors in and out of arrays.
 
 An array of shape (n,) holds numbers, and one of shape (3, n) vectors. `load` reads eight entries, so the
-arrays that it is used on come from `padded`. Indices are checked only with `NUMBA_BOUNDSCHECK=1`, as Numba's are.
+arrays that it is used on come from `padded`. Indices are checked where Numba checks its own.
 """
 
 import math
@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, config, types
+from numba.core import cgutils, types
 from numba.extending import intrinsic
 from numpy.typing import DTypeLike, NDArray
 
 from .jit import inline
-from .lane_types import DOUBLES, INT32, WIDTH, Flags, call, join, pack, splat, split
-from .lanes import Mask, Real, along, bits, lane, vector, where
+from .simd import Mask, Real, along, bits, lane, vector
+from .simd_types import DOUBLES, INT32, WIDTH, Flags, call, join, pack, splat, split
 
 _LINE = 64  # bytes in a cache line
 _QUAD = ir.VectorType(DOUBLES.element, 4)
@@ -57,13 +57,13 @@ def padded_copy(values: NDArray[Any], dtype: DTypeLike = np.float64) -> NDArray[
 
 
 def _axes(array: Any) -> int:
-    if array.layout != "C" or array.ndim > 2:
-        raise TypeError(f"expected a contiguous array of shape (n,) or (3, n), not {array}")
+    if array.ndim > 2:
+        raise TypeError(f"expected an array of shape (n,) or (3, n), not {array}")
     return 3 if array.ndim == 2 else 1
 
 
 def _check_bounds(context: Any, builder: Any, first: Any, count: int, length: Any) -> None:
-    for offset in {0, count - 1} if config.BOUNDSCHECK else ():
+    for offset in {0, count - 1} if context.enable_boundscheck else ():
         cgutils.do_boundscheck(context, builder, builder.add(first, first.type(offset)), length)
 
 
@@ -72,8 +72,16 @@ def _addresses(context: Any, builder: Any, kind: Any, value: Any, index: Any, to
     array = context.make_array(kind)(context, builder, value)
     length = builder.extract_value(array.shape, kind.ndim - 1)
     _check_bounds(context, builder, index, getattr(to, "count", 1), length)
-    starts = [builder.gep(array.data, [builder.mul(length, length.type(axis))]) for axis in range(_axes(kind))]
-    addresses = [builder.gep(start, [index]) for start in starts]
+    if kind.ndim == 2:
+        _check_bounds(context, builder, length.type(2), 1, builder.extract_value(array.shape, 0))
+    if kind.layout == "C":
+        starts = [builder.gep(array.data, [builder.mul(length, length.type(axis))]) for axis in range(_axes(kind))]
+        addresses = [builder.gep(start, [index]) for start in starts]
+    elif isinstance(to, ir.VectorType):
+        raise TypeError(f"lanes need a contiguous array, not {kind}")
+    else:
+        places = [[length.type(axis), index][-kind.ndim :] for axis in range(_axes(kind))]
+        addresses = [cgutils.get_item_pointer(context, builder, kind, array, place) for place in places]
     return addresses if to is None else [builder.bitcast(address, to.as_pointer()) for address in addresses]
 
 
@@ -113,13 +121,24 @@ def store(_: Any, array: Any, start: Any, value: Any) -> Any:
 
 
 @intrinsic
+def _store_masked(_: Any, mask: Any, array: Any, start: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        parts = split(context, builder, value, values[3], _axes(array), WIDTH)
+        for part, address in zip(parts, _addresses(context, builder, array, *values[1:3], DOUBLES), strict=True):
+            call(builder, f"llvm.masked.store.v{WIDTH}f64.p0", ir.VoidType(), part, address, INT32(8), values[0])
+
+    return types.void(mask, array, types.intp, value), generate
+
+
+@intrinsic
 def get(_: Any, array: Any, index: Any) -> Any:
-    """One entry."""
+    """Entry `index`: a number from an array (n,), or a vector from one of shape (3, n)."""
     return pack(_axes(array), 1)(array, types.intp), _reader(DOUBLES.element)
 
 
 @intrinsic
 def put(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """Set entry `index`."""
     return types.void(array, types.intp, value), _writer(DOUBLES.element, 1)
 
 
@@ -240,14 +259,15 @@ def scatter_add_points(points: NDArray[Any], indices: NDArray[Any], start: int, 
 
 @inline
 def add(array: NDArray[Any], index: int, value: Real) -> None:
+    """Add to entry `index`."""
     put(array, index, get(array, index) + value)
 
 
 @inline
 def store_where(mask: Mask, array: NDArray[Any], start: int, value: Real) -> None:
-    """Store some lanes. The others are written back as they were, so one thread must own all eight."""
+    """Store some lanes. The others are not touched, as they may be another thread's."""
     if bits(~mask):
-        store(array, start, where(mask, value, load(array, start)))
+        _store_masked(mask, array, start, value)
     else:
         store(array, start, value)
 

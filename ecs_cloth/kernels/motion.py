@@ -1,25 +1,31 @@
-"""Verlet motion: a step predicts positions, systems correct them, and velocity follows."""
+"""Position-based stepping: a cycle predicts positions, systems correct them, and velocity follows.
+
+This is the loop of Müller et al., "Position Based Dynamics" (2007), in the small steps of Macklin et al.,
+"Small Steps in Physics Simulation" (2019).
+"""
 
 import math
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from ..checks import FARTHEST, Bools, Floats, Ints
-from .crates import Crate
-from .jit import frame_kernel, inline, kernel
-from .lane_types import WIDTH
-from .lanes import Mask, bits, dot, first_lanes, is_finite, spread, vector, where
+from ..checks import FARTHEST, Floats, Ints
+from .arguments import ArgumentList
+from .jit import frame_kernel, inline
 from .memory import add, get, load, put, store, store_where
-from .rows import Edges, Particles, Substep
+from .rows import Body, Edges, Particles, Substep
+from .simd import Mask, Vector, bits, dot, first_lanes, is_finite, maximum, minimum, spread, vector, where
+from .simd_types import WIDTH
 
 
-@inline
-def step_of(body: Any, substep: Substep) -> float:
-    """How long a step the body takes in this substep: 0 if it waits for the last."""
-    if not body.once_a_frame:
-        return substep.dt
-    return substep.frame_dt if substep.number == substep.total - 1 else 0.0
+class Hold(NamedTuple):
+    """Particles of one cloth that go where they are told."""
+
+    body: int
+    indices: Ints  # (k,)
+    targets: Floats  # (k, 3) m
+    forces: Floats  # (k, 3) N
+    is_pin: bool  # and not a grip
 
 
 @frame_kernel
@@ -41,69 +47,139 @@ def begin_substep(p: Particles, bodies: NDArray[Any], substep: Substep) -> None:
             store_where(own, p.travel, row, load(p.velocity, row) * dt)
 
 
+@inline
+def _settled(p: Particles, row: int, per_dt: float) -> Vector:
+    """The velocity, plus whatever motion it did not foresee. So a write to either is kept."""
+    return load(p.velocity, row) + (load(p.position, row) - load(p.previous, row) - load(p.travel, row)) * per_dt
+
+
 @frame_kernel
-def integrate(p: Particles, bodies: NDArray[Any], gravity: Floats, substep: Substep) -> None:
-    """Move each particle as if it were alone."""
+def end_substep(p: Particles, bodies: NDArray[Any], substep: Substep) -> None:
+    """Settle the velocities, and clear the forces. A cloth that is still waiting for its step saves those up."""
     for body in bodies:
-        dt = step_of(body, substep)
-        retained = body.retained * math.exp(-body.drag * dt)
+        waits = body.once_a_frame and substep.number < substep.total - 1
+        per_dt = 1.0 / (substep.frame_dt if body.once_a_frame else substep.dt)
         for row in range(body.start, body.stop, WIDTH):
-            own = first_lanes(body.stop - row)
-            inverse_mass, force = load(p.inverse_mass, row), load(p.force, row)
-            if body.once_a_frame and substep.total > 1:  # the mean force of the substeps, summed in `pull`
-                impulse = load(p.pull, row) + force * substep.dt
-                store_where(own, p.pull, row, where((inverse_mass > 0.0) & (spread(dt) > 0.0), 0.0, impulse))
-                if dt == 0.0:
-                    continue
-                force = impulse * (1.0 / dt)
-            elif bits(own & load(p.pinned, row)):
-                store_where(own & load(p.pinned, row), p.pull, row, load(p.pull, row) + force * dt)
-            coast = load(p.velocity, row) * dt
-            acceleration = vector(gravity[0], gravity[1], gravity[2]) + force * inverse_mass
-            position = load(p.position, row) + (coast * retained + acceleration * (dt * dt))
-            store_where(own & (inverse_mass > 0.0), p.position, row, position)
-            store_where(own, p.travel, row, coast)
-
-
-class Hold(NamedTuple):
-    """Particles of one cloth that go where they are told."""
-
-    body: int
-    indices: Ints  # (k,)
-    targets: Floats  # (k, 3) m
-    forces: Floats  # (k, 3) N
-    is_pin: bool  # and not a grip
+            own, force = first_lanes(body.stop - row), load(p.force, row)
+            if bits(own & ~(dot(force, force) == 0.0)):
+                store_where(own, p.force, row, 0.0)
+                if waits:
+                    store_where(own, p.held, row, load(p.held, row) + force * (1.0 / substep.total))
+            if not waits:
+                store_where(own & load(p.simulated, row), p.velocity, row, _settled(p, row, per_dt))
 
 
 @frame_kernel
-def carry_pins(holds: Crate[Hold], p: Particles, bodies: NDArray[Any], gravity: Floats, substep: Substep) -> None:
-    """Take held particles one step along the straight line to their targets."""
+def average_forces(p: Particles, bodies: NDArray[Any], substep: Substep) -> None:
+    """In the last substep, give each cloth that steps once a frame its mean force."""
+    for body in bodies:
+        for row in range(body.start, body.stop if body.once_a_frame else 0, WIDTH):
+            own = first_lanes(body.stop - row)
+            store_where(own, p.force, row, load(p.held, row) + load(p.force, row) * (1.0 / substep.total))
+            store_where(own, p.held, row, 0.0)
+
+
+@inline
+def sample_forces(cycle: Any, p: Particles, body: Body) -> None:
+    """Turn what Python systems did before a substep of several cycles into a force that holds through them.
+
+    A force held from the substep's start lags by half of it, and would feed any oscillation that it drives. So a trend
+    that two substeps agree on is extrapolated (the minmod limiter), which leaves a sudden force its exact impulse.
+    The third substep also makes up for the two that had no trend to go by.
+    """
+    lead = (0.0, 0.0, 1.5, 0.5)[min(cycle.substep, 3)] * (1.0 - 1.0 / cycle.count)
+    for row in range(body.start, body.stop if cycle.is_first else 0, WIDTH):
+        own, moved = first_lanes(body.stop - row), load(p.position, row) - load(p.previous, row)
+        force = load(p.force, row) + moved * (load(p.mass, row) * (1.0 / (cycle.count * cycle.dt) ** 2))
+        store_where(own, p.position, row, load(p.previous, row))
+        if cycle.substeps > 2:
+            new, old = force - load(p.sampled, row), load(p.trend, row)
+            store_where(own, p.trend, row, new)
+            store_where(own, p.sampled, row, force)
+            if lead:
+                force += (maximum(minimum(new, old), 0.0) + minimum(maximum(new, old), 0.0)) * lead
+        store_where(own, p.force, row, force)
+
+
+@inline
+def begin_cycle(cycle: Any, p: Particles, body: Body, renews_forces: bool) -> None:
+    """In a substep of several: end the last cycle, and start this one. `renews_forces` if compiled systems add any."""
+    per_dt = 1.0 / cycle.last_dt
+    for row in range(body.start, body.stop, WIDTH):
+        own = first_lanes(body.stop - row)
+        if cycle.is_first:
+            store_where(own, p.origin, row, load(p.previous, row))
+            velocity = load(p.velocity, row)
+        else:
+            velocity = _settled(p, row, per_dt)
+            store_where(own, p.velocity, row, velocity)
+            store_where(own, p.previous, row, load(p.position, row))
+        store_where(own, p.travel, row, velocity * cycle.dt)
+        if renews_forces:
+            source, target = (p.force, p.held) if cycle.is_first else (p.held, p.force)
+            store_where(own, target, row, load(source, row))
+
+
+@inline
+def end_cycles(cycle: Any, p: Particles, body: Body, renews_forces: bool) -> None:
+    """After the last of several, make them look like one step to whatever comes next."""
+    for row in range(body.start, body.stop if cycle.is_last else 0, WIDTH):
+        own = first_lanes(body.stop - row)
+        store_where(own, p.velocity, row, _settled(p, row, 1.0 / cycle.dt))
+        store_where(own, p.previous, row, load(p.origin, row))
+        store_where(own, p.travel, row, load(p.position, row) - load(p.origin, row))
+        if renews_forces:
+            store_where(own, p.held, row, 0.0)
+
+
+@inline
+def integrate(cycle: Any, p: Particles, body: Body, gravity: Floats, holds: ArgumentList[Hold]) -> None:
+    """Move each free particle as if it were alone, by symplectic Euler, and each held one toward its target."""
+    dt, retained, fall = (
+        cycle.dt,
+        body.retained * math.exp(-body.drag * cycle.dt),
+        spread(vector(gravity[0], gravity[1], gravity[2])),
+    )
+    for row in range(body.start, body.stop, WIDTH):
+        own, inverse_mass, coast = first_lanes(body.stop - row), load(p.inverse_mass, row), load(p.velocity, row) * dt
+        acceleration = fall + load(p.force, row) * inverse_mass
+        position = load(p.position, row) + (coast * retained + acceleration * (dt * dt))
+        store_where(own & (inverse_mass > 0.0), p.position, row, position)
+        store_where(own, p.travel, row, coast)
+    carry(cycle, p, body, gravity, holds, dt)
+
+
+@inline
+def carry(cycle: Any, p: Particles, body: Body, gravity: Floats, holds: ArgumentList[Hold], dt: float) -> None:
+    """Take held particles along the straight line that ends at their targets as the frame does."""
+    left = (1.0 - cycle.end) / (1.0 - cycle.start)
     for number in range(len(holds)):
         hold = holds[number]
-        dt = step_of(bodies[hold.body], substep)
-        for pin in range(len(hold.indices) if dt else 0):
-            row = bodies[hold.body].start + hold.indices[pin]
-            for axis in range(3):
-                to_go = hold.targets[pin, axis] - p.previous[axis, row]
-                p.position[axis, row] = hold.targets[pin, axis] - to_go * (1.0 - 1.0 / (substep.total - substep.number))
+        for pin in range(len(hold.indices)):
+            row, target = body.start + hold.indices[pin], get(hold.targets.T, pin)
+            put(p.position, row, target - (target - get(p.previous, row)) * left)
+            put(p.travel, row, get(p.velocity, row) * dt)
             speeding_up = (get(p.position, row) - get(p.previous, row)) / dt - get(p.velocity, row)
-            add(p.pull, row, (vector(gravity[0], gravity[1], gravity[2]) * dt - speeding_up) * p.mass[row])
+            add(
+                p.pull,
+                row,
+                (vector(gravity[0], gravity[1], gravity[2]) * dt - speeding_up) * p.mass[row] + get(p.force, row) * dt,
+            )
 
 
 @frame_kernel
-def collect_pull(holds: Crate[Hold], p: Particles, bodies: NDArray[Any], dt: float) -> None:
+def collect_pull(holds: ArgumentList[Hold], p: Particles, bodies: NDArray[Any], dt: float) -> None:
     """Turn the frame's impulses into mean forces, and clear them."""
     for number in range(len(holds)):
         hold = holds[number]
         for pin, index in enumerate(hold.indices):
             row = bodies[hold.body].start + index
-            for axis in range(3):
-                hold.forces[pin, axis] = p.pull[axis, row] / dt
+            put(hold.forces.T, pin, get(p.pull, row) / dt)
             put(p.pull, row, 0.0)
 
 
 @frame_kernel
-def targets_are_tame(holds: Crate[Hold]) -> bool:
+def targets_are_tame(holds: ArgumentList[Hold]) -> bool:
     tame = True
     for number in range(len(holds)):
         for value in holds[number].targets.flat:
@@ -111,59 +187,26 @@ def targets_are_tame(holds: Crate[Hold]) -> bool:
     return tame
 
 
-@kernel
-def farthest_targets(holds: Crate[Hold], p: Particles, bodies: NDArray[Any], out: Floats) -> None:
-    """Raise each body's entry of `out` to the longest way, along an axis, that a held particle has to go."""
-    for number in range(len(holds)):
-        hold = holds[number]
-        for pin, index in enumerate(hold.indices):
-            for axis in range(3):
-                way = abs(hold.targets[pin, axis] - p.position[axis, bodies[hold.body].start + index])
-                out[hold.body] = max(out[hold.body], way)
-
-
-@frame_kernel
-def end_substep(p: Particles, bodies: NDArray[Any], substep: Substep) -> None:
-    """Add to the velocity whatever motion it did not foresee, so that a write to either is kept. Clear the forces."""
-    for body in bodies:
-        dt = step_of(body, substep)
-        for row in range(body.start, body.stop, WIDTH):
-            force = load(p.force, row)
-            if bits(~(dot(force, force) == 0.0)):
-                store(p.force, row, 0.0)
-            if dt == 0.0:
-                continue
-            surprise = load(p.position, row) - load(p.previous, row) - load(p.travel, row)
-            moving = first_lanes(body.stop - row) & load(p.simulated, row)
-            store_where(moving, p.velocity, row, load(p.velocity, row) + surprise * (1.0 / dt))
-
-
 @inline
-def _first_wild(values: Floats, row: int, wanted: Mask) -> int:
+def _is_tame(values: Floats, row: int) -> Mask:
     value = load(values, row)
-    wild = bits(wanted & ~(dot(value, value) < FARTHEST**2))
-    for number in range(WIDTH if wild else 0):
-        if wild >> number & 1:
-            return row + number
-    return -1
+    return dot(value, value) < FARTHEST**2
 
 
 @frame_kernel
-def first_wild_particle(values: Floats, simulated: Bools, count: int) -> int:
-    """The first simulated row of `values` (3, n) that is not finite, or is enormous; or -1."""
-    for row in range(0, count, WIDTH):
-        found = _first_wild(values, row, first_lanes(count - row) & load(simulated, row))
-        if found >= 0:
-            return found
-    return -1
+def first_wild_particle(p: Particles, count: int, columns: int) -> int:
+    """The first of eight rows among which one is not finite or is enormous, or -1.
 
-
-@frame_kernel
-def first_wild_row(values: Floats, count: int) -> int:
+    It looks at so many `columns` of position, velocity and previous position.
+    """
     for row in range(0, count, WIDTH):
-        found = _first_wild(values, row, first_lanes(count - row))
-        if found >= 0:
-            return found
+        tame = _is_tame(p.position, row)
+        if columns > 1:
+            tame = tame & _is_tame(p.velocity, row)
+        if columns > 2:
+            tame = tame & _is_tame(p.previous, row)
+        if bits(first_lanes(count - row) & load(p.simulated, row) & ~tame):
+            return row
     return -1
 
 

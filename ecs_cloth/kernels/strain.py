@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from ..checks import Bools, Floats
-from .crates import Crate
+from ..checks import Bools, Floats, Ints
+from .arguments import ArgumentList
 from .jit import frame_kernel, inline, kernel
-from .lane_types import WIDTH
-from .lanes import Mask, Real, bits, dot, first_lanes, is_finite, largest, maximum, norm, spread, total, vector, where
 from .memory import gather, load, store
 from .motion import Hold
 from .rows import Edges, Particles
+from .simd import Mask, Real, bits, dot, first_lanes, is_finite, largest, maximum, norm, spread, total, vector, where
+from .simd_types import WIDTH
 
 NO_STRAIN = -1.0  # reported where there is no edge to measure; no edge can read less
 _SUMMARY = ("peak_strain", "mean_strain", "live_edges", "broken_total", "kinetic_energy")
@@ -29,6 +29,14 @@ def store_lengths(p: Particles, e: Edges, start: int, stop: int) -> None:
 @frame_kernel
 def measure_lengths(p: Particles, e: Edges, start: int, stop: int) -> None:
     store_lengths(p, e, start, stop)
+
+
+@kernel
+def strains_of(e: Edges, start: int, ids: Ints, out: Floats) -> None:
+    """Of the rows `start + ids`. NaN where an edge has no rest length."""
+    for index in range(len(ids)):
+        length, rest = e.length[start + ids[index]], e.rest_length[start + ids[index]]
+        out[index] = (length - rest) / rest if rest > 0.0 else math.nan
 
 
 @inline
@@ -58,7 +66,7 @@ class Scan(NamedTuple):
 
 
 @frame_kernel
-def next_to_tear(scans: Crate[Scan], first: int, e: Edges) -> int:
+def next_to_tear(scans: ArgumentList[Scan], first: int, e: Edges) -> int:
     """From `first` on, the next scan that may break an edge, or their count. Those before it are done."""
     for index in range(first, len(scans)):
         scan = scans[index]
@@ -110,7 +118,7 @@ def summarise(p: Particles, e: Edges, bodies: NDArray[Any], thresholds: Floats, 
 
 
 @frame_kernel
-def add_pin_forces(holds: Crate[Hold], out: Floats) -> None:
+def add_pin_forces(holds: ArgumentList[Hold], out: Floats) -> None:
     everywhere = vector(0.0, 0.0, 0.0)
     for number in range(len(holds)):
         hold, pull = holds[number], vector(0.0, 0.0, 0.0)

@@ -8,7 +8,7 @@ from matplotlib.colors import to_rgb
 
 from ..components.labels import Color, check_color
 from ..io.run import Run
-from ..io.still import Camera, Still
+from ..io.still import Camera, FrameData
 from ..world import World
 
 Source: TypeAlias = World | Run
@@ -19,7 +19,7 @@ def check_source(source: object) -> None:
         raise TypeError(f"expected a World, or a run from ec.open_run, not {source!r}")
 
 
-def still_of(source: Source, frame: int | None) -> Still:
+def still_of(source: Source, frame: int | None) -> FrameData:
     check_source(source)
     if isinstance(source, Run):
         return source._still(frame)

@@ -11,6 +11,7 @@ from matplotlib.ticker import PercentFormatter
 from ..components.labels import Color, Style
 from ..core.history import History
 from ..io.run import Run
+from ..world import state_of
 from .common import Source, check_source, literal, prepare_axes
 
 _PEAKS = ("peak_strain", "peak_strain_before_tear")
@@ -66,8 +67,8 @@ def _lines(source: Source, entities: Any, column: str) -> list[_Line]:
         owners: list[Any] = list(source._histories)
         colors = {part.name: part.style.color for part in source._still().parts} if len(source.frames) else {}
     else:
-        owners = sorted({*whole.cloths, *source._log.recorded.entities()})
-        colors = {source._label(entity): style.color for entity, style in source.get_component(Style)}
+        owners = sorted({*whole.cloths, *state_of(source).log.recorded.entities()})
+        colors = {state_of(source).label(entity): style.color for entity, style in source.get_component(Style)}
     if entities is not None:
         wanted: Any = [entities] if isinstance(entities, int | np.integer | str) else entities
         chosen = [source.history(entity) for entity in wanted]

@@ -14,7 +14,7 @@ from ..checks import Floats
 from ..components.labels import Color
 from ..errors import MissingExtra
 from ..io.export.pieces import FLOOR_COLOR, SOLID_COLOR, WATER_COLOR, muddied, muddiness
-from ..io.still import SolidPart, Still
+from ..io.still import FrameData, SolidPart
 from .box import frame_3d
 from .common import Source, literal, prepare_axes, still_of
 
@@ -47,7 +47,7 @@ def scene(
     return result
 
 
-def extent_of(stills: list[Still]) -> Floats:
+def extent_of(stills: list[FrameData]) -> Floats:
     """Points that a picture of all these stills must hold."""
     points = [still.framed() for still in stills]
     points += [
@@ -56,7 +56,7 @@ def extent_of(stills: list[Still]) -> Floats:
     return np.concatenate(points)
 
 
-def colour_scale(stills: list[Still], column: str, limits: tuple[float, float] | None) -> ScalarMappable | None:
+def colour_scale(stills: list[FrameData], column: str, limits: tuple[float, float] | None) -> ScalarMappable | None:
     values = [] if column == "style" else [cloth.by_particle(column) for still in stills for cloth in still.cloths]
     if limits is None:
         everything = np.nan_to_num(np.concatenate(values)) if values else np.zeros(1)
@@ -70,7 +70,13 @@ def colour_scale(stills: list[Still], column: str, limits: tuple[float, float] |
 
 
 def set_stage(
-    axes: Any, extent: Floats, still: Still, column: str, scale: ScalarMappable | None, elevation: float, azimuth: float
+    axes: Any,
+    extent: Floats,
+    still: FrameData,
+    column: str,
+    scale: ScalarMappable | None,
+    elevation: float,
+    azimuth: float,
 ) -> None:
     axes.computed_zorder = False
     axes.view_init(checks.number("elevation", elevation), checks.number("azimuth", azimuth))
@@ -82,7 +88,7 @@ def set_stage(
         bar.ax.tick_params(colors=axes.xaxis.label.get_color())
 
 
-def draw_still(axes: Any, still: Still, extent: Floats, column: str, scale: ScalarMappable | None) -> None:
+def draw_still(axes: Any, still: FrameData, extent: Floats, column: str, scale: ScalarMappable | None) -> None:
     triangles, colours = [np.zeros((0, 3, 3))], [np.zeros((0, 4))]
     for index, cloth in enumerate(still.cloths):
         own = to_rgba_array([cloth.style.color or f"C{index}"])
@@ -118,7 +124,7 @@ def draw_still(axes: Any, still: Still, extent: Floats, column: str, scale: Scal
         axes.add_collection(Poly3DCollection(planes, facecolors=FLOOR_COLOR, zorder=1), autolim=False)
 
 
-def _planes(still: Still, extent: Floats) -> list[Floats]:
+def _planes(still: FrameData, extent: Floats) -> list[Floats]:
     return [solid.mesh(extent)[0] for solid in still.solids if solid.kind == "plane" and len(extent)]
 
 

@@ -13,6 +13,7 @@ from ..io.archive import read_archive, stamp, write_archive
 from ..io.bundles import fingerprint
 from ..io.plugins import plugin_digests
 from ..io.scene import FILE_NAME, Scene, unpack_bundle
+from ..world import state_of
 
 VERSION = 1
 
@@ -55,7 +56,10 @@ def run_case(files: Mapping[str, bytes], plugins: tuple[Any, ...], threads: int 
             world.run(scene.frames())
             whole = world.history()
             histories = {history.name: {**whole, **history} for history in whole.cloths.values()}
-            others = (world.history(entity) for entity in sorted(world._log.recorded.entities() - whole.cloths.keys()))
+            others = (
+                world.history(entity)
+                for entity in sorted(state_of(world).log.recorded.entities() - whole.cloths.keys())
+            )
             histories |= {history.name: dict(history) for history in others}
             histories = histories or {whole.name: dict(whole)}
         except Exception as error:

@@ -1,75 +1,43 @@
 """The curvature force, and its end at a tear."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..components.cloth import Cloth
 from ..components.curvature import Curvature
-from ..components.fabric import Fabric
-from ..components.tearing import EdgeTorn
-from ..core.schedule import Priority
-from ..kernels.graph import add_curvature
-from .base import BuiltIn
-from .relax import force_step
-
-if TYPE_CHECKING:
-    from ..world import World
+from ..components.tearing import announce_retired
+from ..core.schedule import Priority, System
+from ..world import World, state_of
+from .kernels.curvature import add_curvature
 
 
-class ApplyCurvature(BuiltIn):
+class ApplyCurvature(System):
     """Add the force of each `Curvature`."""
 
     priority = Priority.FORCES
     checkpoint_id = "ecs_cloth.apply_curvature"
-
-    def __init__(self) -> None:
-        self._sums = np.zeros((4, 0))
+    requires = (Cloth, Curvature)
 
     def process(self, world: World, dt: float) -> None:
-        tables = world._tables
-        for _, (cloth, curvature) in world._entities.with_all((Cloth, Curvature)):
-            if self._sums.shape[1] < len(curvature.active):
-                self._sums = np.zeros((4, len(curvature.active)))
-            edge_rows = (cloth._edge_rows.start, cloth._edge_rows.stop)
-            add_curvature(
-                tables.p, tables.e, cloth._rows.start, edge_rows, curvature.active, curvature.strength, self._sums
-            )
+        storage = state_of(world).storage
+        for _, (cloth, curvature) in world.get_components(Cloth, Curvature):
+            edge_rows, sums = (cloth.edge_rows.start, cloth.edge_rows.stop), np.zeros((4, len(curvature.active)))
+            add_curvature(storage.p, storage.e, cloth.rows.start, edge_rows, curvature.active, curvature.strength, sums)
 
     def max_dt(self, world: World) -> float:
         """A tenth of a radian of the fastest ripple that it drives. `Springs` takes no notice of substeps."""
-        if not (pairs := world._entities.with_all((Cloth, Curvature))):
+        if not (pairs := world.get_components(Cloth, Curvature)):
             return math.inf
-        strength = max((c.strength for _, (cloth, c) in pairs if isinstance(cloth._material, Fabric)), default=0.0)
-        return min(0.1 / math.sqrt(2 * strength), force_step(world)) if strength else math.inf
+        strength = max((c.strength for _, (cloth, c) in pairs if not cloth.run_state.once_a_frame), default=0.0)
+        return min(0.1 / math.sqrt(2 * strength), state_of(world).force_dt()) if strength else math.inf
 
 
-class SuppressCurvature(BuiltIn):
-    """Drain the queue of retired edges."""
+class SuppressCurvature(System):
+    """Switch off the curvature force at each retired edge, and announce the edge."""
 
     priority = Priority.SUPPRESS_CURVATURE
     checkpoint_id = "ecs_cloth.suppress_curvature"
 
     def process(self, world: World, dt: float) -> None:
-        drain_retired(world)
-
-
-def drain_retired(world: World) -> None:
-    """Switch off the stencils at both ends of each retired edge, and announce it."""
-    queue = world._tables.retired
-    while queue:
-        batch = queue.popleft()
-        ends = batch.cloth.all_edges[batch.edge_ids]
-        if (curvature := batch.cloth._companion(Curvature)) is not None:
-            curvature.active[ends] = False
-        if not world._events.wanted(EdgeTorn):
-            continue
-        for done, ((i, j), strain) in enumerate(zip(ends.tolist(), batch.strains.tolist(), strict=True), start=1):
-            try:
-                world._events.emit(EdgeTorn(batch.entity, i, j, batch.frame, strain))
-            except BaseException:  # the events that are still owed must not go with a handler's error
-                queue.appendleft(batch._replace(edge_ids=batch.edge_ids[done:], strains=batch.strains[done:]))
-                raise
+        announce_retired((state := state_of(world)).storage, state.events)

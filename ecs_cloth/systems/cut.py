@@ -1,44 +1,36 @@
 """Cutting by blades."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from ..checks import Floats
 from ..components.blade import Blade
-from ..core.schedule import Priority
-from ..kernels.sweep import mark_cut_edges
-from .base import BuiltIn
-
-if TYPE_CHECKING:
-    from ..world import World
+from ..core.schedule import Priority, System
+from ..world import World, state_of
+from .kernels.blades import mark_cut_edges
 
 # A blade drawn exactly along a yarn would meet every particle on it, on neither side. In m.
 _ASIDE = np.array([[0.8191725], [0.6710436], [0.5497005]]) * 1e-9
 
 
-class Cut(BuiltIn):
+class Cut(System):
     """Retire the edges that a `Blade` passed through in this frame."""
 
     priority = Priority.TEAR
     checkpoint_id = "ecs_cloth.cut"
-
-    def __init__(self) -> None:
-        self._before = np.zeros((3, 0))
+    _before: Floats | None = None  # (3, n) m: the positions as the substeps began
 
     def process(self, world: World, dt: float) -> None:
-        if not (blades := world._entities.with_one(Blade)):
+        if (before := vars(self).pop("_before", None)) is None:
             return
-        tables = world._tables
-        cut = np.zeros(len(tables.edges), bool)
-        for _, blade in blades:
+        storage = state_of(world).storage
+        cut = np.zeros(len(storage.edges), bool)
+        for _, blade in world.get_component(Blade):
             ends = np.stack([blade.a, blade.b], axis=1)
-            path = np.hstack([ends if blade._last_ends is None else blade._last_ends, ends])
-            mark_cut_edges(self._before, tables.p.position, tables.e, path + _ASIDE, cut)
-            blade._start_here()
-        tables.retire(np.flatnonzero(cut))
+            path = np.hstack([ends if blade.run_state.last_ends is None else blade.run_state.last_ends, ends])
+            mark_cut_edges(before, storage.p.position, storage.e, path + _ASIDE, cut)
+            blade.start_sweep()
+        storage.retire(np.flatnonzero(cut))
 
-    def _before_substeps(self, world: World) -> None:
-        if world._entities.with_one(Blade):
-            self._before = world._tables.p.position.copy()
+    def before_substeps(self, world: World) -> None:
+        if world.get_component(Blade):
+            self._before = state_of(world).storage.p.position.copy()

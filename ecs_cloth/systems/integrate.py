@@ -1,58 +1,64 @@
 """Free flight."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from ..checks import read_only
+from ..collision.colliders import RIGID_STEP
+from ..collision.poses import fly
 from ..components.cloth import Cloth
 from ..components.grip import Grip
-from ..components.pins import Pins
+from ..core.jobs import CompiledSystem, Job
 from ..core.schedule import Priority
-from ..kernels.crates import Crate, crate
-from ..kernels.motion import Hold, carry_pins, collect_pull, integrate
-from .base import BuiltIn
-
-if TYPE_CHECKING:
-    from ..world import World
+from ..kernels.arguments import argument_list
+from ..kernels.motion import Hold, collect_pull, integrate
+from ..world import World, WorldState, state_of
+from ..world.state import NO_HOLD
 
 
-class Integrate(BuiltIn):
-    """Move free particles by their velocity, gravity and forces, and pinned or gripped ones toward their targets."""
+class Integrate(CompiledSystem):
+    """Move free particles and rigid bodies by their velocity and forces, and held particles toward their targets."""
 
     priority = Priority.INTEGRATE
     checkpoint_id = "ecs_cloth.integrate"
 
-    def process(self, world: World, dt: float) -> None:
-        tables, holds = world._tables, holds_of(world)
-        integrate(tables.p, tables.bodies, world._gravity, world._substep)
-        if holds is not None:
-            carry_pins(holds, tables.p, tables.bodies, world._gravity, world._substep)
+    def before_substeps(self, world: World) -> None:
+        for _, grip in world.get_component(Grip):
+            for _, cloth in world.get_component(Cloth) if grip.run_state.closing else ():
+                grip.run_state.close_on(cloth.run_state, grip.radius)
+            _aim(grip)
 
-    def _before_substeps(self, world: World) -> None:
-        for _, grip in world._entities.with_one(Grip):
-            if grip._closing:
-                grip._close_on([cloth for _, cloth in world._entities.with_one(Cloth)])
-            grip._aim()
+    def jobs(self, world: World) -> list[Job]:
+        return (state := state_of(world)).derived(_jobs, state)
 
-    def _after_substeps(self, world: World) -> None:
-        if (holds := holds_of(world)) is not None:
-            collect_pull(holds, world._tables.p, world._tables.bodies, world._substep.frame_dt)
+    def after_substeps(self, world: World) -> None:
+        state = state_of(world)
+        collect_pull(state.holds(), state.storage.p, state.storage.bodies, world.dt)
 
 
-def holds_of(world: World) -> Crate[Hold] | None:
-    return world._tables.derived(_holds, world)
+def _aim(grip: Grip) -> None:
+    """Set its particles' targets for this frame."""
+    state = grip.run_state
+    if (carrier := state.carrier) is not None:
+        pivot, turn = carrier.get_pivot(), carrier.run_state.turn
+        grip.move_about(
+            pivot + turn @ (grip.target - (pivot if state.carrier_start is None else state.carrier_start)), turn
+        )
+        state.carrier_start = read_only(pivot.copy())
+    for held in state.held:
+        held.targets[:] = grip.target + (held.targets - state.start) @ state.turn.T
+    grip.start_sweep()
 
 
-def _holds(world: World) -> Crate[Hold] | None:
-    body = {cloth: index for index, cloth in enumerate(world._tables.cloths)}
-    pinned = world._entities.with_all((Cloth, Pins))
-    holds = [
-        Hold(body[cloth], read_only(pins.indices), pins.targets, pins._forces, True) for _, (cloth, pins) in pinned
+def _jobs(state: WorldState) -> list[Job]:
+    holds: list[list[Hold]] = [[] for _ in state.storage.cloths]
+    for hold in state.holds().items:
+        holds[hold.body].append(hold)
+    jobs = [
+        Job(
+            integrate,
+            (state.storage.p, cloth.body(), state.gravity, argument_list(own, NO_HOLD)),
+            (cloth.entity,),
+            work=0,
+        )
+        for cloth, own in zip(state.storage.cloths, holds, strict=True)
     ]
-    for _, grip in world._entities.with_one(Grip):
-        holds += [
-            Hold(body[cloth], read_only(indices), targets, forces, False)
-            for cloth, indices, targets, forces in grip._held
-        ]
-    return crate(holds) if holds else None
+    landings = state.colliders.landings.items()
+    return jobs + [Job(fly, (*landing.arguments, state.gravity), (entity,), RIGID_STEP) for entity, landing in landings]

@@ -1,50 +1,50 @@
 """Following each `Motion`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ..checks import read_only
 from ..components.grip import Grip
 from ..components.motion import Motion, Movable
-from ..core.schedule import Priority
+from ..core.schedule import Priority, System
 from ..geometry.rotation import matrix_of
-from .base import BuiltIn
-
-if TYPE_CHECKING:
-    from ..world import World
+from ..world import World, state_of
 
 
-class Move(BuiltIn):
+class Move(System):
     """Put things where they must be at the frame's end. They sweep there during it."""
 
     priority = Priority.FRAME_START
     checkpoint_id = "ecs_cloth.move"
+    requires = (Motion,)
 
     def process(self, world: World, dt: float) -> None:
-        for entity, motion in world._entities.with_one(Motion):
+        for entity, motion in world.get_component(Motion):
             # The first part is the one whose position is set. A grip on a collider follows that by itself.
-            parts = [part for part in world._entities.of(entity).values() if isinstance(part, Movable)]
+            parts = [part for part in motion.run_state.companions.values() if isinstance(part, Movable)]
             parts.sort(key=lambda part: isinstance(part, Grip))
             if not parts:
-                raise ValueError(f"{world._label(entity)} has a Motion, but no collider, grip or blade for it to move")
-            if not motion._begun:  # it jumps to the path's start, but a grip takes what it holds along
-                motion._begun = True
+                raise ValueError(
+                    f"{state_of(world).label(entity)} has a Motion, but no collider, grip or blade for it to move"
+                )
+            if not motion.run_state.begun:  # it jumps to the path's start, but a grip takes what it holds along
+                motion.run_state.begun = True
                 _pose(motion, parts, world.time)
                 for part in parts:
                     if not (isinstance(part, Grip) and part.holding):
-                        part._start_here()
+                        part.start_sweep()
             _pose(motion, parts, world.time + dt)
 
 
 def _pose(motion: Motion, parts: list[Movable], time: float) -> None:
-    position, rotation, pivot = motion._at("position", time), motion._at("rotation", time), parts[0]._pivot().copy()
-    before = parts[0]._turned
+    position, rotation, pivot = (
+        motion.value_at("position", time),
+        motion.value_at("rotation", time),
+        parts[0].get_pivot().copy(),
+    )
+    before = parts[0].run_state.turned
     after = before if rotation is None else matrix_of(rotation)
     turn = np.eye(3) if rotation is None else after @ before.T
     for part in parts:
-        if not (isinstance(part, Grip) and part._carrier is not None):
-            part._move((pivot if position is None else position) + turn @ (part._pivot() - pivot), turn)
-    parts[0]._turned = read_only(after)
+        if not (isinstance(part, Grip) and part.run_state.carrier is not None):
+            part.move_about((pivot if position is None else position) + turn @ (part.get_pivot() - pivot), turn)
+    parts[0].run_state.turned = read_only(after)

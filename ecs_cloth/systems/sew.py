@@ -1,63 +1,47 @@
 """Seams and ties."""
 
-from __future__ import annotations
-
-import math
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ..components.links import Link
-from ..components.materials import Springs
+from ..core.jobs import CompiledSystem, Job
 from ..core.schedule import Priority
-from ..kernels.links import Stitches, draw_together
-from .base import BuiltIn
-
-if TYPE_CHECKING:
-    from ..world import World
+from ..world import World, state_of
+from .kernels.stitches import Stitches, draw_together
 
 
-class Sew(BuiltIn):
+class Sew(CompiledSystem):
     """Hold each `Seam` and `Tie` together, and rip the stitches that a frame overloaded."""
 
     priority = Priority.RELAX - 50
     checkpoint_id = "ecs_cloth.sew"
+    requires = (Link,)
 
-    def __init__(self) -> None:
-        self._forget()
-
-    def _forget(self) -> None:
-        self._active: list[tuple[Link, Stitches, bool]] = []  # the last: whether it joins Springs
-
-    def process(self, world: World, dt: float) -> None:
-        substep = world._substep
-        for link, stitches, once_a_frame in self._active:
-            if not once_a_frame or substep.number == substep.total - 1:
-                step = substep.frame_dt if once_a_frame else dt
-                draw_together(world._tables.p, stitches, step, link.speed * step / world.passes)
-
-    def max_dt(self, world: World) -> float:
-        relax = world._running.relax
-        if not self._active or relax is None or all(once_a_frame for _, _, once_a_frame in self._active):
-            return math.inf
-        return relax._cycle(world)
-
-    def _before_substeps(self, world: World) -> None:
-        self._active = []
-        for entity, link in world._entities.with_one(Link):
-            link._forces[:] = 0.0
-            if link._ends and link._intact.any():
-                first, second = link._ends
-                once_a_frame = isinstance(first._material, Springs)
-                if once_a_frame != isinstance(second._material, Springs):
-                    raise ValueError(f"{world._label(entity)} joins Springs to Fabric, which step at different rates")
-                rows = link._first + first._rows.start, link._second + second._rows.start
-                gaps = first.positions[link._first] - second.positions[link._second].mean(axis=1)
+    def before_substeps(self, world: World) -> None:
+        for _, link in world.get_component(Link):
+            (state := link.run_state).forces[:] = 0.0
+            if state.cloths and state.intact.any():
+                first, second = (cloth.run_state for cloth in state.cloths)
+                if first.once_a_frame != second.once_a_frame:
+                    ends = sorted((first, second), key=lambda cloth: not cloth.once_a_frame)
+                    kinds = " to ".join(type(cloth.material).__name__ for cloth in ends)
+                    raise ValueError(f"{state.label} joins {kinds}, which step at different rates")
+                gaps = first.positions[state.first_particles] - second.positions[state.second_particles].mean(axis=1)
                 apart = np.linalg.norm(gaps, axis=1)  # a cloth that was put elsewhere is drawn back gently
-                np.copyto(link._slack, apart, where=apart > link._slack + first._shape.spacing / 4)
-                self._active.append((link, Stitches(*rows, link._intact, link._slack, link._forces), once_a_frame))
+                np.copyto(state.slack, apart, where=apart > state.slack + first.shape.spacing / 4)
 
-    def _after_substeps(self, world: World) -> None:
-        for link, _, _ in self._active:
-            link._forces /= world._substep.frame_dt
-            link._intact &= np.linalg.norm(link._forces, axis=0) <= link._limits()
+    def jobs(self, world: World) -> list[Job]:
+        jobs, p = [], state_of(world).storage.p
+        for _, link in world.get_component(Link):
+            if (state := link.run_state).cloths and state.intact.any():
+                first, second = (cloth.run_state for cloth in state.cloths)
+                rows = state.first_particles + first.rows.start, state.second_particles + second.rows.start
+                stitches = Stitches(*rows, state.intact, state.slack, state.forces)
+                jobs.append(
+                    Job(draw_together, (p, stitches, link.speed), (first.entity, second.entity), work=10 * rows[1].size)
+                )
+        return jobs
+
+    def after_substeps(self, world: World) -> None:
+        for _, link in world.get_component(Link):
+            (state := link.run_state).forces[:] /= world.dt
+            state.intact &= np.linalg.norm(state.forces, axis=0) <= link.get_limits()

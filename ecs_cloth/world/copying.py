@@ -1,28 +1,23 @@
 """Copying a whole world."""
 
-from __future__ import annotations
-
 import contextlib
 import types
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 from ..core.copies import deep_copy
 from ..core.memento import attributes_of
-
-if TYPE_CHECKING:
-    from .world import World
-
-_World = TypeVar("_World", bound="World")
+from ..core.schedule import World
+from .state import state_of
 
 
-def copy_world(world: _World, memo: dict[int, Any]) -> _World:
+def copy_world(world: World, memo: dict[int, Any]) -> Any:
     """As `copy.deepcopy` would, but that shares functions, and a callback would then act on the original.
 
     So one that has closed over the world, or over a part of it, is given the copy's.
     """
     owners = [*world.systems, *(component for _, component in world.get_component(object))]
-    held = [*world._events.handlers(), *(value for owner in owners for value in attributes_of(owner).values())]
+    held = [*state_of(world).events.handlers(), *(value for owner in owners for value in attributes_of(owner).values())]
     functions: dict[int, types.FunctionType] = {}
     while held:
         if isinstance(function := held.pop(), types.FunctionType) and id(function) not in functions:

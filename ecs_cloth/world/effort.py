@@ -1,33 +1,51 @@
-"""Saying so before a frame that will take very long."""
+"""Warnings about how a frame is stepped: that it will take very long, or that its substeps are too few."""
 
-from __future__ import annotations
+import numpy as np
 
-from typing import TYPE_CHECKING
-
+from ..core.driver import cycles_in
 from ..core.schedule import System
-from ..errors import warn
-
-if TYPE_CHECKING:
-    from .world import World
+from ..core.threads import EDGE_RATE
+from ..errors import AccuracyWarning, warn
+from .state import WorldState
 
 SLOW_FRAME = 10.0  # s; a simulated second then takes ten minutes
-# The least that a substep costs, in s. Contact and water cost several times as much, but are not counted.
-SUBSTEP_TIME, ROW_TIME = 2e-5, 1e-7
+SUBSTEP_TIME, ROW_TIME = 2e-5, 1e-7  # the least that a substep costs, in s; water costs several times as much
 
 
-def warn_if_slow(world: World, substeps: int, asker: System | None) -> None:
+def warn_if_slow(state: WorldState, substeps: int, asker: System | None) -> None:
     """From counts and not from the clock, so that it is the same on any machine. Again only if it gets far worse."""
-    tables, relax = world._tables, world._running.relax
-    cloths = 0.0 if relax is None else relax._seconds_in(world.dt)
-    rows = len(tables.particles) + sum(map(len, tables.stores.values()))
-    stepping = substeps * world.passes * (SUBSTEP_TIME + rows * ROW_TIME)
-    if (seconds := cloths + stepping) > max(SLOW_FRAME, 10 * world._warned_of):
-        world._warned_of = seconds
-        if relax is not None and cloths > stepping:
-            cause = relax._slowest(world)
+    islands, storage = state.islands, state.storage
+    cycling = (islands.work_a_frame + islands.work_a_second * state.dt) / EDGE_RATE
+    rows = len(storage.particles) + sum(map(len, storage.stores.values()))
+    stepping = substeps * state.passes * (SUBSTEP_TIME + rows * ROW_TIME)
+    if (seconds := cycling + stepping) > max(SLOW_FRAME, 10 * state.warned_of):
+        state.warned_of = seconds
+        if cycling > stepping:
+            island = max(islands.all, key=lambda own: own.work * cycles_in(state.dt, own.max_dt))
+            system, job = min(island.jobs, key=lambda pair: (pair[1].max_dt, -(pair[1].work or 0)))
+            sizes = [cloth.shape.spacing for cloth in storage.cloths if cloth.entity in island.entities]
+            size, count = f" of about {min(sizes):.2g} m" if sizes else "", cycles_in(state.dt, island.max_dt)
+            need = f"{count:,} cycles" if count > 1 else f"{island.work:.2g} updates"
+            cause = f"{state.label(job.entities[0])}: its {island.edges:,} edges{size} need {need} in {type(system).__name__}. "
+            cause += "Is it in metres? A coarser, softer, heavier or slower cloth needs fewer"
         else:
             who = "the setting" if asker is None else type(asker).__name__
-            passes = f" of {world.passes:,} passes" * (world.passes > 1)
+            passes = f" of {state.passes:,} passes" * (state.passes > 1)
             cause = f"{who} asks for {substeps:,} substeps{passes}. Is something very fast, fine or stiff?"
         time = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:,.0f} minutes"
-        warn(f"frame {world.frame} may take {time} or more on one thread. {cause}", RuntimeWarning)
+        warn(f"frame {storage.frame} may take {time} or more on one thread. {cause}", RuntimeWarning)
+
+
+def warn_if_seldom(state: WorldState) -> None:
+    """As a substep ends: of each cloth that a Python constraint has moved far, after many cycles without it."""
+    p = state.storage.p
+    for cloth in (cloth for cloth in state.storage.cloths if cloth.entity not in state.warned_about):
+        if cycles_in(state.substep.dt, longest := state.islands.longest_cycle([cloth.entity])) > 1:
+            moved = np.abs(p.position[:, cloth.rows] - p.previous[:, cloth.rows] - p.travel[:, cloth.rows])
+            if moved[:, p.inverse_mass[cloth.rows] > 0].max(initial=0.0) > state.tolerance * cloth.shape.spacing:
+                state.warned_about.add(cloth.entity)
+                advice = f"use substeps=None, or {cycles_in(state.dt, longest)} or more"
+                warn(
+                    f"{cloth.label} is moved by a constraint too seldom for its strain to be true; {advice}",
+                    AccuracyWarning,
+                )

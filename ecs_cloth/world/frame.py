@@ -1,26 +1,23 @@
 """One frame, from start to end."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from .. import checks
 from ..components.base import Bound
 from ..components.cloth import Cloth
-from ..components.tables import Phase
-from ..core.schedule import MAX_SUBSTEPS, System
+from ..components.storage import Phase
+from ..components.tearing import announce_retired
+from ..core.driver import cycles_in
+from ..core.schedule import MAX_SUBSTEPS, System, World
 from ..errors import WildInput
 from ..kernels import motion
 from ..kernels.rows import Substep
-from ..systems.curvature import drain_retired
-from ..systems.integrate import holds_of
-from .effort import warn_if_slow
-
-if TYPE_CHECKING:
-    from .world import World
+from .effort import warn_if_seldom, warn_if_slow
+from .plan import SchedulePlan
+from .state import WorldState
 
 _POSITIONS_ARE_FINAL = (
     "from Priority.TEAR down positions are read-only, because tearing must judge the positions that the frame "
@@ -33,129 +30,152 @@ _READ_ONLY = {
 }
 
 
-def run_frame(world: World) -> None:
-    tables, bands, dt = world._tables, world._schedule.bands, world.dt
-    running = world._plan()
-    tables.peak_retired.clear()
-    _run(world, bands.frame_start, dt)
-    if running.plugins_at_start:
-        check_inputs(world)
-    _call(world, running.before)
-    (substeps, asker), world._passes = _count_substeps(world), _count_passes(world)
-    warn_if_slow(world, substeps, asker)
+def run_frame(world: World, state: WorldState) -> None:
+    storage, plan, dt = state.storage, state.plan(), state.dt
+    storage.peak_retired.clear()
+    if plan.frame_start:
+        _run(world, state, plan.frame_start, dt)
+        check_inputs(state)
+        state.check_cloths()
+    state.colliders.begin(dt, state.gravity)
+    _call(world, state, plan.before, "before_substeps")
+    _run_substeps(world, state, plan)
+    _call(world, state, plan.after, "after_substeps")
+    state.colliders.end()
 
-    held = tables.p.force.copy() if substeps > 1 and tables.p.force.any() else None
-    for number in range(substeps):
-        world._substep = Substep(dt / substeps, dt, number, substeps)
-        world._progress = number / substeps
-        if number and held is not None:
-            tables.p.force[...] = held
-        _run_substep(world)
-    _call(world, running.after)
-    if (profile := world._profile) is not None:
-        profile.substeps += substeps
-        profile.cycles += 0 if running.relax is None else substeps * running.relax._cycles_in(dt / substeps)
-
-    world._progress = 1.0
-    tables.enter(Phase.JUDGING)
+    state.progress = 1.0
+    storage.enter(Phase.JUDGING)
     if not world.debug:
-        _run(world, bands.frame_end, dt)
+        _run(world, state, plan.frame_end, dt)
         return
     final = world.particles.position.copy()
-    for last in bands.frame_end:
-        _run(world, (last,), dt)
+    for last in plan.frame_end:
+        _run(world, state, (last,), dt)
         if not np.array_equal(final, world.particles.position, equal_nan=True):
             raise ValueError(
                 f"{type(last).__name__} moved particles through a view kept from earlier: {_POSITIONS_ARE_FINAL}"
             )
 
 
-def _run_substep(world: World) -> None:
-    tables, bands, substep = world._tables, world._schedule.bands, world._substep
-    if tables.retired:
-        drain_retired(world)
-    motion.begin_substep(tables.p, tables.bodies, substep)
-    tables.enter(Phase.FORCES)
-    _run(world, bands.forces, substep.dt)
-    tables.invert_masses()
-    tables.enter(Phase.MOVING)
-    _run(world, bands.integrate, substep.dt)
-    for index in range(world._passes):
-        world._pass_index = index
-        _run(world, bands.passes, substep.dt)
-    world._pass_index = 0
-    motion.end_substep(tables.p, tables.bodies, substep)
+def _run_substeps(world: World, state: WorldState, plan: SchedulePlan) -> None:
+    storage, islands, dt = state.storage, state.islands, state.dt
+    state.solvers.follow(world)
+    islands.survey(world, plan)
+    (total, asker), state.passes = _count_substeps(world, state, plan), _count_passes(world, plan)
+    warn_if_slow(state, total, asker)
+    held, number = storage.p.force.copy() if total > 1 and storage.p.force.any() else None, 0
+    while number < total:
+        state.substep = substep = Substep(dt / total, dt, number, total)
+        state.progress = state.colliders.progress = number / total
+        if number and held is not None:
+            storage.p.force[...] = held
+        announced = bool(storage.retired) and announce_retired(storage, state.events)
+        motion.begin_substep(storage.p, storage.bodies, substep)
+        storage.enter(Phase.FORCES)
+        if plan.python_forces:
+            _run(world, state, plan.python_forces, substep.dt)
+            state.check_cloths()
+        written = (plan.has_python or announced) and state.solvers.follow(world)
+        if written or (islands.table is not None and islands.table.changed):
+            islands.survey(world, plan)
+            if (finer := max((cycles_in(substep.dt, island.max_dt) for island in islands.bound), default=1)) > 1:
+                number, total = number * finer, total * finer
+                state.substep = substep = Substep(dt / total, dt, number, total)
+                motion.begin_substep(storage.p, storage.bodies, substep)
+        _run_cycles(world, state, plan, substep)
+        number += 1
+    if state.profile is not None:
+        state.profile.substeps += total
+        state.profile.cycles += total * cycles_in(dt / total, islands.shortest) * (islands.shortest < math.inf)
 
 
-def _call(world: World, hooks: list[Any]) -> None:
-    profile = world._profile
-    for hook in hooks:
-        if profile is None:
-            hook(world)
-        else:
-            profile._timed(hook.__self__, hook, world)
+def _run_cycles(world: World, state: WorldState, plan: SchedulePlan, substep: Substep) -> None:
+    """The compiled systems, in stages between the Python ones."""
+    storage, islands, is_last = state.storage, state.islands, substep.number == substep.total - 1
+    is_new, table = islands.arrange(world, plan, substep.dt, state.passes, state.threads), islands.table
+    assert table is not None
+    if is_new or not substep.number:
+        table.series_start = substep.number
+    if is_last and substep.total > 1:
+        motion.average_forces(storage.p, storage.bodies, substep)
+    storage.enter(Phase.MOVING)
+    given = substep, state.time_after(storage.frame), state.passes, state.profile
+    for stage, (systems, state.pass_index) in enumerate(islands.groups):
+        table.run(stage, *given)
+        _run(world, state, systems, substep.dt)
+        state.check_cloths()  # before another system can spread the harm, or hide it
+    state.pass_index = 0
+    table.run(len(islands.groups), *given)
+    if is_last and islands.groups and state.substeps is not None:
+        warn_if_seldom(state)
+    motion.end_substep(storage.p, storage.bodies, substep)
 
 
-def _run(world: World, systems: tuple[System, ...], dt: float) -> None:
-    profile, users = world._profile, world._running.users
+def _call(world: World, state: WorldState, systems: Sequence[System], hook: str) -> None:
     for system in systems:
+        began = 0.0 if state.profile is None else state.profile.now()
+        getattr(system, hook)(world)
+        if state.profile is not None:
+            state.profile.add(system, state.profile.now() - began)
+
+
+def _run(world: World, state: WorldState, systems: Sequence[System], dt: float) -> None:
+    profile = state.profile
+    for system in systems:
+        began = 0.0 if profile is None else profile.now()
         try:
-            if profile is None:
-                system.process(world, dt)
-            else:
-                profile._timed(system, system.process, world, dt)
+            system.process(world, dt)
         except Exception as error:
-            reason = _READ_ONLY.get(world._tables.phase)
+            reason = _READ_ONLY.get(state.storage.phase)
             # NumPy's words, and Numba's.
             if reason and ("read-only" in str(error) or "readonly array" in str(error)):
                 raise ValueError(f"{type(system).__name__} wrote to a read-only array. Note that {reason}") from error
             raise
-        if users and id(system) in users:  # before a built-in can spread the harm, or hide it
-            if world._tables.phase is not Phase.JUDGING:
-                world._check_particles()
-            for check in world._running.checks:
-                check(world)
+        if profile is not None:
+            profile.add(system, profile.now() - began)
 
 
-def _count_substeps(world: World) -> tuple[int, System | None]:
-    """And the system that asks for so many."""
-    substeps, asker = world.substeps or 1, None
-    for system in world._running.with_max_dt:
-        longest = system.max_dt(world)
+def _count_substeps(world: World, state: WorldState, plan: SchedulePlan) -> tuple[int, System | None]:
+    """And the system that asks for so many. Unless they are fixed, a Python system gets what its band needs."""
+    wishes: list[tuple[System | None, float | None]] = [(system, system.max_dt(world)) for system in plan.with_max_dt]
+    wishes += [(None, state.cycle_dt(island.entities[:1])) for island in state.islands.bound]
+    if state.substeps is None:
+        wishes += [(system, state.cycle_dt(plan.concerns(system))) for system in plan.python_constraints]
+        wishes += [(s, state.force_dt()) for s in plan.python_forces if state.cycle_dt(plan.concerns(s)) < math.inf]
+    substeps, asker = state.substeps or 1, None
+    for system, longest in wishes:
         if longest is not None and longest != math.inf:
             name = f"{type(system).__name__}.max_dt"
-            needed = world.dt / checks.positive(name, longest) * (1 - 1e-12)
-            if needed > MAX_SUBSTEPS:
+            if (needed := state.dt / checks.positive(name, longest) * (1 - 1e-12)) > MAX_SUBSTEPS:
                 raise ValueError(f"{name} of {longest} s needs more than {MAX_SUBSTEPS:,} substeps in a frame")
             if needed > substeps:
                 substeps, asker = math.ceil(needed), system
     return substeps, asker
 
 
-def _count_passes(world: World) -> int:
-    passes = 1
-    for system in world._running.with_min_passes:
-        passes = max(passes, checks.count(f"{type(system).__name__}.min_passes", system.min_passes(world)))
-    return passes
+def _count_passes(world: World, plan: SchedulePlan) -> int:
+    wishes = (checks.count(f"{type(s).__name__}.min_passes", s.min_passes(world)) for s in plan.with_min_passes)
+    return max(wishes, default=1)
 
 
-def check_inputs(world: World) -> None:
+def check_inputs(state: WorldState) -> None:
     """Refuse what was written in place since the last frame, before anything moves."""
-    tables, holds = world._tables, holds_of(world)
-    if not math.isfinite(sum(world.gravity.tolist())):
-        checks.vector("gravity", world.gravity)
-    sound = motion.inputs_are_sound(tables.p, tables.e, 0, len(tables.particles), 0, len(tables.edges))
-    sound = sound and (holds is None or motion.targets_are_tame(holds))
-    for entity, component in tables.derived(_changeable, world) if sound else world._entities.with_one(Bound):
+    storage = state.storage
+    storage.refresh()
+    if not math.isfinite(sum(state.gravity.tolist())):
+        checks.vector("gravity", state.gravity)
+    sound = motion.inputs_are_sound(storage.p, storage.e, 0, len(storage.particles), 0, len(storage.edges))
+    sound = sound and motion.targets_are_tame(state.holds())
+    for entity, component in state.derived(_changeable, state) if sound else state.entities.with_one(Bound):
         try:
-            component._validate()
+            component.check_values()
             if not sound and isinstance(component, Cloth):
-                component._check_columns()
+                component.run_state.check_columns()
         except WildInput as error:
-            raise WildInput(f"{world._label(entity)}: {error}", entity, world.frame) from None
+            raise WildInput(f"{state.label(entity)}: {error}", entity, storage.frame) from None
         except ValueError as error:
-            raise ValueError(f"{world._label(entity)}: {error}") from None
+            raise ValueError(f"{state.label(entity)}: {error}") from None
 
 
-def _changeable(world: World) -> list[tuple[int, Bound]]:
-    return [(entity, part) for entity, part in world._entities.with_one(Bound) if part._needs_validating()]
+def _changeable(state: WorldState) -> list[tuple[int, Bound]]:
+    return [(entity, part) for entity, part in state.entities.with_one(Bound) if part.needs_checking()]

@@ -1,7 +1,5 @@
 """Ctrl-C: letting a short frame end first, and taking a long one back."""
 
-from __future__ import annotations
-
 import _signal  # type: ignore[import-not-found]
 import _thread
 import contextlib
@@ -11,16 +9,13 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from ..components.base import Bound
 from ..core.memento import Memento
-from ..core.schedule import System
+from ..core.schedule import System, World
 from ..errors import warn
 from .snapshot import Snapshot
-
-if TYPE_CHECKING:
-    from .world import World
+from .state import state_of
 
 PATIENCE = 1.0  # s for which Ctrl-C waits for the frame to end
 OVERHEAD = 0.01  # the share of the time that may go on keeping a state to go back to
@@ -33,7 +28,6 @@ class Interrupts:
 
     def __init__(self) -> None:
         self.active = False
-        self.whole = True  # false from a frame's start until all that follows it is done
         self._saved: tuple[Snapshot, Memento] | None = None
         self._cost = 0.0  # s that saving took
         self._unsaved = self._last_frame = 0.0  # s of frames since, and of the last
@@ -51,7 +45,8 @@ class Interrupts:
         holds = threading.get_ident() == threading.main_thread().ident
         holds = holds and _signal.getsignal(signal.SIGINT) is signal.default_int_handler
         try:
-            self.active, self.whole = True, True
+            self.active, self._state = True, state_of(world)
+            self._state.is_whole = True
             if frames is not None and self._cost < max(BRIEF, frames * self._last_frame):
                 self._unsaved = math.inf
             if holds:
@@ -60,13 +55,12 @@ class Interrupts:
             self.let_through()
         except KeyboardInterrupt:
             self.active = False
-            if not self.whole and self._saved is not None:
-                world._stop_frame()
+            if not self._state.is_whole and self._saved is not None:
+                state_of(world).end_frame(stopped=True)
                 world.restore(self._saved[0])
                 self._saved[1].restore()
-                world._stop_frame()
-                self.whole = True
-            elif not self.whole:
+                self._state.is_whole = True
+            elif not self._state.is_whole:
                 warn(f"frame {world.frame} was stopped part done; `restore` goes back to a known state", RuntimeWarning)
             raise
         finally:
@@ -81,14 +75,14 @@ class Interrupts:
     def frame_begins(self, world: World) -> None:
         if self._unsaved >= min(self._cost / OVERHEAD, max(PATIENCE / 2, 10 * self._cost)):
             began = time.thread_time()
-            stateless = (s for s in world._plan().users.values() if type(s).get_state is System.get_state)
+            stateless = (s for s in world.systems if type(s).get_state is System.get_state)
             with contextlib.suppress(TypeError):  # a state that cannot be copied: the user has asked for no snapshot
                 self._saved = Snapshot(world), Memento(stateless, Bound, LARGE_ARRAY)
             self._cost, self._unsaved = time.thread_time() - began, 0.0
-        self.whole = False
+        self._state.is_whole = False
 
     def frame_ends(self, seconds: float) -> None:
-        self.whole = True
+        self._state.is_whole = True
         self._unsaved, self._last_frame = self._unsaved + seconds, seconds
         self.let_through()
 
@@ -99,7 +93,7 @@ class Interrupts:
     def _hold(self, *_: object) -> None:
         if not self.active:  # it is already on its way
             return
-        if self.whole or self._timer is not None:
+        if self._state.is_whole or self._timer is not None:
             raise KeyboardInterrupt
         self._timer = threading.Timer(PATIENCE, _say_wait if self._saved is None else _interrupt_main_thread)
         self._timer.start()

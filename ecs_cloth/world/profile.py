@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+
+from ..checks import Floats
 
 
 @dataclass
@@ -14,17 +14,23 @@ class Profile:
 
     frames: int = 0
     substeps: int = 0
-    cycles: int = 0  # that the `Fabric` cloth which needs the most took within them
+    cycles: int = 0  # that the island which needs the most took within them
     seconds: float = 0.0  # of real time
     systems: dict[str, float] = field(default_factory=dict)  # s in each, by its class's name
 
-    def _timed(self, system: object, function: Callable[..., Any], *arguments: Any) -> Any:
-        began = time.perf_counter()
-        try:
-            return function(*arguments)
-        finally:
-            name = type(system).__name__
-            self.systems[name] = self.systems.get(name, 0.0) + time.perf_counter() - began
+    now = staticmethod(time.perf_counter)
+
+    def add(self, system: object, seconds: float) -> None:
+        name = type(system).__name__
+        self.systems[name] = self.systems.get(name, 0.0) + seconds
+
+    def share(self, began: float, owners: list[object], seconds: Floats) -> None:
+        """Divide the time since `began` as threads spent these `seconds`, which are then cleared."""
+        scale = min((self.now() - began) / (seconds.sum() or 1.0), 1.0)
+        for owner, spent in zip(owners, seconds.tolist(), strict=True):
+            if owner is not None:
+                self.add(owner, spent * scale)
+        seconds[:] = 0.0
 
     def __str__(self) -> str:
         if not self.frames:

@@ -1,24 +1,22 @@
 """Saving a world's state in memory, and going back to it."""
 
-from __future__ import annotations
-
 import copy
 import weakref
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ..components.binding import bound_in
+from ..components.checked import Checked
 from ..components.cloth import Cloth
 from ..core.copies import deep_copy
 from ..core.entities import Components
 from ..core.memento import Memento, attributes_of
-from ..core.schedule import Entry
+from ..core.schedule import Entry, World
+from ..core.store import table_of
+from .state import state_of
 
-if TYPE_CHECKING:
-    from .world import World
-
-_SETTINGS = ("_dt", "_epoch", "_substeps", "_tolerance")
+_SETTINGS = ("dt", "epoch", "substeps", "tolerance")
 _Build = tuple[dict[int, Components], tuple[Entry, ...]]  # entities and systems
 
 
@@ -26,21 +24,22 @@ class Snapshot:
     """A world between two frames. `World.restore` takes it, any number of times."""
 
     def __init__(self, world: World) -> None:
+        state = state_of(world)
         self._world: weakref.ref[World] | None = weakref.ref(world)
-        self._home, self._rng = world._tables, world.rng
-        self.frame = world.frame
-        self._settings = {name: getattr(world, name) for name in _SETTINGS}
+        self._home, self._rng = state.storage, world.rng
+        self.frame, solvers = world.frame, state.solvers.get_state()
+        self._settings = {name: getattr(state, name) for name in _SETTINGS}
         self._gravity = world.gravity.copy()
         self._random = world.rng.bit_generator.state
-        self._entities, self._last_id = world._entities.table(), world._entities.last_id
-        self._components = Memento(c for components in self._entities.values() for c in components.values())
-        self._names = dict(world._binding.names)
-        self._systems = world._schedule.entries
+        self._entities, self._last_id = state.entities.table(), state.entities.last_id
+        self._components = Memento(_with_states(self._entities))
+        self._names = dict(state.binding.names)
+        self._systems = state.schedule.entries
         self._system_states = self._copied(world, [system.get_state() for _, system in self._systems])
-        self._tables = world._tables.capture()
-        self._stores = {name: store._capture() for name, store in world._stores.items()}
-        self._log = world._log.copy()
-        self._origin: _Build = (self._entities, self._systems) if world._start is None else world._start._origin
+        self._tables = state.storage.capture()
+        self._stores = {name: table_of(store).capture() for name, store in state.storage.stores.items()}
+        self._log, self._solvers = state.log.copy(), solvers
+        self.origin: _Build = (self._entities, self._systems) if state.start is None else state.start.origin
 
     def __repr__(self) -> str:
         return f"<Snapshot after {self.frame} frames>"
@@ -50,54 +49,58 @@ class Snapshot:
 
     def _copied(self, world: World, states: list[Any]) -> list[Any]:
         """What they hold of the world itself stays a reference."""
-        parts = [world, world.rng, world.particles, world.edges, *world._stores.values()]
+        state = state_of(world)
+        parts = [world, world.rng, world.particles, world.edges, *state.storage.stores.values()]
         parts += [component for components in self._entities.values() for component in components.values()]
         parts += [system for _, system in self._systems]
         memo = {id(part): part for part in parts}
-        return [None if state is None else copy.deepcopy(state, memo) for state in states]
+        return [None if own is None else copy.deepcopy(own, memo) for own in states]
 
-    def _restore(self, world: World) -> None:
-        if self._home is not world._tables:
-            self._moved_to(world)._restore(world)
+    def restore_into(self, world: World) -> None:
+        state = state_of(world)
+        if self._home is not state.storage:
+            self._moved_to(world).restore_into(world)
             return
         kept = [component for components in self._entities.values() for component in bound_in(components)]
         for component in kept:
-            if component._tables not in (None, world._tables):
+            if component.run_state.storage not in (None, state.storage):
                 raise ValueError(f"cannot restore: a {type(component).__name__} has since joined another world")
         staying = set(map(id, kept))
-        for components in world._entities.table().values():
-            world._binding.unbind(components, staying)
+        for components in state.entities.table().values():
+            state.binding.unbind(components, staying)
 
         self._components.restore()
-        world._tables.restore(self._tables)
-        for name, store in world._stores.items():
-            store._restore(self._stores.get(name, (0, {})))
-        world._entities.replace_table(self._entities, self._last_id)
-        world._binding.replace_names(self._names)
-        world._log = self._log.copy()
-        vars(world).update(self._settings)
-        world._tables.frame = self.frame
+        state.storage.restore(self._tables)
+        for name, store in state.storage.stores.items():
+            table_of(store).restore(self._stores.get(name, (0, {})))
+        state.entities.replace_table(self._entities, self._last_id)
+        state.solvers.set_state(self._solvers)
+        state.binding.replace_names(self._names)
+        state.log = self._log.copy()
+        vars(state).update(self._settings)
+        state.storage.frame = self.frame
         world.gravity[:] = self._gravity
         world.rng.bit_generator.state = self._random
-        if world._schedule.entries is not self._systems:
-            world._schedule.replace(self._systems)
-        for (_, system), state in zip(self._systems, self._copied(world, self._system_states), strict=True):
-            system.set_state(state)
+        if state.schedule.entries is not self._systems:
+            state.schedule.replace(self._systems)
+        for (_, system), own in zip(self._systems, self._copied(world, self._system_states), strict=True):
+            system.set_state(own)
 
-    def _moved_to(self, world: World) -> Snapshot:
+    def _moved_to(self, world: World) -> "Snapshot":
         """A copy in which each object is the other world's own, if that has one like it."""
-        now = world._entities.table(), world._schedule.entries
-        origin = now if world._start is None else world._start._origin
-        own, theirs = (
+        state = state_of(world)
+        now = state.entities.table(), state.schedule.entries
+        origin = now if state.start is None else state.start.origin
+        mine, theirs = (
             [_outline(*build) for build in builds]
-            for builds in ((self._origin, (self._entities, self._systems)), (origin, now))
+            for builds in ((self.origin, (self._entities, self._systems)), (origin, now))
         )
-        if not any(outline in theirs for outline in own):
-            differences = sorted(set(own[0]) ^ set(theirs[0])) or ["their systems in this order"]
+        if not any(outline in theirs for outline in mine):
+            differences = sorted(set(mine[0]) ^ set(theirs[0])) or ["their systems in this order"]
             raise ValueError(f"this snapshot is of another world, built differently: only one has {differences[0]}")
 
         home = self._home
-        pairs: list[tuple[object, object]] = [(home, world._tables), (self._rng, world.rng)]
+        pairs: list[tuple[object, object]] = [(home, state.storage), (self._rng, world.rng)]
         pairs += [(home.particles, world.particles), (home.edges, world.edges)]
         pairs += [(home.stores[name], world.add_store(name, {})) for name in self._stores]
         pairs += [(source, world) for source in [self._world and self._world()] if source is not None]
@@ -112,8 +115,15 @@ class Snapshot:
                 twin = candidates.get(kind)
                 if twin is not None and paired.isdisjoint(ids := (id(component), id(twin))):
                     paired.update(ids)
-                    pairs += [(component, twin), *_alike(attributes[id(component)], attributes_of(twin))]
+                    both = zip(_with_states({0: {kind: component}}), _with_states({0: {kind: twin}}), strict=True)
+                    for own, other in both:
+                        pairs += [(own, other), *_alike(attributes[id(own)], attributes_of(other))]
         return deep_copy(self, {id(original): twin for original, twin in pairs})
+
+
+def _with_states(entities: dict[int, Components]) -> list[object]:
+    components = [component for own in entities.values() for component in own.values()]
+    return components + [component.run_state for component in components if isinstance(component, Checked)]
 
 
 def _outline(entities: dict[int, Components], systems: tuple[Entry, ...]) -> list[str]:

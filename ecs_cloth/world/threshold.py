@@ -14,6 +14,7 @@ from ..components.tearing import Tearing
 from ..core.events import Events
 from ..core.history import Log
 from ..errors import AccuracyWarning, warn
+from .state import state_of
 from .world import World
 
 SETTLING_DRAG = 5.0  # 1/s; about critical for a metre of cloth swinging
@@ -32,14 +33,14 @@ def suggest_threshold(world: World, entity: int | str, seconds: float = 3.0, mar
 
     The world itself is not touched.
     """
-    entity = world._existing(entity)
+    entity, state = world.entity(entity) if isinstance(entity, str) else entity, state_of(world)
     world.component_for_entity(entity, Cloth)
     frames = math.ceil(checks.non_negative("seconds", seconds) / world.dt)
     checks.non_negative("margin", margin)
-    world._between_frames("suggest a threshold")
+    state.between_frames("suggest a threshold")
     shared = {id(value): value for name, value in vars(world).items() if name not in vars(World())}  # a user's own
     try:
-        twin = copy.deepcopy(world, {**shared, id(world._events): Events(), id(world._log): Log()})
+        twin = copy.deepcopy(world, {**shared, id(state.events): Events(), id(state.log): Log()})
     except TypeError as error:
         raise TypeError(f"a component or system of this world cannot be copied: {error}") from error
     for kind in (Tearing, Blade):
@@ -54,15 +55,15 @@ def suggest_threshold(world: World, entity: int | str, seconds: float = 3.0, mar
         worst = max(worst, twin.peak_strain(entity))
 
     for owner, other in twin.get_component(Cloth):
-        drag = other._companion(Drag)
+        drag = other.run_state.companion(Drag)
         twin.add_component(owner, Drag(max(SETTLING_DRAG, drag.rate if drag else 0.0)))
     quiet_since, deadline = twin.time, twin.time + SETTLING_SECONDS
     while twin.time - quiet_since < 0.5:
         if twin.time >= deadline:
-            warn(f"{world._label(entity)} did not come to rest; `settled` is its last strain", AccuracyWarning)
+            warn(f"{state.label(entity)} did not come to rest; `settled` is its last strain", AccuracyWarning)
             break
         twin.step()
         worst = max(worst, twin.peak_strain(entity))
-        if np.sqrt((cloth.velocities**2).sum(axis=1).mean()) > AT_REST * cloth._shape.spacing:
+        if np.sqrt((cloth.velocities**2).sum(axis=1).mean()) > AT_REST * cloth.run_state.shape.spacing:
             quiet_since = twin.time
     return Suggestion(twin.peak_strain(entity), worst, max(worst, world.tolerance) * (1 + margin))

@@ -3,11 +3,29 @@
 import math
 from typing import NamedTuple
 
-from ...checks import Floats, Ints
-from ...kernels.jit import inline, kernel
-from ...kernels.lane_types import WIDTH
-from ...kernels.lanes import Vector, along, dot, first_lanes, largest, maximum, spread, vector, where
-from ...kernels.memory import get, get_point, load, put, put_point, store
+from ecs_cloth.ext.checks import FARTHEST, Floats, Ints
+from ecs_cloth.ext.simd import (
+    WIDTH,
+    Vector,
+    along,
+    bits,
+    dot,
+    first_lanes,
+    frame_kernel,
+    get,
+    get_point,
+    inline,
+    kernel,
+    largest,
+    load,
+    maximum,
+    put,
+    put_point,
+    spread,
+    store,
+    vector,
+    where,
+)
 
 
 class Cells(NamedTuple):
@@ -33,7 +51,7 @@ class Water(NamedTuple):
     acceleration: Floats  # points, m/s²: all but pressure's
     mobility: Floats  # (n,) 1 / the rest density
     viscosity: Floats  # (n,) m²/s
-    fill: Floats  # (n,) the density over the rest density
+    density_ratio: Floats  # (n,) the density over the rest density
     gradient: Floats  # points, 1/m: of the fill, as this particle alone moves
     stiffness: Floats  # (n,) m/kg: how fast its own pressure lowers its fill
     closing: Floats  # (n,) 1/s: how fast the walls' motion raises its fill
@@ -132,3 +150,15 @@ def drift(position: Floats, velocity: Floats, count: int, dt: float) -> float:
         store(position, at, load(position, at) + moved)
         most = maximum(most, dot(moved, moved))
     return math.sqrt(largest(most))
+
+
+@frame_kernel
+def first_wild_row(values: Floats, count: int) -> int:
+    """The first row of `values` (3, n) that is not finite, or is enormous; or -1."""
+    for row in range(0, count, WIDTH):
+        value = load(values, row)
+        wild = bits(first_lanes(count - row) & ~(dot(value, value) < FARTHEST**2))
+        for number in range(WIDTH if wild else 0):
+            if wild >> number & 1:
+                return row + number
+    return -1

@@ -3,21 +3,26 @@
 import math
 from typing import NamedTuple
 
-from ...checks import Floats
-from ...kernels.jit import inline, kernel
-from ...kernels.lanes import (
+from ecs_cloth.ext.checks import Floats
+from ecs_cloth.ext.simd import (
     TINY,
     Vector,
     along,
     dot,
+    get,
+    get_point,
+    inline,
+    kernel,
+    load,
     maximum,
     quick_total,
     rough_inverse_sqrt,
+    scatter_add,
     spread,
     square_plus,
     vector,
 )
-from ...kernels.memory import get, get_point, load, scatter_add
+
 from .cells import Water
 from .neighbours import Block, list_of
 from .walls import Contacts, Walls, wall_velocity

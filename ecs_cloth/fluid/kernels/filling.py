@@ -2,11 +2,8 @@
 
 import math
 
-from ...checks import Bools, Floats, Ints
-from ...kernels.closest import point_to_triangle
-from ...kernels.jit import kernel
-from ...kernels.lanes import along, cross, maximum, minimum, norm, vector
-from ...kernels.memory import get
+from ecs_cloth.ext.checks import Bools, Floats, Ints
+from ecs_cloth.ext.simd import along, cross, get, kernel, maximum, minimum, norm, point_to_triangle, vector
 
 
 @kernel

@@ -9,10 +9,9 @@ import math
 
 import numpy as np
 
-from ...checks import Bools, Floats, Ints
-from ...kernels.jit import inline, kernel
-from ...kernels.lanes import TINY, Vector, cross, dot, norm, vector
-from ...kernels.memory import get, get_point, put
+from ecs_cloth.ext.checks import Bools, Floats, Ints
+from ecs_cloth.ext.simd import TINY, Vector, cross, dot, get, get_point, inline, kernel, norm, put, vector
+
 from .cells import Water
 from .sheets import Sheets, closest_on, corners_of
 from .smoothing import REACH
@@ -170,7 +169,7 @@ def mesh_contacts(
             count = add_contact(c, count, i, wall, distance, normal, water.spacing)
             u, v, w = corners_of(velocity, mesh, face)
             put(c.drift, count - 1, -(u * weights[1] + v * weights[2] + w * weights[3]))
-        if not flat and count > first and c.fill[first] > 0.0:
+        if not flat and count > first and c.density_ratio[first] > 0.0:
             volume, gradient = _integral(point, mesh, faces, water.spacing, c.normal, range(first, count))
             _weigh_contacts(c, first, count, volume, gradient, water.spacing)
     return count
@@ -186,17 +185,17 @@ def _weigh_contacts(c: Contacts, first: int, stop: int, volume: float, gradient:
     fills, solids, fill_slope, solid_slope = 0.0, TINY, gradient * 0.0, gradient * 0.0
     for k in range(first, stop):
         solid, sheet = _flat(c.distance[k] / spacing)
-        fills, solids = fills - math.log(1.0 - c.fill[k]), solids - math.log(1.0 - solid)
-        fill_slope += get(c.gradient, k) / (1.0 - c.fill[k])
+        fills, solids = fills - math.log(1.0 - c.density_ratio[k]), solids - math.log(1.0 - solid)
+        fill_slope += get(c.gradient, k) / (1.0 - c.density_ratio[k])
         solid_slope -= get(c.normal, k) * (sheet / ((1.0 - solid) * spacing))
-        c.fill[k] = 0.0
+        c.density_ratio[k] = 0.0
         put(c.gradient, k, 0.0)
     whole, scale = -math.log(1.0 - min(volume, 0.95)), fills / solids
     slope = gradient * (scale / ((1.0 - min(volume, 0.95)) * spacing)) + (fill_slope - solid_slope * scale) * (
         whole / solids
     )
-    c.fill[first] = min(1.0 - math.exp(-whole * scale), 0.9)
-    put(c.gradient, first, slope * (1.0 - c.fill[first]))
+    c.density_ratio[first] = min(1.0 - math.exp(-whole * scale), 0.9)
+    put(c.gradient, first, slope * (1.0 - c.density_ratio[first]))
 
 
 @kernel

@@ -2,24 +2,33 @@
 
 from typing import NamedTuple
 
-from ...checks import Floats, Ints
-from ...kernels.jit import inline, kernel
-from ...kernels.lane_types import WIDTH
-from ...kernels.lanes import (
+from ecs_cloth.ext.checks import Floats, Ints
+from ecs_cloth.ext.simd import (
     TINY,
+    WIDTH,
     Mask,
     Real,
     Vector,
+    append_where,
     dot,
     first_lanes,
+    gather,
+    gather_points,
+    get,
+    get_point,
+    inline,
     inverse_sqrt,
+    kernel,
+    load,
+    put_point,
     quick_total,
     spread,
     square_plus,
+    store,
     vector,
     where,
 )
-from ...kernels.memory import append_where, gather, gather_points, get, get_point, load, put_point, store
+
 from .cells import Cells, Water, cell_along, cell_of, nearest_image
 from .sheets import Sheets, drop_parted
 from .smoothing import OWN_FILL, REACH, WALL_VIRIAL, fill, slope
@@ -108,7 +117,7 @@ def weigh(block: Block, water: Water, cells: Cells, with_sums: bool) -> None:
             summed += gradient
             squares += dot(gradient, gradient) * gather(water.mobility, block.others, at)
         if with_sums:
-            water.fill[i], water.stiffness[i] = OWN_FILL + quick_total(filled), quick_total(squares)
+            water.density_ratio[i], water.stiffness[i] = OWN_FILL + quick_total(filled), quick_total(squares)
             put_point(water.gradient, i, quick_total(summed))
 
 
@@ -127,7 +136,7 @@ def report_pressure(block: Block, water: Water, cells: Cells, out: Floats) -> No
             weights, summed = weights + weight, summed + weight * gather(water.pressure, block.others, at)
             virial -= where(real, slope(q) * q, 0.0)
         around = quick_total(weights)
-        all_round = water.fill[i] - OWN_FILL
+        all_round = water.density_ratio[i] - OWN_FILL
         moment = quick_total(virial) / 3 + WALL_VIRIAL * (all_round - around)
         carried = moment * (1.0 - OWN_FILL) / all_round if all_round > 0.3 else 1.0
         out[water.row[i]] = carried * (OWN_FILL * water.pressure[i] + quick_total(summed)) / (OWN_FILL + around)

@@ -9,8 +9,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ...kernels.jit import inline, kernel
-from ...kernels.lane_types import WIDTH
+from ecs_cloth.ext.simd import WIDTH, inline, kernel
+
 from .neighbours import Block
 
 

@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-from ...checks import Floats, Ints
-from ...kernels.jit import kernel
-from ...kernels.lanes import TINY, dot, maximum, norm
-from ...kernels.memory import add, get, get_point, put
+from ecs_cloth.ext.checks import Floats, Ints
+from ecs_cloth.ext.simd import TINY, add, dot, get, get_point, kernel, maximum, norm, put
+
 from .cells import Cells, Water, cell_of
 from .neighbours import list_ranges
 from .smoothing import REACH, fill, slope
@@ -15,23 +14,30 @@ FORCE_REACH = 1.3  # spacings
 FORCE_SCALE = 1.9  # about 1 / the force of a flat wall, half a spacing away
 
 
-class Grains(NamedTuple):
+class BoundaryParticles(NamedTuple):
     position: Floats  # (3, k) m
     normal: Floats  # (3, k)
     area: Floats  # (k,) m²
 
 
 @kernel
-def sum_grains(
-    water: Water, cells: Cells, bounds: Floats, grains: Grains, radial: bool, amount: Floats, way: Floats, ranges: Ints
+def sum_boundary(
+    water: Water,
+    cells: Cells,
+    bounds: Floats,
+    boundary_particles: BoundaryParticles,
+    radial: bool,
+    amount: Floats,
+    way: Floats,
+    ranges: Ints,
 ) -> None:
     """Add to each particle's `amount` of fill, and to `way` (3, n) its gradient or, if `radial`, its repulsion."""
     cell, runs = -1, 0
-    for grain in range(len(grains.area)):
+    for sample in range(len(boundary_particles.area)):
         place, normal, share = (
-            get(grains.position, grain),
-            get(grains.normal, grain),
-            grains.area[grain] / water.spacing**2,
+            get(boundary_particles.position, sample),
+            get(boundary_particles.normal, sample),
+            boundary_particles.area[sample] / water.spacing**2,
         )
         if norm(maximum(maximum(get(bounds, 0) - place, place - get(bounds, 1)), 0.0)) > REACH * water.spacing:
             continue
@@ -55,11 +61,11 @@ def sum_grains(
 
 
 @kernel
-def use_grains(c: Contacts, start: int, stop: int, radial: bool, amount: Floats, way: Floats) -> None:
+def use_boundary(c: Contacts, start: int, stop: int, radial: bool, amount: Floats, way: Floats) -> None:
     """Give each particle's sums to the first of its contacts. The others remain as stops."""
     for k in range(start, stop):
         i = c.particle[k]
-        c.fill[k], amount[i] = min(amount[i], 0.9), 0.0
+        c.density_ratio[k], amount[i] = min(amount[i], 0.9), 0.0
         put(c.gradient, k, get(way, i) * (0.0 if radial else 1.0))
         put(c.repulsion, k, get(way, i) * (1.0 if radial else 0.0))
         put(way, i, 0.0)

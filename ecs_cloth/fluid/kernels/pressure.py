@@ -1,9 +1,23 @@
 """The two halves of a sweep of the pressure solver, and viscosity."""
 
-from ...checks import Floats
-from ...kernels.jit import inline, kernel
-from ...kernels.lanes import dot, maximum, minimum, quick_total, spread, vector, where
-from ...kernels.memory import gather, gather_points, get_point, load, put_point
+from ecs_cloth.ext.checks import Floats
+from ecs_cloth.ext.simd import (
+    dot,
+    gather,
+    gather_points,
+    get_point,
+    inline,
+    kernel,
+    load,
+    maximum,
+    minimum,
+    put_point,
+    quick_total,
+    spread,
+    vector,
+    where,
+)
+
 from .cells import Cells, Water
 from .neighbours import Block, list_of, pairs_at
 from .smoothing import slope
@@ -63,7 +77,7 @@ def relax(
 
 
 @kernel
-def rub(block: Block, water: Water, cells: Cells, dt: float) -> None:
+def add_viscosity(block: Block, water: Water, cells: Cells, dt: float) -> None:
     """Add the acceleration of viscosity (Morris, Fox and Zhu 1997), and of the guard against clumping."""
     for i in range(block.start, block.stop):
         summed, own = spread(vector(0.0, 0.0, 0.0)), water.mobility[i]

@@ -10,12 +10,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...checks import Ints
-from ...kernels.jit import frame_kernel, inline, kernel
-from ...kernels.lane_types import WIDTH
-from ...kernels.lanes import Vector, along, dot, first_lanes, largest, maximum, norm, spread, vector, where
-from ...kernels.memory import add, get, load
-from ...kernels.rows import Particles
+from ecs_cloth.ext.checks import Ints
+from ecs_cloth.ext.simd import (
+    WIDTH,
+    Particles,
+    Vector,
+    add,
+    along,
+    dot,
+    first_lanes,
+    frame_kernel,
+    get,
+    inline,
+    kernel,
+    largest,
+    load,
+    maximum,
+    norm,
+    spread,
+    vector,
+    where,
+)
+
 from .cells import Columns, Water
 from .sheets import Sheets, closest_on, corners_of
 from .smoothing import wall_drag
@@ -161,13 +177,13 @@ def repel(
             _push(water, store, sheets, p, touch, normal * (wanted / give), dt)
     for touch in touches[:count]:
         if touch.grips:
-            _rub(water, store, sheets, p, touch, dt)
+            _add_friction(water, store, sheets, p, touch, dt)
     if pressed:
         _stop_short(water, store, sheets, p, touches[:count], dt)
 
 
 @inline
-def _rub(water: Water, store: Columns, sheets: Sheets, p: Particles, touch: Any, dt: float) -> None:
+def _add_friction(water: Water, store: Columns, sheets: Sheets, p: Particles, touch: Any, dt: float) -> None:
     mass, normal = water.spacing**3 / water.mobility[touch.particle], _normal(touch)
     slide, drag = _relative(water, store, sheets, p, touch, dt), wall_drag(touch.gap / water.spacing)
     rate = sheets.grip[touch.face] * water.viscosity[touch.particle] * drag * dt / water.spacing**2

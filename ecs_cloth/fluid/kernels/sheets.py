@@ -2,23 +2,30 @@
 
 from typing import NamedTuple
 
-from ...checks import Bools, Floats, Ints
-from ...kernels.closest import Weights, point_to_triangle
-from ...kernels.jit import inline, kernel
-from ...kernels.lane_types import WIDTH
-from ...kernels.lanes import (
+from ecs_cloth.ext.checks import Bools, Floats, Ints
+from ecs_cloth.ext.simd import (
     TINY,
+    WIDTH,
     Vector,
+    Weights,
     absolute,
     bits,
     cross,
     dot,
     first_lanes,
+    gather_points,
+    get,
+    get_point,
+    inline,
+    kernel,
+    load,
     maximum,
     minimum,
     norm,
+    point_to_triangle,
+    put,
 )
-from ...kernels.memory import gather_points, get, get_point, load, put
+
 from .cells import Cells, Water, cell_along, cell_near
 from .smoothing import REACH
 

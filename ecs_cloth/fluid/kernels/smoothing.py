@@ -2,8 +2,7 @@
 
 import math
 
-from ...kernels.jit import inline
-from ...kernels.lanes import Real, maximum, where
+from ecs_cloth.ext.simd import Real, inline, maximum, where
 
 REACH = 2.0  # spacings
 OWN_FILL = 1 / math.pi

@@ -1,9 +1,7 @@
 """Water within cloth."""
 
-from ...checks import Floats, Ints
-from ...kernels.jit import kernel
-from ...kernels.lanes import dot, norm, vector
-from ...kernels.memory import get
+from ecs_cloth.ext.checks import Floats, Ints
+from ecs_cloth.ext.simd import dot, get, kernel, norm, vector
 
 
 @kernel

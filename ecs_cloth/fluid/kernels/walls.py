@@ -3,10 +3,26 @@
 import math
 from typing import NamedTuple
 
-from ...checks import Floats, Ints
-from ...kernels.jit import inline, kernel
-from ...kernels.lanes import TINY, Vector, absolute, along, cross, dot, maximum, norm, vector
-from ...kernels.memory import add, get, get_point, put, put_point
+from ecs_cloth.ext.checks import Floats, Ints
+from ecs_cloth.ext.simd import (
+    TINY,
+    Vector,
+    absolute,
+    add,
+    along,
+    cross,
+    dot,
+    get,
+    get_point,
+    inline,
+    kernel,
+    maximum,
+    norm,
+    put,
+    put_point,
+    vector,
+)
+
 from .cells import Water
 from .smoothing import wall_drag, wall_fill
 
@@ -42,7 +58,7 @@ class Contacts(NamedTuple):
     particle: Ints
     wall: Ints
     distance: Floats  # m
-    fill: Floats
+    density_ratio: Floats
     normal: Floats  # (3, n)
     gradient: Floats  # (3, n) 1/m
     drift: Floats  # (3, n) m/s, of a mesh there
@@ -97,7 +113,7 @@ def distance_to(solid: Solid, point: Vector, spacing: float) -> tuple[float, Vec
 @inline
 def add_contact(c: Contacts, count: int, i: int, wall: int, distance: float, normal: Vector, spacing: float) -> int:
     c.particle[count], c.wall[count], c.distance[count] = i, wall, distance
-    c.fill[count], change = wall_fill(distance / spacing)
+    c.density_ratio[count], change = wall_fill(distance / spacing)
     put(c.normal, count, normal)
     put(c.drift, count, 0.0)
     put(c.repulsion, count, 0.0)
@@ -158,15 +174,17 @@ def add_walls(water: Water, walls: Walls, c: Contacts, count: int, open_share: F
     """
     open_share[: water.size], crowd[:] = 1.0, 0.0
     for k in range(count):
-        open_share[c.particle[k]] *= 1.0 - c.fill[k]
+        open_share[c.particle[k]] *= 1.0 - c.density_ratio[k]
     for k in range(count):
         i = c.particle[k]
-        put(c.gradient, k, get(c.gradient, k) * (open_share[i] / (1.0 - c.fill[k])))
+        put(c.gradient, k, get(c.gradient, k) * (open_share[i] / (1.0 - c.density_ratio[k])))
         put_point(water.gradient, i, get_point(water.gradient, i) + get(c.gradient, k) * 0.5)
         crowd[c.wall[k]] += norm(get(c.gradient, k))
     exposed = 0  # half of a wall's gradient is its image's own motion; the rest balances the neighbours'
     for i in range(water.size):
-        exposed += norm(get_point(water.gradient, i)) * water.spacing > EXPOSED or water.fill[i] < 0.5 * open_share[i]
+        exposed += (
+            norm(get_point(water.gradient, i)) * water.spacing > EXPOSED or water.density_ratio[i] < 0.5 * open_share[i]
+        )
     for k in range(count):
         wall = c.wall[k]
         put_point(water.gradient, c.particle[k], get_point(water.gradient, c.particle[k]) + get(c.gradient, k) * 0.5)
@@ -175,7 +193,7 @@ def add_walls(water: Water, walls: Walls, c: Contacts, count: int, open_share: F
             mobility = (walls.inverse_mass[wall] + dot(lever, _turned(walls, wall, lever))) * water.spacing**3
             water.stiffness[c.particle[k]] += 0.5 * norm(get(c.gradient, k)) * crowd[wall] * mobility
     for i in range(water.size):
-        water.fill[i] += 1.0 - open_share[i]
+        water.density_ratio[i] += 1.0 - open_share[i]
         water.stiffness[i] += water.mobility[i] * dot(get_point(water.gradient, i), get_point(water.gradient, i))
     return exposed
 
@@ -201,7 +219,7 @@ def close_in(water: Water, walls: Walls, c: Contacts, count: int) -> None:
 
 
 @kernel
-def rub_walls(water: Water, walls: Walls, c: Contacts, count: int, dt: float) -> None:
+def add_wall_viscosity(water: Water, walls: Walls, c: Contacts, count: int, dt: float) -> None:
     """Add the acceleration of friction, and of walls that repel."""
     for k in range(count):
         i, normal = c.particle[k], get(c.normal, k)

@@ -1,20 +1,17 @@
 """Carving the ground, and carrying the soil."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...kernels.memory import padded
+from ecs_cloth import World
+from ecs_cloth.ext import state_of
+from ecs_cloth.ext.simd import padded
+
 from ..erodible import Erodible
 from ..fluid import water_store
 from ..kernels.erosion import Soil, erode, pass_on
-from .pace import WaterSystem, pace_of, step_of
-
-if TYPE_CHECKING:
-    from ...world import World
+from .base import WaterSystem, frame_of, step_of
 
 
 class Erode(WaterSystem):
@@ -25,33 +22,36 @@ class Erode(WaterSystem):
 
     priority = 555
     checkpoint_id = "ecs_cloth.fluid.erode"
+    requires = (Erodible,)
 
     def process(self, world: World, dt: float) -> None:
-        if not (soils := pace_of(world)._now.soils) or (step := step_of(world)) is None:
+        if not (soils := frame_of(world).soils) or (step := step_of(world)) is None:
             return
-        water, column = step._water, water_store(world._tables)["sediment"]
+        water, column = step.water, water_store(world)["sediment"]
         sediment, down, walls = (
             column[step.rows],
             world.gravity / (math.hypot(*world.gravity) or 1.0),
-            step._around.walls,
+            step.around.walls,
         )
-        for wall, pose in enumerate(step._around.poses):
-            if (found := soils.get(pose.collider)) is not None:
-                found[1].origin[:2] = pose.nodes[0, :2]
-                erode(water, walls, step._contacts.found, step._contacts.count, wall, found[1], down, sediment, step.dt)
+        for wall, pose in enumerate(step.around.poses):
+            if (found := soils.get(pose.pose.collider)) is not None:
+                found[1].origin[:2] = pose.pose.nodes[0, :2]
+                erode(water, walls, step.contacts.found, step.contacts.count, wall, found[1], down, sediment, step.dt)
         if sediment.any():
             first, after = next(iter(soils.values()))[0], padded(water.size)
-            step._lists.each_in_turn(pass_on, water, sediment, down * first.settling, first.diffusion, step.dt, after)
+            step.lists.each_in_turn(pass_on, water, sediment, down * first.settling, first.diffusion, step.dt, after)
             sediment = after[: water.size]
         column[step.rows] = sediment
 
-    def _before_substeps(self, world: World) -> None:
-        pace_of(world)._now.soils = soils = {}
-        for _, erodible in world._entities.with_one(Erodible):
-            water_store(world._tables).add_column("sediment")
-            ground, shape = erodible._ground, erodible._ground.heights.shape
+    def before_substeps(self, world: World) -> None:
+        frame_of(world).soils = soils = {}
+        for _, erodible in world.get_component(Erodible):
+            water_store(world).add_column("sediment")
+            ground, shape = erodible.run_state.ground, erodible.run_state.ground.heights.shape
             wide, deep = ground.size / (np.array(shape[::-1]) - 1)
-            available = np.maximum(erodible.depth + erodible.change, 0.0) * erodible.density * erodible._areas()
+            available = (
+                np.maximum(erodible.depth + erodible.change, 0.0) * erodible.density * erodible.run_state.areas()
+            )
             hardness = np.array(np.broadcast_to(erodible.hardness, shape), order="C")
             settings = (
                 erodible.critical_stress,
@@ -65,12 +65,14 @@ class Erode(WaterSystem):
                 Soil(ground.origin.copy(), (wide, deep), hardness, available, np.zeros(shape), *settings),
             )
 
-    def _after_substeps(self, world: World) -> None:
-        for erodible, soil in pace_of(world)._now.soils.values():
-            if soil.gained.shape != erodible._ground.heights.shape:
-                raise ValueError(f"{world._label(erodible._entity)}: its heights changed shape as water carved them")
-            capacity = erodible.density * erodible._areas()  # kg/m
-            erodible._ground.heights[:] += soil.gained / capacity
-            erodible._change = change = erodible.change + soil.gained / capacity
+    def after_substeps(self, world: World) -> None:
+        for erodible, soil in frame_of(world).soils.values():
+            if soil.gained.shape != erodible.run_state.ground.heights.shape:
+                raise ValueError(
+                    f"{state_of(world).label(erodible.run_state.entity)}: its heights changed shape as water carved them"
+                )
+            capacity = erodible.density * erodible.run_state.areas()  # kg/m
+            erodible.run_state.ground.heights[:] += soil.gained / capacity
+            erodible.run_state.change = change = erodible.change + soil.gained / capacity
             for name, sign in (("cut", -1), ("fill", 1)):
-                world._log.record((erodible._entity, name), float((np.maximum(sign * change, 0) * capacity).sum()))
+                world.record(name, (np.maximum(sign * change, 0) * capacity).sum(), erodible.run_state.entity)

@@ -1,21 +1,17 @@
 """Keeping water's volume."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
-from ... import checks
-from ...checks import Floats
-from ...errors import AccuracyWarning, warn
+from ecs_cloth import AccuracyWarning, World
+from ecs_cloth.ext import checks, state_of, warn
+from ecs_cloth.ext.checks import Floats
+
 from ..kernels import pressure as kernels
 from ..kernels.walls import close_in, press
 from ..step import WaterStep
-from .pace import WaterSystem, pace_of, step_of
-
-if TYPE_CHECKING:
-    from ...world import World
+from .base import WaterSystem, frame_of, step_of
 
 GAIN, MOST_MOMENTUM = 0.6, 0.85  # of Jacobi's sweeps, as a heavy ball
 WARM = 0.5  # of the last pressure; with all of it, what a solve leaves over would ring
@@ -39,7 +35,7 @@ class SolvePressure(WaterSystem):
 
     priority = 560
     checkpoint_id = "ecs_cloth.fluid.solve_pressure"
-    _checks: ClassVar = {
+    field_checks: ClassVar = {
         "tolerance": checks.positive,
         "divergence_tolerance": checks.positive,
         "most_sweeps": checks.count,
@@ -51,18 +47,20 @@ class SolvePressure(WaterSystem):
     def process(self, world: World, dt: float) -> None:
         if (step := step_of(world)) is None:
             return
-        slack = ENCLOSED_SLACK * step._is_enclosed
+        slack = ENCLOSED_SLACK * step.is_enclosed
         steadying, sweeps = self._remove_divergence(step, slack)
         step.velocities[:] += step.accelerations * step.dt
-        walls = step._around.walls
-        walls.velocity[:, walls.inverse_mass > 0] += world.gravity[:, None] * (step.dt + dt) / 2
+        walls = step.around.walls
+        walls.velocity[:, walls.inverse_mass > 0] += (
+            world.gravity[:, None] * (step.dt + min(dt, state_of(world).cycle_dt())) / 2
+        )
         excess = step.fills - 1 - slack
         # Cloth undoes part of each step's relief, more in deeper water. Under a cap, water would pile up on it.
-        np.minimum(excess, MOST_RELIEF, out=excess, where=~step._is_near_cloth())
+        np.minimum(excess, MOST_RELIEF, out=excess, where=~step.is_near_cloth())
         start = np.maximum(step.pressures * WARM, 0.0)
         holding, more = self._solve(step, excess, start, self.tolerance, 0.0)
         step.pressures[:] = holding + steadying
-        (now := pace_of(world)._now).sweeps += sweeps + more
+        (now := frame_of(world)).sweeps += sweeps + more
         squeeze = np.maximum(step.fills - 1, 0).mean()
         if not now.warned and squeeze > CRUSHED * (1 + FEW / len(excess)):
             now.warned = True
@@ -79,13 +77,13 @@ class SolvePressure(WaterSystem):
         self, step: WaterStep, excess: Floats, pressure: Floats, enough: float, share: float
     ) -> tuple[Floats, int]:
         """Until the mean error is under `enough`, or that `share` of the first. Applies and returns the pressures."""
-        water, walls, dt = step._water, step._around.walls, step.dt
-        near, floating = (step._contacts.found, step._contacts.count), walls.inverse_mass.any()
+        water, walls, dt = step.water, step.around.walls, step.dt
+        near, floating = (step.contacts.found, step.contacts.count), walls.inverse_mass.any()
         received, other, sweep = (walls.impulse.copy(), walls.twist.copy()), pressure.copy(), 0
-        trial = step._trial if pressure.any() else water.velocity
+        trial = step.trial if pressure.any() else water.velocity
         while True:
-            if trial is step._trial:
-                step._lists.each(kernels.push, water, pressure, dt, trial)
+            if trial is step.trial:
+                step.lists.each(kernels.push, water, pressure, dt, trial)
             if floating:
                 press(water, walls, *near, pressure, dt)
             if floating or not sweep:
@@ -93,13 +91,13 @@ class SolvePressure(WaterSystem):
                 walls.impulse[:], walls.twist[:] = received
             momentum = min(sweep / (sweep + 2), MOST_MOMENTUM)
             error = (
-                step._lists.each(kernels.relax, water, trial, excess, pressure, other, dt, GAIN, momentum) / water.size
+                step.lists.each(kernels.relax, water, trial, excess, pressure, other, dt, GAIN, momentum) / water.size
             )
             enough = enough if sweep else max(enough, share * error)
             sweep += 1
             if (not error > enough and (share or sweep >= LEAST_SWEEPS)) or sweep > self.most_sweeps:
                 break
-            pressure, other, trial = other, pressure, step._trial
+            pressure, other, trial = other, pressure, step.trial
         water.velocity[: water.size] = trial[: water.size]
         press(water, walls, *near, pressure, dt)
         return pressure, sweep

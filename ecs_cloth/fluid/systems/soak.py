@@ -1,26 +1,22 @@
 """Cloth that takes up water, and lets it go."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...checks import Bools, Floats, Ints
-from ...components.cloth import Cloth
-from ...core.schedule import Priority
+from ecs_cloth import Cloth, Priority, World
+from ecs_cloth.ext import state_of
+from ecs_cloth.ext.checks import Bools, Floats, Ints
+from ecs_cloth.ext.simd import particles_of
+
 from ..components import Absorbent
 from ..fluid import Fluid, water_store
 from ..kernels.sheets import measure_gaps
 from ..kernels.soaking import wick
 from ..placing import is_reachable
 from ..step import columns_of
-from .pace import WaterSystem, pace_of
+from .base import WaterSystem, check_water, frame_of
 from .pour import remove_water
-
-if TYPE_CHECKING:
-    from ...world import World
 
 TOUCHING = 0.8  # spacings
 DROP_GAP = 0.9  # spacings below the cloth
@@ -31,21 +27,23 @@ class Soak(WaterSystem):
 
     priority = Priority.TEAR  # before a user's system can remove particles
     checkpoint_id = "ecs_cloth.fluid.soak"
+    requires = (Cloth, Absorbent)
 
     def process(self, world: World, dt: float) -> None:
-        if not (towels := world._entities.with_all((Cloth, Absorbent))):
+        if not (towels := world.get_components(Cloth, Absorbent)):
             return
-        world._check_particles()
+        state_of(world).check_cloths()
+        check_water(world)
         for name in ("absorbed", "wetness"):
             world.particles.add_column(name, float, 0.0)
-        store, fluids = water_store(world._tables), dict(world._entities.with_one(Fluid))
+        store, fluids = water_store(world), dict(world.get_component(Fluid))
         rows, corners = _touching(world)
         taken, drops = np.zeros(len(store), bool), list[tuple[Fluid, Floats, Floats]]()
         gravity = math.hypot(*world.gravity)
         down = world.gravity / (gravity or 1.0)
         for entity, (cloth, towel) in towels:
             held = world.particles["absorbed"][cloth.rows]
-            room = towel.capacity * cloth._shape.shares()
+            room = towel.capacity * cloth.run_state.shape.shares()
             own = (corners[:, 0] >= cloth.rows.start) & (corners[:, 0] < cloth.rows.stop) & ~taken[rows]
             wet = np.zeros(len(held), bool)
             wet[corners[own] - cloth.rows.start] = True
@@ -56,12 +54,12 @@ class Soak(WaterSystem):
             masses = np.zeros(max(fluids, default=0) + 1)
             masses[list(fluids)] = [fluid.particle_mass for fluid in fluids.values()]
             offered = masses[store.owner[order]]
-            if len(chosen := order[np.cumsum(offered) - offered < wanted.sum() - towel._taken]):
-                taken[chosen], towel._source = True, int(store.owner[chosen[0]])
-                towel._taken += float(offered[: len(chosen)].sum())
-            if soaked := min(towel._taken, float(wanted.sum())):
+            if len(chosen := order[np.cumsum(offered) - offered < wanted.sum() - towel.run_state.taken]):
+                taken[chosen], towel.run_state.source = True, int(store.owner[chosen[0]])
+                towel.run_state.taken += float(offered[: len(chosen)].sum())
+            if soaked := min(towel.run_state.taken, float(wanted.sum())):
                 held += wanted * (soaked / wanted.sum())
-                towel._taken -= soaked
+                towel.run_state.taken -= soaked
             wick(
                 cloth.positions.T.copy(),
                 np.array(cloth.edges, np.int64),
@@ -71,28 +69,28 @@ class Soak(WaterSystem):
                 (towel.spread, towel.retention, towel.seep),
                 dt,
             )
-            if (fluid := fluids.get(towel._source)) is not None:
+            if (fluid := fluids.get(towel.run_state.source)) is not None:
                 drops += [(fluid, *drop) for drop in _drip(world, cloth, towel, fluid, held, room, wet, down)]
-            cloth._carry(held)
+            cloth.run_state.carry(held)
             world.particles["wetness"][cloth.rows] = np.divide(held, room, out=np.zeros(len(held)), where=room > 0)
-            towel._absorbed = float(held.sum()) + towel._taken + towel._gathered
-            world.record("absorbed", towel._absorbed, entity)
+            towel.run_state.absorbed = float(held.sum()) + towel.run_state.taken + towel.run_state.gathered
+            world.record("absorbed", towel.run_state.absorbed, entity)
         remove_water(world, taken)
         for fluid, place, velocity in drops:
-            fluid._add(place[None], velocity)
+            fluid.run_state.add(place[None], velocity)
 
 
 def _touching(world: World) -> tuple[Ints, Ints]:
     """Pairs of a particle's row in the water's store, and the rows (k, 3) of a face that it touches."""
-    step, now = (pace := pace_of(world))._step, pace._now
-    intact = now.weighed and len(water_store(world._tables)) == step._water.size
-    if not intact or step._sheets is None or not len(step._sheets.face):
+    step = (now := frame_of(world)).step
+    intact = now.weighed and len(water_store(world)) and len(water_store(world)) == step.water.size
+    if not intact or step.sheets is None or not len(step.sheets.face):
         return np.zeros(0, np.int64), np.zeros((0, 3), np.int64)
-    rows = np.repeat(step.rows, np.diff(step._sheets.first[:-1]))
-    corners = step._sheets.corners[step._sheets.face]
+    rows = np.repeat(step.rows, np.diff(step.sheets.first[:-1]))
+    corners = step.sheets.corners[step.sheets.face]
     gaps = np.empty(len(rows))
-    measure_gaps(columns_of(world).position, rows, world._tables.p.position, step._sheets, gaps)
-    touching = gaps < TOUCHING * step._water.spacing
+    measure_gaps(columns_of(world).position, rows, particles_of(world).position, step.sheets, gaps)
+    touching = gaps < TOUCHING * step.water.spacing
     return rows[touching], corners[touching]
 
 
@@ -102,13 +100,16 @@ def _drip(
     """What overfills the cloth is gathered, and falls in whole particles from where it came, as there is room."""
     over = np.maximum(held - room, 0.0)
     held -= over
-    towel._taken += float(over[wet].sum())  # under water it only goes round again
-    towel._gathered += float(over[~wet].sum())
-    if towel._taken > 2 * fluid.particle_mass:
-        towel._gathered, towel._taken = towel._gathered + towel._taken - fluid.particle_mass, fluid.particle_mass
+    towel.run_state.taken += float(over[wet].sum())  # under water it only goes round again
+    towel.run_state.gathered += float(over[~wet].sum())
+    if towel.run_state.taken > 2 * fluid.particle_mass:
+        towel.run_state.gathered, towel.run_state.taken = (
+            towel.run_state.gathered + towel.run_state.taken - fluid.particle_mass,
+            fluid.particle_mass,
+        )
     chances, drops = over * ~wet, list[tuple[Floats, Floats]]()
-    count = min(int(towel._gathered / fluid.particle_mass), int(np.count_nonzero(chances)))
-    others = water_store(world._tables).position
+    count = min(int(towel.run_state.gathered / fluid.particle_mass), int(np.count_nonzero(chances)))
+    others = water_store(world).position
     for index in world.rng.choice(len(over), count, replace=False, p=chances / chances.sum()) if count else ():
         ways = np.array([down, -down]) * DROP_GAP * fluid.spacing  # on top, if the cloth lies on something
         clear = is_reachable(world, cloth.positions[index] + 1e-3 * ways, cloth.positions[index] + 1.3 * ways)
@@ -116,5 +117,5 @@ def _drip(
         nearest = np.linalg.norm(np.vstack([others, *(drop[0] for drop in drops)]) - place, axis=1).min(initial=np.inf)
         if clear.any() and nearest > TOUCHING * fluid.spacing:
             drops.append((place, cloth.velocities[index].copy()))
-            towel._gathered -= fluid.particle_mass
+            towel.run_state.gathered -= fluid.particle_mass
     return drops

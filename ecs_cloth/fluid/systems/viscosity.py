@@ -1,15 +1,10 @@
 """Friction within water, and along walls."""
 
-from __future__ import annotations
+from ecs_cloth import World
 
-from typing import TYPE_CHECKING
-
-from ..kernels.pressure import rub
-from ..kernels.walls import rub_walls
-from .pace import WaterSystem, step_of
-
-if TYPE_CHECKING:
-    from ...world import World
+from ..kernels.pressure import add_viscosity
+from ..kernels.walls import add_wall_viscosity
+from .base import WaterSystem, step_of
 
 
 class Viscosity(WaterSystem):
@@ -20,5 +15,5 @@ class Viscosity(WaterSystem):
 
     def process(self, world: World, dt: float) -> None:
         if step := step_of(world):
-            step._lists.each(rub, step._water, step._cells, step.dt)
-            rub_walls(step._water, step._around.walls, step._contacts.found, step._contacts.count, step.dt)
+            step.lists.each(add_viscosity, step.water, step.cells, step.dt)
+            add_wall_viscosity(step.water, step.around.walls, step.contacts.found, step.contacts.count, step.dt)

@@ -79,7 +79,7 @@ def glb(pieces: Iterable[Piece], names: Names, axes: Any = Y_UP) -> bytes:
     scene = trimesh.Scene()
     for whole in pieces:
         piece = whole.split_at_seams()
-        texture = piece.part.style._image if piece.uv is not None else None
+        texture = piece.part.style.run_state.image if piece.uv is not None else None
         if not len(piece.cells):
             continue
         if piece.is_rope:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...checks import Floats, Ints
 from ...core.files import identifier
-from ..still import ClothPart, Part, Still
+from ..still import ClothPart, FrameData, Part
 
 SOLID_COLOR, FLOOR_COLOR, WATER_COLOR = "#b4b8c0", "#e6e6e6", "#4a9be0"
 _SHARP = np.radians(30)  # between a triangle and the mean at its corner
@@ -84,7 +84,7 @@ def _unit(vectors: Floats) -> Floats:
     return np.where(lengths > 0, vectors / np.where(lengths > 0, lengths, 1), (0, 0, 1))
 
 
-def pieces_of(still: Still, around: Floats | None = None, water: bool = True) -> Iterator[Piece]:
+def pieces_of(still: FrameData, around: Floats | None = None, water: bool = True) -> Iterator[Piece]:
     """The cloths, the `water`'s surfaces and, given points `around` which to cut the planes, the colliders."""
     from matplotlib.colors import to_rgb
 

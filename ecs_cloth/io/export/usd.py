@@ -12,7 +12,7 @@ from ...core.files import atomic, write_whole
 from ...errors import require
 from ...geometry.images import suffix_of
 from ..frames import FrameReader
-from ..still import ClothPart, SolidPart, Still, WaterPart
+from ..still import ClothPart, FrameData, SolidPart, WaterPart
 from .pieces import Names, Piece, pieces_of
 
 ROPE_WIDTH = 0.004  # m
@@ -43,7 +43,7 @@ def write(stills: FrameReader, chosen: Sequence[int], path: Path) -> list[Path]:
         for name, piece in present.items():
             if name not in tracks:
                 texture = None
-                if (image := piece.part.style._image) and piece.uv is not None:
+                if (image := piece.part.style.run_state.image) and piece.uv is not None:
                     textures[texture := path.with_name(f"{path.stem}_{name}{suffix_of(image)}")] = image
                 tracks[name] = _Track(stage, f"/Scene/{name}", piece, texture, {first, before} - {still.frame})
             tracks[name].add(piece, _velocities(piece, still.time, nearby, around), still.frame)
@@ -60,7 +60,7 @@ def write(stills: FrameReader, chosen: Sequence[int], path: Path) -> list[Path]:
     return [path, *textures]
 
 
-def _velocities(piece: Piece, time: float, nearby: list[Still], around: Floats) -> Floats:
+def _velocities(piece: Piece, time: float, nearby: list[FrameData], around: Floats) -> Floats:
     """(v, 3) m/s. Water's are stored. The others' come from the stored frames `nearby`, which include this one."""
     part, times, places = piece.part, [], []
     if isinstance(part, WaterPart):

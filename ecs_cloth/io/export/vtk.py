@@ -11,7 +11,7 @@ from ...core.files import atomic, identifier, write_whole
 from ...errors import require
 from ..archive import Arrays
 from ..frames import FrameReader
-from ..still import ClothPart, Part, Still
+from ..still import ClothPart, FrameData, Part
 from .pieces import Names, Piece, pieces_of
 
 _CELLS = {1: "vertex", 2: "line", 3: "triangle"}
@@ -36,7 +36,7 @@ def write(stills: FrameReader, chosen: Sequence[int], path: Path) -> list[Path]:
     return [path.with_suffix(".pvd"), *written]
 
 
-def _meshes(still: Still) -> Iterator[tuple[Part, Floats, Ints, Arrays]]:
+def _meshes(still: FrameData) -> Iterator[tuple[Part, Floats, Ints, Arrays]]:
     """Water goes as its particles, which ParaView can colour by any column."""
     for piece in map(Piece.split_at_seams, pieces_of(still, water=False)):
         if len(piece.cells) and isinstance(piece.part, ClothPart):

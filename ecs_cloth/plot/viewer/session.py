@@ -9,8 +9,8 @@ from ...components.grip import Grip
 from ...components.tearing import Tearing
 from ...core.history import History
 from ...io.run import Run
-from ...io.still import Camera, Still
-from ...world import World
+from ...io.still import Camera, FrameData
+from ...world import World, state_of
 
 SHOWN_FRAMES = 3600  # of a live history
 MOST_SPEED = 2.0  # cloth sizes a second; a hand that jumped would rip whatever it held
@@ -22,7 +22,7 @@ class Replay:
         self.still()  # raises if it has none
         self.count = len(run.frames)
 
-    def still(self) -> Still:
+    def still(self) -> FrameData:
         return self._run._stills[self.index] if len(self._run.frames) else self._run._still()
 
     def histories(self) -> list[History]:
@@ -49,11 +49,11 @@ class Live:
     def dt(self) -> float:
         return self.world.dt
 
-    def still(self) -> Still:
+    def still(self) -> FrameData:
         return self._camera.take(self.world)
 
     def histories(self) -> list[History]:
-        self.world._log.forget_before(self.world.frame - SHOWN_FRAMES)
+        state_of(self.world).log.forget_before(self.world.frame - SHOWN_FRAMES)
         return list(self.world.history().cloths.values())
 
     def step(self) -> None:
@@ -70,7 +70,7 @@ class Live:
     def grab(self, entity: int, point: Floats) -> None:
         self.let_go()
         if (cloth := self.world.try_component(entity, Cloth)) is not None:
-            shape, points = cloth._shape, cloth.positions[cloth._shape.keep]
+            shape, points = cloth.run_state.shape, cloth.positions[cloth.run_state.shape.keep]
             grip = Grip(points[np.linalg.norm(points - point, axis=1).argmin()], radius=1.5 * shape.spacing)
             self._hand = self.world.create_entity(grip), grip, MOST_SPEED * np.ptp(shape.points, axis=0).max()
             self._pointer = grip.target.copy()

@@ -10,7 +10,7 @@ from matplotlib import colormaps
 from ...checks import Floats
 from ...io.export.meshes import glb
 from ...io.export.pieces import Names, Piece, muddied, muddiness, pieces_of
-from ...io.still import ClothPart, Still
+from ...io.still import ClothPart, FrameData
 
 # viser's quick meshes have one colour each, so strain is drawn as a mesh for each band.
 BANDS = colormaps["viridis"]((np.arange(12) + 0.5) / 12)[:, :3]
@@ -27,7 +27,7 @@ class Stage:
         self._surfaces = importlib.util.find_spec("pysplashsurf") is not None
         self.settled = True  # false while a textured mesh is still loading out of sight
 
-    def draw(self, still: Still, most_strain: float | None) -> None:
+    def draw(self, still: FrameData, most_strain: float | None) -> None:
         """By strain up to `most_strain` or, with None, in each cloth's own style."""
         shown, self._shown, self._turn = self._shown, set(), 1 - self._turn
         self.settled = not self.settled
@@ -40,7 +40,7 @@ class Stage:
                     self._on_cloth(piece.part.entity, self._nodes[name])
             if piece.strain is not None and most_strain is not None:
                 self._draw_bands(name, piece, piece.strain / most_strain, BANDS)
-            elif piece.uv is not None and piece.part.style._image:
+            elif piece.uv is not None and piece.part.style.run_state.image:
                 textured = True
                 self._draw_textured(name, piece)
             elif isinstance(piece.part, ClothPart) and (shades := piece.part.shades[piece.particles]).min() < 1:

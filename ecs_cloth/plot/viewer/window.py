@@ -17,7 +17,8 @@ from ...components.cloth import Cloth
 from ...components.tearing import Tearing
 from ...errors import describe, require
 from ...io.recorder import Section
-from ...io.still import Still
+from ...io.still import FrameData
+from ...world import state_of
 from .session import Live, Replay
 from .stage import BANDS, Stage
 
@@ -93,7 +94,7 @@ class Window:
         camera.look_at, camera.position = middle, middle + size * np.array([0.45, -1.25, 0.4])
         camera.near, camera.far = size / 100, size * 1000
 
-    def _add_controls(self, still: Still) -> None:
+    def _add_controls(self, still: FrameData) -> None:
         gui, session = self._server.gui, self._session
         gui.configure_theme(control_layout="fixed", show_logo=False, show_share_button=False)
         self._status = gui.add_html("")
@@ -101,7 +102,7 @@ class Window:
         self._on(self._play.on_click, lambda _: setattr(self, "_playing", not self._playing))
         self._on(gui.add_button("Step").on_click, self._step)
         self._on(gui.add_button("Reset").on_click, self._reset)
-        textured = any(cloth.style._image for cloth in still.cloths)
+        textured = any(cloth.style.run_state.image for cloth in still.cloths)
         self._color = gui.add_dropdown("Colour", ("strain", "style"), initial_value="style" if textured else "strain")
         self._most = gui.add_number("Top strain (%)", 0.0, min=0.0, step=0.01, hint="0 follows the cloth")
         for control in (self._color, self._most):
@@ -122,7 +123,7 @@ class Window:
         entities = sorted({entity for kind in (Cloth, Tearing) for entity, _ in world.get_component(kind)})
         with gui.add_folder("Tear threshold (0: never)"):
             for entity in sorted(entities, key=lambda entity: not live.threshold(entity))[:MOST_CONTROLS]:
-                number = gui.add_number(world._label(entity), live.threshold(entity), min=0.0, step=0.001)
+                number = gui.add_number(state_of(world).label(entity), live.threshold(entity), min=0.0, step=0.001)
                 self._on(number.on_update, partial(self._retune, partial(live.set_threshold, entity), number))
         wind = gui.add_vector3("Wind (m/s)", tuple(live.wind()), min=(-100,) * 3, max=(100,) * 3, step=0.1)
         self._on(wind.on_update, partial(self._retune, live.set_wind, wind))

@@ -1,0 +1,1 @@
+"""One set of colliders, and contact with them and between cloths."""

@@ -1,0 +1,160 @@
+"""Contact islands: the cloths and colliders whose swept boxes overlap in this frame. Whatever is apart costs nothing."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..checks import Bools, Floats
+from ..components.bodies import SelfCollision
+from ..components.cloth_state import ClothState
+from ..components.colliders import PlaneCollider, RoundCollider
+from ..components.storage import ClothStorage
+from ..geometry import topology
+from ..kernels.arguments import ArgumentList
+from ..kernels.jit import kernel
+from ..kernels.motion import Hold
+from ..kernels.rows import Particles
+from .colliders import Solid
+
+SKIN = 0.05  # of the spacing: the least half-thickness that a cycle cannot jump
+THIN = 1.5  # a ball or a bar of a radius under this many edge lengths could slip between particles
+
+
+class ContactIsland(NamedTuple):
+    cloths: list[ClothState]
+    solids: list[Solid]  # its rigid bodies, and the other colliders that it meets, which other islands may too
+    meets: Bools  # (cloths + solids, the same)
+    cycles: float  # that a frame needs, for nothing to move further in one than cloth keeps clear
+
+
+def half_thickness(cloth: ClothState) -> float:
+    """In m, where it meets cloth or a collider's edges and faces."""
+    return max(cloth.body().radius, SKIN * cloth.shape.spacing)
+
+
+def reaches(storage: ClothStorage, holds: ArgumentList[Hold], dt: float, gravity: Floats) -> tuple[Floats, Floats]:
+    """For each cloth in row order: the box (2, 3) that it fills, and how far it can go by itself in this frame."""
+    found = np.zeros((len(storage.cloths), 8))
+    _measure(storage.p, storage.bodies, holds, found)
+    travel = 2 * np.maximum(dt * (found[:, 6] + np.abs(gravity).max() * dt), found[:, 7])
+    pad = storage.derived(_traits, storage)[0]
+    return np.stack([found[:, :3] - pad, found[:, 3:6] + pad], axis=1), travel
+
+
+def _traits(storage: ClothStorage) -> tuple[Floats, Bools]:
+    """By cloth: the pad (k, 1) round its box in m, and whether it meets itself."""
+    pad = np.array([half_thickness(cloth) + cloth.shape.spacing / 2 for cloth in storage.cloths])[:, None]
+    return pad, np.array([cloth.companion(SelfCollision) is not None for cloth in storage.cloths], bool)
+
+
+def find_islands(
+    storage: ClothStorage, solids: list[Solid], boxes: Floats, travel: Floats, dt: float, gravity: Floats
+) -> list[ContactIsland]:
+    """`boxes` and `travel` are the cloths' `reaches`. A cloth that steps once a frame meets no other, and pushes nothing."""
+    cloths, solids = storage.cloths, [solid for solid in solids if solid.skeleton is not None]
+    count, meets_itself, cycling = len(cloths), storage.derived(_traits, storage)[1], ~storage.bodies["once_a_frame"]
+    rigid, fall = np.array([solid.body is not None for solid in solids], bool), np.abs(gravity).max() * dt
+    flights = [0.0 if s.body is None else 2 * dt * (np.abs(s.body.velocity).max() + fall) for s in solids]
+    travels = np.concatenate([travel, flights])
+    struck = np.concatenate([np.zeros(count), [2 * np.abs(_shift(solid)).max() for solid in solids]])
+    boxes = np.concatenate([boxes, np.reshape([_box(solid) for solid in solids], (-1, 2, 3))])
+    meets, movable = np.empty((len(boxes), len(boxes)), bool), np.concatenate([np.ones(count, bool), rigid])
+    if not (_within_reach(boxes, np.stack([travels, travels]), struck, movable, meets) or meets_itself.any()):
+        return []
+    meets[:count, :count] &= cycling & cycling[:, None]
+    meets[count:, count:] &= rigid | rigid[:, None]
+    np.fill_diagonal(meets, np.concatenate([meets_itself, np.zeros_like(rigid)]))
+    for index, other in zip(*np.nonzero(meets[:count, count:]), strict=True):
+        meets[index, count + other] = meets[count + other, index] = _needs_faces(
+            cloths[index], solids[other], travel[index]
+        )
+
+    joins = np.concatenate([cycling, rigid])
+    labels = topology.lowest_connected(len(meets), np.argwhere(meets & joins & joins[:, None]))
+    labels = np.minimum(labels, count)  # bodies that meet no cloth all take the same cycles, and so share an island
+    islands = []
+    for label in np.unique(labels[active := movable & meets.any(axis=1)]):
+        own = active & (labels == label)
+        is_cycling = label == count or cycling[label]
+        chosen = np.flatnonzero(
+            own | (meets[own].any(axis=0) & (np.arange(len(meets)) >= count) & ~(movable & is_cycling))
+        )
+        pairs = (meets & (own | own[:, None]))[np.ix_(chosen, chosen)]
+        members = [cloths[k] for k in chosen if k < count], [solids[k - count] for k in chosen if k >= count]
+        if pairs.any():
+            cycles = (travels + struck)[chosen].max() / 2 / min(map(half_thickness, members[0]), default=np.inf)
+            islands.append(ContactIsland(*members, pairs, float(cycles)))
+    return islands
+
+
+def _box(solid: Solid) -> Floats:
+    """(2, 3): all that it sweeps or, as a rigid body, could turn through."""
+    nodes = np.concatenate([solid.start, solid.end])
+    pad = solid.collider.radius if isinstance(solid.collider, RoundCollider) else 0.0
+    if solid.body is not None:
+        pad += np.ptp(nodes, axis=0).max() / 2 + 0.01
+    return np.array([nodes.min(axis=0) - pad, nodes.max(axis=0) + pad])
+
+
+def _shift(solid: Solid) -> Floats:
+    """A plane's far corners do not count."""
+    return (solid.end - solid.start)[: 1 if isinstance(solid.collider, PlaneCollider) else None]
+
+
+def _needs_faces(cloth: ClothState, solid: Solid, travel: float) -> bool:
+    """Particles alone are enough against a plane, or a ball or a bar that is large and slow."""
+    collider = solid.collider
+    if solid.body is not None or not isinstance(collider, RoundCollider):
+        return not isinstance(collider, PlaneCollider)
+    cloth.stores.update_lengths(cloth.edge_rows)
+    longest = cloth.stores.e.length[cloth.edge_rows].max(where=cloth.live, initial=0.0)
+    swept = np.abs(_shift(solid)).max() + (travel if cloth.once_a_frame else 0.0)
+    return bool(collider.radius < THIN * longest or swept > collider.radius / 2)
+
+
+@kernel
+def _measure(p: Particles, bodies: NDArray[Any], holds: ArgumentList[Hold], out: Floats) -> None:
+    """Fill `out` (cloths, 8): two corners, the highest speed, and the longest way that a held particle has to go."""
+    for index, body in enumerate(bodies):
+        for axis in range(3):
+            low, high = np.inf, -np.inf
+            for row in range(body.start, body.stop):
+                if p.simulated[row]:
+                    low, high = min(low, p.position[axis, row]), max(high, p.position[axis, row])
+                    out[index, 6] = max(out[index, 6], abs(p.velocity[axis, row]))
+            out[index, axis], out[index, 3 + axis] = low, high
+    for number in range(len(holds)):
+        hold = holds[number]
+        for pin, particle in enumerate(hold.indices):
+            for axis in range(3):
+                way = abs(hold.targets[pin, axis] - p.position[axis, bodies[hold.body].start + particle])
+                out[hold.body, 7] = max(out[hold.body, 7], way)
+
+
+@kernel
+def _within_reach(boxes: Floats, travel: Floats, struck: Floats, can_be_pushed: Bools, meets: Bools) -> int:
+    """Fill `meets` (k, k) from `boxes` (k, 2, 3), and return how many pairs do. `travel` (2, k) has one row twice.
+
+    Whatever is struck may fly on as far as what struck it, and so reach something else.
+    """
+    own, further, pairs = travel[0], travel[1], 0
+    for _ in range(3):
+        pairs, again = 0, False
+        for a in range(len(boxes)):
+            for b in range(a, len(boxes)):
+                near, reach = True, own[a] + own[b]
+                for axis in range(3):
+                    near &= boxes[a, 0, axis] - reach <= boxes[b, 1, axis]
+                    near &= boxes[b, 0, axis] - reach <= boxes[a, 1, axis]
+                meets[a, b] = meets[b, a] = near
+                if near:
+                    pairs += a != b
+                    further[a] = max(further[a], max(own[b], struck[b]) * can_be_pushed[a])
+                    further[b] = max(further[b], max(own[a], struck[a]) * can_be_pushed[b])
+        for a in range(len(boxes)):
+            again |= further[a] > 2 * own[a]
+            own[a] = further[a]
+        if not again:
+            break
+    return pairs

@@ -1,0 +1,144 @@
+"""What a component knows of its world, and a cloth of its rows there."""
+
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+
+from .. import checks
+from ..checks import Bools, Floats, Ints, read_only
+from ..core.entities import Components, find
+from ..geometry.shape import Shape
+from ..kernels.motion import inputs_are_sound
+from ..kernels.rows import Body
+from . import selectors
+from .checked import RunState, Shaped, check_form, floats, stored
+from .fabric import Fabric
+from .labels import Name
+from .materials import Drag, Material
+from .storage import ClothStorage
+
+_C = TypeVar("_C")
+_COTTON = Fabric.preset("cotton")
+
+
+@dataclass(eq=False)
+class BoundState(RunState):
+    """The world fills these in."""
+
+    storage: ClothStorage | None = None  # None while it is in no world
+    entity: int = 0
+    companions: Components = field(default_factory=dict)  # the entity's components, by type
+    cloth: "ClothState | None" = None  # that of the entity's cloth
+    claimed_by: int = 0  # the entity that it was last given to, which may join only when the frame ends
+
+    def companion(self, kind: type[_C]) -> _C | None:
+        """The entity's component of this type, or None."""
+        return find(self.companions, kind)
+
+    @property
+    def label(self) -> str:
+        """What a message should call the entity."""
+        return str(self.companion(Name) or f"entity {self.entity}")
+
+
+@dataclass(eq=False)
+class ClothState(BoundState):
+    """A cloth's `run_state`: its `shape` at rest, its `material`, and where its rows are."""
+
+    shape: Shape = field(init=False)
+    owner: Any = None  # the `Cloth`
+    home: ClothStorage | None = None  # its world's; or one of its own, made when first needed
+    rows: slice = field(init=False)
+    edge_rows: slice = field(init=False)
+    grips: tuple[Any, ...] = ()  # that hold some of it
+    live_edges: tuple[Ints, Ints] | None = None  # their ids and ends, until another is retired
+    weighed_as: tuple[type, float] | None = stored(None, tuple, None)  # its material's class and mass setting
+    nominal_masses: Floats | float = stored(1.0, floats(None), float)  # kg: what the material last gave
+    burden: Floats | float = stored(0.0, floats(None), float)  # kg by particle, that it carries: water, for one
+
+    @property
+    def stores(self) -> ClothStorage:
+        if self.home is None:
+            ClothStorage().adopt(self)
+        assert self.home is not None
+        return self.home
+
+    @property
+    def material(self) -> Material | None:
+        """The entity's own or, for a cloth with faces, cotton."""
+        return self.companion(Material) or (_COTTON if self.shape.has_faces else None)
+
+    @property
+    def once_a_frame(self) -> bool:
+        """Whether its material has no units, and takes one step a frame."""
+        return (material := self.material) is not None and material.once_a_frame
+
+    @property
+    def positions(self) -> Floats:
+        return self.stores.particles["position"][self.rows]
+
+    @property
+    def live(self) -> Bools:
+        return self.stores.e.live[self.edge_rows]
+
+    def body(self) -> Body:
+        drag, material = self.companion(Drag), self.material
+        rows = (self.rows.start, self.rows.stop, self.edge_rows.start, self.edge_rows.stop)
+        kept, rate = 1.0 if material is None else material.velocity_kept(), 0.0 if drag is None else drag.rate
+        surface = float(getattr(material, "friction", -1.0)), getattr(material, "thickness", 0.0) / 2
+        return Body(*map(int, rows), self.once_a_frame, float(kept), rate, *surface)  # type: ignore[call-arg]
+
+    def select(self, selector: selectors.Selector) -> Ints:
+        return selectors.select(self.shape, self.shape.points if self.home is None else self.positions, selector)
+
+    def whole_faces(self) -> Bools:
+        return np.array(np.append(self.live, True)[self.shape.triangle_edges].all(axis=1))
+
+    def update_masses(self) -> None:
+        """Follow a change of material, except where the user has written a mass."""
+        material = self.material
+        if material is None or (self.storage is None and self.weighed_as):  # out of a world it keeps what it had
+            return
+        if self.weighed_as != (setting := (type(material), material.mass_setting())):
+            masses, nominal = self.stores.p.mass[self.rows], material.particle_masses(self.shape) + self.burden
+            np.copyto(masses, nominal, where=masses == self.nominal_masses)
+            self.weighed_as, self.nominal_masses = setting, read_only(nominal)
+
+    def carry(self, burden: Floats) -> None:
+        """Let the particles carry these masses (n,) in kg beside their own, in place of any before."""
+        self.update_masses()
+        self.stores.p.mass[self.rows] += (gain := burden - self.burden)
+        self.burden, self.nominal_masses = read_only(burden.copy()), read_only(np.array(self.nominal_masses + gain))
+
+    def pin(self, indices: Ints, pinned: bool) -> None:
+        p, rows = self.stores.p, self.rows.start + indices
+        p.pinned[rows] = pinned
+        if not pinned:
+            p.pull[:, rows] = 0.0
+        self.stores.changed()
+
+    def resume_hold(self, indices: Any, targets: Any, forces: Any) -> None:
+        check_form("indices", indices, Shaped(np.int64, (None,)))
+        count = len(checks.indices("held particles", indices, len(self.shape.points)))
+        check_form("targets", targets, floats(count, 3))
+        check_form("forces", forces, floats(count, 3))
+        self.pin(indices, True)
+
+    def slip_from_grips(self, indices: Ints | None = None) -> None:
+        for grip in self.grips:
+            grip.let_go(self, np.arange(len(self.shape.points)) if indices is None else indices)
+
+    def check_columns(self) -> None:
+        """Name the first value written in place that makes no sense."""
+        p, e = self.stores.p, self.stores.e
+        if inputs_are_sound(p, e, *(n for rows in (self.rows, self.edge_rows) for n in (rows.start, rows.stop))):
+            return
+        for name, column, in_use, check in (
+            ("masses", p.mass[self.rows], self.shape.keep, checks.positive),
+            ("rest_lengths", e.rest_length[self.edge_rows], self.live, checks.non_negative),
+            ("stiffness_scale", e.stiffness_scale[self.edge_rows], self.live, checks.non_negative),
+        ):
+            values = column[in_use]
+            for suspect in (values.argmin(), values.argmax()) if len(values) else ():  # both find a NaN
+                check(f"{name}[{np.flatnonzero(in_use)[suspect]}]", values[suspect])

@@ -1,0 +1,109 @@
+"""Kernels on eight numbers or vectors at once. Nothing here checks an index, so arrays must come from `padded`."""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+from ..collision.narrow_phase import Weights, point_to_triangle
+from ..core.schedule import World
+from ..core.store import Store, table_of
+from ..kernels.jit import frame_kernel, inline, kernel
+from ..kernels.memory import (
+    add,
+    append_where,
+    gather,
+    gather_points,
+    get,
+    get_point,
+    load,
+    padded,
+    padded_copy,
+    padded_points,
+    put,
+    put_point,
+    scatter_add,
+    store,
+)
+from ..kernels.rows import Particles
+from ..kernels.simd import (
+    TINY,
+    Mask,
+    Real,
+    Vector,
+    absolute,
+    along,
+    bits,
+    cross,
+    dot,
+    first_lanes,
+    inverse_sqrt,
+    largest,
+    maximum,
+    minimum,
+    norm,
+    quick_total,
+    rough_inverse_sqrt,
+    spread,
+    square_plus,
+    vector,
+    where,
+)
+from ..kernels.simd_types import WIDTH
+from ..world import state_of
+
+__all__ = [
+    "TINY",
+    "WIDTH",
+    "Mask",
+    "Particles",
+    "Real",
+    "Vector",
+    "Weights",
+    "absolute",
+    "add",
+    "along",
+    "append_where",
+    "bits",
+    "by_axis",
+    "cross",
+    "dot",
+    "first_lanes",
+    "frame_kernel",
+    "gather",
+    "gather_points",
+    "get",
+    "get_point",
+    "inline",
+    "inverse_sqrt",
+    "kernel",
+    "largest",
+    "load",
+    "maximum",
+    "minimum",
+    "norm",
+    "padded",
+    "padded_copy",
+    "padded_points",
+    "particles_of",
+    "point_to_triangle",
+    "put",
+    "put_point",
+    "quick_total",
+    "rough_inverse_sqrt",
+    "scatter_add",
+    "spread",
+    "square_plus",
+    "store",
+    "vector",
+    "where",
+]
+
+
+def by_axis(store: Store, column: str) -> NDArray[Any]:
+    """A column as kernels take it: (rows,) or (k, rows), and padded. It is good until rows are added."""
+    return table_of(store).columns[column].data
+
+
+def particles_of(world: World) -> Particles:
+    """The particles of all cloths, by row of `world.particles`."""
+    return state_of(world).storage.p

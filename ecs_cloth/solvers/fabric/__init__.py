@@ -1,0 +1,1 @@
+"""`Fabric`: explicit cycles, short enough to follow its stress waves."""

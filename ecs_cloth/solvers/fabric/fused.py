@@ -1,0 +1,206 @@
+"""The fast path for a lone grid: `Integrate`, `Relax`, and `Collide` with smooth colliders, in one pass.
+
+One pass down the grid does a whole stride. Bending leads, and each cycle follows a row behind the last, so a row
+stays in the core's own cache for all of them. The next pass can follow on another thread, as a wavefront.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...checks import Bools, Floats, Ints
+from ...collision.smooth import LOOKOUT, Smooth, friction_between, may_reach, probe, response, surface_at
+from ...kernels import wavefront
+from ...kernels.arguments import ArgumentList
+from ...kernels.jit import inline
+from ...kernels.memory import add, get, load, padded, store, store_where
+from ...kernels.motion import Hold, carry
+from ...kernels.rows import Body, Particles
+from ...kernels.simd import Vector, bits, spread, total, vector, where
+from ...kernels.simd_types import WIDTH
+from .cycle import Pace, Plan, plan_of, step_of
+from .grid_forces import ABOVE, FORCE, LONGEST_STRIDE, SLACK, Grid, bend_row, row_stretcher
+from .laws import QUIETING, SolverState
+
+
+class ByRow(NamedTuple):
+    """What acts on a row between cycles. Each row has its own sums, so they come out the same on any threads."""
+
+    pins: Ints  # (2, k): for each eight slots that hold a pin, the first particle and the first slot
+    pins_by_row: Ints  # (rows + 1,) where each row's start among those
+    pull: Floats  # (3, 8 k) N s
+    near: Bools  # (colliders, slots / 8)
+    impulse: Floats  # (3, rows x colliders) N s
+    progress: Ints  # of the wavefront
+
+
+def by_row(m: SolverState, colliders: int) -> ByRow:
+    slots = np.unique(np.flatnonzero((m.inverse_mass > 0) & ~m.free) // WIDTH) * WIDTH
+    row, column = np.divmod(slots, m.pitch)
+    pins = np.stack([row * m.columns + column, slots]), np.searchsorted(row, np.arange(m.rows + 1))
+    contact = np.zeros((colliders, m.slots // WIDTH), bool), np.zeros((3, m.rows * colliders))
+    return ByRow(*pins, padded(3, WIDTH * len(slots)), *contact, wavefront.make_progress())
+
+
+@inline
+def _load(cycle: Any, p: Particles, body: Body, gravity: Floats, m: SolverState, w: ByRow) -> None:
+    """Pinned particles are already where the substep ends."""
+    for row in range(m.rows):
+        for column in range(0, m.columns, WIDTH):
+            source, at = body.start + row * m.columns + column, row * m.pitch + column
+            inverse_mass, free, start = load(m.inverse_mass, at), load(m.free, at), load(p.previous, source)
+            carried = (load(p.position, source) - start) * (1.0 / (cycle.count * cycle.dt))
+            velocity = where(free, load(p.velocity, source), where(inverse_mass > 0.0, carried, 0.0))
+            store(m.position, at, where(inverse_mass > 0.0, start + velocity * (QUIETING * cycle.dt), 0.0))
+            store(m.velocity, at, velocity)
+            store(
+                m.steady,
+                at,
+                where(
+                    free,
+                    (vector(gravity[0], gravity[1], gravity[2]) + load(p.force, source) * inverse_mass) * cycle.dt,
+                    0.0,
+                ),
+            )
+    w.pull[:] = 0.0
+    w.impulse[:] = 0.0
+
+
+@inline
+def _unload(cycle: Any, p: Particles, body: Body, smooth: Smooth, m: SolverState, w: ByRow) -> None:
+    for row in range(m.rows):
+        for column in range(0, m.columns, WIDTH):
+            target, at = body.start + row * m.columns + column, row * m.pitch + column
+            free, position = load(m.free, at), _true_position(m, at, cycle.dt)
+            store_where(free, p.position, target, position)
+            store_where(free, p.velocity, target, load(m.velocity, at))
+            store_where(free, p.travel, target, position - load(p.previous, target))
+        for index in range(len(smooth.numbers)):
+            add(smooth.impulse, index, get(w.impulse, row * len(smooth.numbers) + index))
+    for group in range(w.pins.shape[1]):
+        target, own = body.start + w.pins[0, group], load(m.inverse_mass, w.pins[1, group]) > 0.0
+        store_where(own, p.pull, target, load(p.pull, target) + load(w.pull, group * WIDTH))
+
+
+@inline
+def _true_position(m: SolverState, at: int, dt: float) -> Vector:
+    return load(m.position, at) - load(m.velocity, at) * (QUIETING * dt)
+
+
+@inline
+def _accelerate(receiver: Any, at: int, _: int, force: Vector) -> None:
+    """Symplectic Euler for eight slots."""
+    m, step = receiver
+    before = load(m.velocity, at)
+    velocity = before * step.retained + (force * (load(m.inverse_mass, at) * step.dt) + load(m.steady, at))
+    store(m.velocity, at, velocity)
+    store(
+        m.position, at, load(m.position, at) + (velocity * ((1.0 + QUIETING) * step.dt) - before * (QUIETING * step.dt))
+    )
+
+
+_stretch_row = row_stretcher(_accelerate)
+
+
+@inline
+def _kick(m: SolverState, plan: Plan, at: int, force: Vector, cycles: int, dt: float) -> None:
+    """Apply the bending impulse of `cycles` cycles to eight particles. With `cycles == 0`, only store the force."""
+    if cycles == 0:
+        store(m.bending, at, force)
+        store(m.steady, at, load(m.steady, at) + force * (load(m.inverse_mass, at) * dt))
+    else:
+        change = (force - load(m.bending, at) if plan.held else force) * (load(m.inverse_mass, at) * (dt * cycles))
+        store(m.velocity, at, load(m.velocity, at) + change)
+        store(m.position, at, load(m.position, at) + change * (QUIETING * dt))
+
+
+@inline
+def _touch(cycle: Any, body: Body, smooth: Smooth, m: SolverState, w: ByRow, number: int, row: int) -> None:
+    dt, progress = cycle.dt, cycle.start + (cycle.end - cycle.start) * ((number + 1) / cycle.count)
+    for index, k in enumerate(smooth.numbers):
+        surface, given, touched = surface_at(smooth.poses, k, progress), spread(vector(0.0, 0.0, 0.0)), False
+        for at in range(row * m.pitch, (row + 1) * m.pitch, WIDTH):
+            if number % LOOKOUT == 0:
+                near = may_reach(cycle, surface, load(m.position, at), load(m.velocity, at), smooth.margin)
+                w.near[index, at // WIDTH] = bits(load(m.free, at) & near) != 0
+            if w.near[index, at // WIDTH]:
+                distance, normal, travel = probe(surface, _true_position(m, at, dt))
+                inside = load(m.free, at) & (distance < body.radius)
+                if bits(inside):
+                    motion = load(m.velocity, at) * dt - travel * (dt / cycle.frame_dt)
+                    friction = friction_between(body.friction, smooth.poses.friction[k])
+                    push, lift = response(where(inside, body.radius - distance, 0.0), normal, motion, friction)
+                    store(m.position, at, load(m.position, at) + (push * (1.0 + QUIETING) + lift))
+                    store(m.velocity, at, load(m.velocity, at) + push * (1.0 / dt))
+                    given, touched = given + push * where(inside, -1.0 / (dt * load(m.inverse_mass, at)), 0.0), True
+        if touched:
+            add(w.impulse, row * len(smooth.numbers) + index, total(given))
+
+
+@inline
+def _follow_pins(cycle: Any, p: Particles, body: Body, m: SolverState, w: ByRow, number: int, group: int) -> None:
+    """Put pinned particles back on their path. The momentum that this takes is the cloth's pull."""
+    source, at = body.start + w.pins[0, group], w.pins[1, group]
+    pinned = (load(m.inverse_mass, at) > 0.0) & ~load(m.free, at)
+    path = load(p.position, source) - load(p.previous, source)
+    velocity = path * (1.0 / (cycle.count * cycle.dt))
+    pull = where(pinned, (load(m.velocity, at) - velocity) * load(p.mass, source), 0.0)
+    store(w.pull, group * WIDTH, load(w.pull, group * WIDTH) + pull)
+    store(m.velocity, at, where(pinned, velocity, load(m.velocity, at)))
+    position = load(p.position, source) - path * (1.0 - (number + 1) / cycle.count) + velocity * (QUIETING * cycle.dt)
+    store(m.position, at, where(pinned, position, load(m.position, at)))
+
+
+@inline
+def run_grid(
+    cycle: Any,
+    p: Particles,
+    body: Body,
+    gravity: Floats,
+    holds: ArgumentList[Hold],
+    smooth: Smooth,
+    grid: Grid,
+    dashpots: Floats,
+    m: SolverState,
+    pace: Pace,
+    w: ByRow,
+) -> None:
+    """All the cycles of a substep."""
+    plan, scratch = plan_of(pace, cycle), grid.scratch[cycle.worker]
+    passes = -(-cycle.count // plan.stride) + plan.held  # the first then only holds the bending
+    if cycle.worker:
+        wavefront.join(w.progress, cycle)
+    else:
+        carry(cycle, p, body, gravity, holds, cycle.count * cycle.dt)
+        _load(cycle, p, body, gravity, m, w)
+        wavefront.begin(w.progress, cycle)
+    while not wavefront.is_abandoned(cycle):
+        number = wavefront.claim(w.progress)
+        if number >= passes:
+            break
+        first, ready = (number - plan.held) * plan.stride, 0 if number else m.rows
+        count = min(plan.stride, cycle.count - first) if first >= 0 else 0
+        step = step_of(pace, cycle.dt, body.drag, count)
+        for k in range(count):
+            for column in range(0, m.pitch, WIDTH):
+                store(scratch[ABOVE + k], column, 0.0)
+        for lead in range(-1, m.rows + count):
+            if ready < min(lead + 3, m.rows):
+                ready = wavefront.wait_for(w.progress, number - 1, min(lead + 3, m.rows), cycle)
+            if plan.bends and lead < m.rows:
+                bend_row(grid, m, scratch, lead, plan.retardation if count else 0.0)
+                for column in range(0, m.pitch if lead >= 0 else 0, WIDTH):
+                    _kick(m, plan, lead * m.pitch + column, load(scratch[FORCE], column), count, cycle.dt)
+            for k in range(max(lead - m.rows, 0), min(count, lead)):
+                row = lead - 1 - k
+                slack = scratch[SLACK + row % LONGEST_STRIDE]
+                _stretch_row(grid, m.position, dashpots, slack, 0, scratch[ABOVE + k], row, k == 0, step, (m, step))
+                if len(smooth.numbers):
+                    _touch(cycle, body, smooth, m, w, first + k, row)
+                for group in range(w.pins_by_row[row], w.pins_by_row[row + 1]):
+                    _follow_pins(cycle, p, body, m, w, first + k, group)
+            if lead >= count:
+                wavefront.report(w.progress, number, lead + 1 - count)
+    if not cycle.worker:
+        wavefront.wait_for(w.progress, passes - 1, m.rows, cycle)
+        _unload(cycle, p, body, smooth, m, w)

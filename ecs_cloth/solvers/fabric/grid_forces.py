@@ -1,0 +1,173 @@
+"""Grid forces: warp, weft, shear and bending, a row at a time."""
+
+from typing import Any, NamedTuple
+
+from ...checks import Floats
+from ...kernels.jit import inline
+from ...kernels.memory import load, store
+from ...kernels.simd import Real, Vector, length_and_inverse, shift, spread, total, unshift, vector, where
+from ...kernels.simd_types import WIDTH
+from .laws import (
+    Cell,
+    SolverState,
+    Step,
+    across,
+    bar,
+    dashpot,
+    joint,
+    shear_pulls,
+    skew_of,
+    straight_moment,
+    tangent,
+    yarn_pull,
+)
+
+LONGEST_STRIDE = 8  # cycles; as many rows as stay in a core's nearest cache
+# A worker's rows of working space: for each cycle the force from the row above, and for each of the last
+# rows the lengths at which its dashpots would leave it slack. Then single ones.
+ABOVE, SLACK = 0, LONGEST_STRIDE
+_DIRECTION, _TURNING, _SCALES, _MOMENT, _PUSH, FORCE, SCRATCH_ROWS = range(16, 23)
+
+
+class Grid(NamedTuple):
+    """Each array has an entry for a slot, about the edge, cell or joint that starts there; 0 if none does."""
+
+    pitch: int  # slots in a row
+    rest: Floats  # (2, slots) m: to the right, and down
+    stretch: Floats  # (2, slots) N/m
+    bend: Floats  # (2, slots) N m
+    shear: Floats  # (slots,) N/m
+    cell: Cell
+    scratch: Floats  # (workers, SCRATCH_ROWS, 3, pitch)
+
+
+@inline
+def _spans(x: Floats, at: int, pitch: int) -> tuple[Vector, ...]:
+    """Of eight cells: to the right, down, and the falling and rising diagonals."""
+    here, below = load(x, at), load(x, at + pitch)
+    beside, opposite = unshift(here, load(x, at + WIDTH)), unshift(below, load(x, at + pitch + WIDTH))
+    return beside - here, below - here, opposite - here, below - beside
+
+
+@inline
+def _slack_lengths(grid: Grid, dashpots: Floats, at: int, extents: tuple[Real, Real, Real], step: Step) -> Vector:
+    """Let the three dashpots creep. Each length comes times `1 + step.viscous`."""
+    weft, warp = load(grid.rest[0], at), load(grid.rest[1], at)
+    first = where(load(grid.stretch[0], at) > 0.0, dashpot(extents[0], load(dashpots[0], at), weft, step)[1], weft)
+    second = dashpot(extents[1], load(dashpots[1], at), warp, step)[1]
+    third = where(load(grid.shear, at) > 0.0, dashpot(extents[2], load(dashpots[2], at), weft, step)[1], 0.0)
+    store(dashpots, at, vector(first, second, third))
+    return vector(weft, warp, 0.0) + vector(first, second, third) * step.viscous
+
+
+def row_stretcher(receive: Any) -> Any:
+    """A function that works out one row's stretch and shear, and calls `receive(receiver, at, column, force)`.
+
+    `slack` has the row's slack lengths from `offset` on, which are renewed if the dashpots `creep`. `above` has the
+    force from the row above, and is left with this row's on the next. A particle may be moved as it is received.
+    """
+
+    @inline
+    def stretch_row(
+        grid: Grid,
+        x: Floats,
+        dashpots: Floats,
+        slack: Floats,
+        offset: int,
+        above: Floats,
+        row: int,
+        creep: bool,
+        step: Step,
+        receiver: Any,
+    ) -> None:
+        start, pitch = row * grid.pitch, grid.pitch
+        last_beside = last_falling = spread(vector(0.0, 0.0, 0.0))
+        for column in range(0, pitch, WIDTH):
+            at, own = start + column, offset + column
+            a, b, c, d = _spans(x, at, pitch)
+            (weft, per_weft), (warp, per_warp) = length_and_inverse(a), length_and_inverse(b)
+            skew, per_sum = skew_of(c, d, grid.cell)
+            if creep:
+                store(slack, own, _slack_lengths(grid, dashpots, at, (weft, warp, skew), step))
+            right = a * yarn_pull(per_weft, load(slack[0], own), load(grid.stretch[0], at), step)
+            down = b * yarn_pull(per_warp, load(slack[1], own), load(grid.stretch[1], at), step)
+            resisting = (skew * (1.0 + step.viscous) - load(slack[2], own)) * load(grid.shear, at)
+            pull, push = shear_pulls(skew, per_sum, resisting, grid.cell)
+            falling, beside = c * pull, d * push + right
+            force = (right + down) + ((falling - load(above, column)) - shift(last_beside, beside))
+            store(above, column, (down - d * push) + shift(last_falling, falling))
+            receive(receiver, at, column, force)
+            last_beside, last_falling = beside, falling
+
+    return stretch_row
+
+
+@inline
+def _edge(m: SolverState, rest: Floats, at: int, step: int) -> tuple[tuple[Vector, Real, Real], Vector]:
+    """Its tangent, and how fast that turns."""
+    along = tangent(load(m.position, at + step) - load(m.position, at), load(rest, at))
+    return along, across(along, load(m.velocity, at + step) - load(m.velocity, at))
+
+
+@inline
+def _bend_warp(grid: Grid, m: SolverState, scratch: Floats, row: int, retardation: float) -> None:
+    """Leave the force on `row` in the working space, from the edges above it and the two below. Start at row -1."""
+    for column in range(0, grid.pitch, WIDTH):
+        at = row * grid.pitch + column
+        after, turning = _edge(m, grid.rest[1], at + grid.pitch, grid.pitch)
+        moment = push = spread(vector(0.0, 0.0, 0.0))
+        if row >= 0:
+            own = (
+                load(scratch[_DIRECTION], column),
+                load(scratch[_SCALES, 0], column),
+                load(scratch[_SCALES, 1], column),
+            )
+            rate = turning - load(scratch[_TURNING], column)
+            moment = straight_moment(after[0] - own[0], rate, load(grid.bend[1], at), retardation)
+            push = across(own, load(scratch[_MOMENT], column) - moment)
+            store(scratch[FORCE], column, push - load(scratch[_PUSH], column))
+        store(scratch[_DIRECTION], column, after[0])
+        store(scratch[_SCALES, 0], column, after[1])
+        store(scratch[_SCALES, 1], column, after[2])
+        store(scratch[_TURNING], column, turning)
+        store(scratch[_MOMENT], column, moment)
+        store(scratch[_PUSH], column, push)
+
+
+@inline
+def bend_row(grid: Grid, m: SolverState, scratch: Floats, row: int, retardation: float) -> None:
+    """Leave the bending force on `row` in `scratch[FORCE]`. Rows come in order, from -1, which has none."""
+    _bend_warp(grid, m, scratch, row, retardation)
+    if row < 0:
+        return
+    last_moment = last_push = spread(vector(0.0, 0.0, 0.0))
+    after, next_turning = _edge(m, grid.rest[0], row * grid.pitch, 1)
+    for column in range(0, grid.pitch, WIDTH):
+        at, own, turning = row * grid.pitch + column, after, next_turning
+        if column + WIDTH < grid.pitch:
+            after, next_turning = _edge(m, grid.rest[0], at + WIDTH, 1)
+        turn, rate = unshift(own[0], after[0]) - own[0], unshift(turning, next_turning) - turning
+        moment = straight_moment(turn, rate, load(grid.bend[0], at), retardation)
+        push = across(own, shift(last_moment, moment) - moment)
+        store(scratch[FORCE], column, load(scratch[FORCE], column) + (push - shift(last_push, push)))
+        last_moment, last_push = moment, push
+
+
+@inline
+def _joint_energy(grid: Grid, x: Floats, way: int, at: int) -> Real:
+    step, rest = grid.pitch if way else 1, grid.rest[way]
+    spans = load(x, at + step) - load(x, at), load(x, at + 2 * step) - load(x, at + step)
+    return joint(spans, spans, (load(rest, at), load(rest, at + step)), 0.0, load(grid.bend[way], at), 0.0)[2]
+
+
+@inline
+def energy(grid: Grid, m: SolverState, dashpots: Floats, step: Step) -> Real:
+    stored, x = spread(0.0), m.position
+    for at in range(0, m.slots, WIDTH):
+        spans = _spans(x, at, grid.pitch)
+        for way in range(2):
+            stored += bar(spans[way], load(grid.rest[way], at), load(grid.stretch[way], at), spread(0.0), step)[2]
+            stored += _joint_energy(grid, x, way, at)
+        skew = skew_of(spans[2], spans[3], grid.cell)[0]
+        stored += 0.5 * load(grid.shear, at) * skew * skew
+    return total(stored)

@@ -1,0 +1,127 @@
+"""Grid stiffness: that of each yarn, cell and joint, and the fastest vibration that they allow."""
+
+import math
+from typing import NamedTuple
+
+from ...checks import Floats, Ints
+from ...components.fabric import Fabric
+from ...geometry.grid import GridShape
+from ...kernels.jit import inline, kernel
+from ...kernels.memory import padded, whole_lanes
+from ...kernels.wavefront import MOST_WORKERS
+from ..change_detection import Inputs
+from .cycle import grid_energy, relax_grid
+from .grid_forces import LONGEST_STRIDE, SCRATCH_ROWS, Grid
+from .laws import SHORTEST_REST, SHORTEST_TANGENT, Cell, SolverState
+from .model import Limits, Model, Tuning, moduli_of, softening
+
+ROWS_A_WORKER = 20  # each must keep a stride and a little more behind the last
+LEAST_SHARED = 2000  # particles; fewer would spend the time saved on passing rows between cores
+
+
+class Yarns(NamedTuple):
+    """Pairs are for the weft and the warp."""
+
+    rows: int
+    columns: int
+    links: Ints  # (2, n) each particle's right and down edge, or -1
+    cells: Ints  # (2, n) how many cells lie along each of those, but at least 1
+    step: tuple[float, float]  # m
+    shortest: tuple[float, float]  # m; an edge drawn in further gets no stiffer
+    half_width: tuple[float, float]  # m
+
+
+@inline
+def _width(yarns: Yarns, inputs: Inputs, way: int, particle: int) -> float:
+    edge = yarns.links[way, particle]
+    return float(yarns.cells[way, particle] * yarns.half_width[way]) if edge >= 0 and inputs.live[edge] else 0.0
+
+
+@inline
+def _at(values: Floats, index: int) -> float:
+    return float(values[index]) if index >= 0 else 0.0
+
+
+@kernel
+def _tune(
+    grid: Grid, yarns: Yarns, inputs: Inputs, m: SolverState, moduli: tuple[float, float], shear: float, rigidity: float
+) -> tuple[float, float]:
+    """Returns bounds on the squared frequency of stretch and of bending, in 1/s².
+
+    They are row sums of the stiffness matrix (Gershgorin's theorem), so they hold however the cloth is turned or folded.
+    """
+    fastest = fastest_bend = 0.0
+    for row in range(yarns.rows):
+        for column in range(yarns.columns):
+            particle, at = row * yarns.columns + column, row * grid.pitch + column
+            whole, stretching, bending = True, 0.0, 0.0
+            for way in range(2):
+                edge, width = yarns.links[way, particle], _width(yarns, inputs, way, particle)
+                step, onward, sideways = (grid.pitch, yarns.columns, 1) if way else (1, 1, yarns.columns)
+                rest = inputs.rest_length[edge] if width else yarns.step[way]
+                length = max(rest, yarns.shortest[way])
+                grid.rest[way, at] = rest
+                grid.stretch[way, at] = moduli[way] * inputs.stiffness_scale[edge] * width / length if width else 0.0
+                whole = whole and width > 0.0 and row + 1 < yarns.rows and column + 1 < yarns.columns
+                whole = whole and _width(yarns, inputs, way, particle + sideways) > 0.0
+
+                stiffness, next_width = 0.0, _width(yarns, inputs, way, particle + onward) if width else 0.0
+                next_rest = inputs.rest_length[yarns.links[way, particle + onward]] if next_width else 0.0
+                if min(rest, next_rest) >= yarns.shortest[way]:  # an edge that is drawn in has no direction to bend
+                    stiffness = rigidity * min(width, next_width) * 2 / (rest + next_rest)
+                grid.bend[way, at] = stiffness
+
+                stretching += 2 * (grid.stretch[way, at] + _at(grid.stretch[way], at - step))
+                for back in range(3):  # the three joints that it belongs to
+                    start = at - back * step
+                    if start >= 0 and grid.bend[way, start]:
+                        before, after = (
+                            1 / grid.rest[way, start],
+                            1 / (grid.rest[way, start + step] if back else next_rest),
+                        )
+                        share = before * (back < 2) + after * (back > 0)
+                        bending += grid.bend[way, start] * 2 * (before + after) * share / SHORTEST_TANGENT**2
+            grid.shear[at] = shear * whole
+            for cell in (at, at - 1, at - grid.pitch, at - grid.pitch - 1):
+                stretching += 4 * _at(grid.shear, cell)
+            if m.free[at]:
+                fastest = max(fastest, stretching * m.inverse_mass[at])
+                fastest_bend = max(fastest_bend, bending * m.inverse_mass[at])
+    return fastest, fastest_bend
+
+
+class GridModel(Model):
+    longest_stride, edge_work, kernels = LONGEST_STRIDE, 1.0, (relax_grid, grid_energy)
+
+    def __init__(self, grid: GridShape) -> None:
+        self.columns, self.pitch = grid.columns, whole_lanes(grid.columns)
+        self.slots = grid.rows * self.pitch
+        if len(grid.points) >= LEAST_SHARED:
+            self.workers = min(max(grid.rows // ROWS_A_WORKER, 1), MOST_WORKERS)
+        self.dashpots = padded(3, self.slots)
+        across, down = grid.step
+        shortest, halves = (
+            (SHORTEST_REST * across, SHORTEST_REST * down),
+            (grid.cell_area / 2 / across, grid.cell_area / 2 / down),
+        )
+        self._yarns = Yarns(grid.rows, grid.columns, grid.links, grid.cells_by_yarn(), grid.step, shortest, halves)
+        squares, lean = across**2 + down**2, 2 * across * down * grid.cosine / (across**2 + down**2)
+        cell = Cell(1 - lean, 1 + lean, least=0.004 * squares)
+        # Shearing by a small angle skews the cell by this much for each radian.
+        self._shear_scale = grid.cell_area / (4 * grid.cell_area / math.sqrt(4 * squares + cell.least)) ** 2
+        size, scratch = self.slots + self.pitch, padded(self.workers, SCRATCH_ROWS, 3, self.pitch)
+        rest, stretch, bend = (padded(2, size) for _ in range(3))
+        self._elements = Grid(self.pitch, rest, stretch, bend, padded(size), cell, scratch)
+
+    def named_dashpots(self) -> dict[str, Floats]:
+        """By the particle at which the edge or the cell starts."""
+        return dict(zip(("weft", "warp", "shear"), self.unpadded(self.dashpots), strict=True))
+
+    def tune(self, fabric: Fabric, inputs: Inputs, state: SolverState, limits: Limits) -> Tuning:
+        elements, shear = self._elements, fabric.shear * self._shear_scale
+        fastest, fastest_bend = _tune(elements, self._yarns, inputs, state, moduli_of(fabric), shear, fabric.bend)
+        soft, soft_bend = softening(fastest, limits.hard), softening(fastest_bend, limits.hard)
+        for values, factor in ((elements.stretch, soft), (elements.shear, soft), (elements.bend, soft_bend)):
+            if factor < 1:
+                values *= factor
+        return Tuning(elements, fastest * soft, fastest_bend * soft_bend, soft, soft_bend < 1)

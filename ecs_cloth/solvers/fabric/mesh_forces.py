@@ -1,0 +1,237 @@
+"""`Fabric` on a triangle mesh: a membrane in each triangle, and bending from the angles at its sides.
+
+The membrane is a constant-strain triangle. Bending is the shape operator of mid-edge normals, averaged over the
+triangle (Gingold et al., "A Discrete Model for Inelastic Deformation of Thin Shells", 2004).
+"""
+
+from typing import NamedTuple
+
+from ...checks import Floats, Ints
+from ...kernels.jit import inline, kernel
+from ...kernels.memory import gather, gather_points, load, load_points, scatter_add_points, store, store_points
+from ...kernels.simd import (
+    TINY,
+    Real,
+    Vector,
+    cross,
+    dot,
+    length_and_inverse,
+    maximum,
+    minimum,
+    root_and_inverse,
+    rough_inverse_sqrt,
+    spread,
+    sqrt,
+    square_plus,
+    total,
+    vector,
+)
+from ...kernels.simd_types import WIDTH
+from .laws import SolverState, Step, dashpot, membrane
+from .rope_forces import Bars, add_bar_forces, bar_energy
+
+BLOCK = 128  # triangles whose working values stay in the nearest cache
+
+
+class Membranes(NamedTuple):
+    size: int
+    corners: Ints  # (3, f)
+    frame: Floats  # (3, f) 1/m: the inverse of the rest sides from corner 0, which is upper triangular
+    stiffness: Floats  # (f,) N m: modulus times area; 0 if a side is retired
+    buckling: Floats  # (f,) the greatest compression, as a share of the modulus
+
+
+class Hinges(NamedTuple):
+    """An entry for each edge. Side k of a triangle is opposite its corner k."""
+
+    size: int
+    sides: Ints  # (3, f) edge ids
+    wings: Ints  # (2, m) the triangle in which an edge runs from i to j, and the other
+    places: Ints  # (2, m) where in `shares` each of those has the edge; a zero's place if it is no hinge
+    apart: int  # the sides' starts in `shares`
+    rest: Floats  # (2, m) cosine and sine of the angle at rest
+    coupling: Floats  # (6, f) N m: moments from the three angles, as 00, 11, 22, 12, 20, 01
+    least_height: Floats  # (f,) m; keeps the forces on a crushed triangle bounded
+    normal: Floats  # (f, 4) working space, from here on
+    spin: Floats  # (f, 4) 1/s
+    per_area: Floats  # (f,) 1/m²
+    shares: Floats  # (3 apart + 1,) N m: each triangle's moments
+    angle: Floats  # (m,)
+    leverage: Floats  # (m,) 1/m
+    moment: Floats  # (m,) N m
+
+
+class Shell(NamedTuple):
+    membranes: Membranes
+    bars: Bars  # for the edges that broken triangles leave behind, and for hems
+    hinges: Hinges
+    points: Floats  # (slots, 4) working space: positions, velocities and forces with x, y and z together
+    speeds: Floats
+    forces: Floats
+    block: Floats  # (5, 3, BLOCK)
+
+
+@inline
+def _sides(points: Floats, corners: Ints, at: int) -> tuple[Vector, Vector, Vector]:
+    a, b = gather_points(points, corners[0], at), gather_points(points, corners[1], at)
+    c = gather_points(points, corners[2], at)
+    return c - b, a - c, b - a
+
+
+@inline
+def _copy_points(values: Floats, points: Floats, slots: int) -> None:
+    for at in range(0, slots, WIDTH):
+        store_points(points, at, load(values, at))
+
+
+@inline
+def _take_forces(shell: Shell, m: SolverState) -> None:
+    for at in range(0, m.slots, WIDTH):
+        store(m.force, at, load_points(shell.forces, at))
+        store_points(shell.forces, at, 0.0)
+
+
+@inline
+def _stretched(sheet: Membranes, points: Floats, at: int) -> tuple[Vector, Vector]:
+    """The columns of the deformation gradient."""
+    _, second, first = _sides(points, sheet.corners, at)
+    return first * load(sheet.frame[0], at), first * load(sheet.frame[1], at) - second * load(sheet.frame[2], at)
+
+
+@inline
+def _damping(stored: Real, dashpots: Floats, at: int, step: Step) -> Real:
+    """A factor on the stress. The dashpot follows the strain's size only, so a slack triangle stays slack."""
+    size, per_size = root_and_inverse(maximum(2.0 * stored, TINY))
+    viscous, remembered = dashpot(size, minimum(load(dashpots, at), size * (1.0 + 1.0 / step.viscous)), 1.0, step)
+    store(dashpots, at, remembered)
+    return 1.0 + viscous * per_size
+
+
+@inline
+def stretch(shell: Shell, m: SolverState, dashpots: Floats, step: Step) -> None:
+    """In short loops over a block: the processor overlaps their turns, as it cannot those of one long one."""
+    sheet, block = shell.membranes, shell.block
+    along, across, metric, stress, energies = block[0], block[1], block[2], block[3], block[4][0]
+    _copy_points(m.position, shell.points, m.slots)
+    for start in range(0, sheet.size, BLOCK):
+        count = min(BLOCK, sheet.size - start)
+        for k in range(0, count, WIDTH):
+            a, b = _stretched(sheet, shell.points, start + k)
+            store(along, k, a)
+            store(across, k, b)
+            store(metric, k, vector(dot(a, a), dot(b, b), dot(a, b)))
+        for k in range(0, count, WIDTH):
+            buckling = load(sheet.buckling, start + k)
+            aa, bb, ab, stored = membrane(load(metric[0], k), load(metric[1], k), load(metric[2], k), buckling)
+            store(stress, k, vector(aa, bb, ab))
+            store(energies, k, stored)
+        for k in range(0, count, WIDTH):
+            damping = _damping(load(energies, k), dashpots[1], start + k, step)
+            store(stress, k, load(stress, k) * (-damping * load(sheet.stiffness, start + k)))
+        for k in range(0, count, WIDTH):
+            at, a, b, ab = start + k, load(along, k), load(across, k), load(stress[2], k)
+            first, second = a * load(stress[0], k) + b * ab, a * ab + b * load(stress[1], k)
+            first = first * load(sheet.frame[0], at) + second * load(sheet.frame[1], at)
+            second *= load(sheet.frame[2], at)
+            scatter_add_points(shell.forces, sheet.corners[0], at, -(first + second))
+            scatter_add_points(shell.forces, sheet.corners[1], at, first)
+            scatter_add_points(shell.forces, sheet.corners[2], at, second)
+    _take_forces(shell, m)
+    add_bar_forces(shell.bars, m, dashpots[0], step)
+
+
+@inline
+def _per_area(h: Hinges, sides: tuple[Vector, Vector, Vector], doubled_area: Real, at: int) -> Real:
+    square = square_plus(sides[0], square_plus(sides[1], square_plus(sides[2], TINY)))
+    extent = square * rough_inverse_sqrt(square)
+    return 1.0 / maximum(doubled_area, extent * load(h.least_height, at) + TINY)
+
+
+@inline
+def _measure_angles(shell: Shell, m: SolverState, retardation: float) -> None:
+    """Set each hinge's `angle`, as `2 sin(change / 2)` plus its viscous part, and its `leverage`."""
+    h, corners, ends = shell.hinges, shell.membranes.corners, shell.bars.ends
+    _copy_points(m.position, shell.points, m.slots)
+    _copy_points(m.velocity, shell.speeds, m.slots)
+    for at in range(0, shell.membranes.size, WIDTH):
+        sides = _sides(shell.points, corners, at)
+        area = cross(sides[0], sides[1])
+        size, inverse = length_and_inverse(area)
+        normal, spin = area * inverse, area * 0.0
+        for k in range(3):
+            spin += sides[k] * dot(gather_points(shell.speeds, corners[k], at), normal)
+        store_points(h.normal, at, normal)
+        store(h.per_area, at, _per_area(h, sides, size, at))
+        store_points(h.spin, at, spin * load(h.per_area, at))
+    for at in range(0, h.size, WIDTH):
+        span = gather_points(shell.points, ends[1], at) - gather_points(shell.points, ends[0], at)
+        inverse = length_and_inverse(span)[1]
+        one, other = gather_points(h.normal, h.wings[0], at), gather_points(h.normal, h.wings[1], at)
+        cosine, sine = dot(one, other), dot(cross(one, other), span) * inverse
+        rest_cosine, rest_sine = load(h.rest[0], at), load(h.rest[1], at)
+        half_cosine, per_half = root_and_inverse(maximum(0.5 + 0.5 * (cosine * rest_cosine + sine * rest_sine), 1e-12))
+        rate = dot(gather_points(h.spin, h.wings[1], at) - gather_points(h.spin, h.wings[0], at), span) * inverse
+        change = (sine * rest_cosine - cosine * rest_sine) * per_half
+        store(h.angle, at, change + retardation * half_cosine * rate)
+        store(h.leverage, at, half_cosine * inverse)
+
+
+@inline
+def _moments(h: Hinges, at: int) -> tuple[tuple[Real, Real, Real], Real]:
+    a, b, c = (gather(h.angle, h.sides[0], at), gather(h.angle, h.sides[1], at), gather(h.angle, h.sides[2], at))
+    bc, ca, ab = load(h.coupling[3], at), load(h.coupling[4], at), load(h.coupling[5], at)
+    moments = (
+        load(h.coupling[0], at) * a + ab * b + ca * c,
+        load(h.coupling[1], at) * b + bc * c + ab * a,
+        load(h.coupling[2], at) * c + ca * a + bc * b,
+    )
+    return moments, 0.5 * (moments[0] * a + moments[1] * b + moments[2] * c)
+
+
+@inline
+def bend(shell: Shell, m: SolverState, retardation: float) -> None:
+    h, corners = shell.hinges, shell.membranes.corners
+    _measure_angles(shell, m, retardation)
+    for at in range(0, shell.membranes.size, WIDTH):
+        for k, moment in enumerate(_moments(h, at)[0]):
+            store(h.shares, k * h.apart + at, moment)
+    for at in range(0, h.size, WIDTH):
+        store(
+            h.moment, at, (gather(h.shares, h.places[0], at) + gather(h.shares, h.places[1], at)) * load(h.leverage, at)
+        )
+    for at in range(0, shell.membranes.size, WIDTH):
+        sides, normal = _sides(shell.points, corners, at), load_points(h.normal, at)
+        torque = normal * 0.0
+        for k in range(3):
+            torque += sides[k] * gather(h.moment, h.sides[k], at)
+        torque *= load(h.per_area, at)
+        for k in range(3):
+            scatter_add_points(shell.forces, corners[k], at, normal * dot(sides[k], torque))
+    _take_forces(shell, m)
+
+
+@inline
+def energy(shell: Shell, m: SolverState, dashpots: Floats, step: Step) -> Real:
+    sheet = shell.membranes
+    stored = bar_energy(shell.bars, m, dashpots[0], step)
+    _measure_angles(shell, m, 0.0)
+    for at in range(0, sheet.size, WIDTH):
+        a, b = _stretched(sheet, shell.points, at)
+        stretching = membrane(dot(a, a), dot(b, b), dot(a, b), load(sheet.buckling, at))[3]
+        stored += load(sheet.stiffness, at) * stretching + _moments(shell.hinges, at)[1]
+    return total(stored)
+
+
+@kernel
+def side_stresses(sheet: Membranes, points: Floats, out: Floats) -> None:
+    """Fill `out` (3, f) with the normal stress along each side, per unit modulus."""
+    for at in range(0, sheet.size, WIDTH):
+        sides = _sides(points, sheet.corners, at)
+        alpha, beta, gamma = load(sheet.frame[0], at), load(sheet.frame[1], at), load(sheet.frame[2], at)
+        a, b = _stretched(sheet, points, at)
+        aa, bb, ab, _ = membrane(dot(a, a), dot(b, b), dot(a, b), load(sheet.buckling, at))
+        along, across = a * aa + b * ab, a * ab + b * bb
+        # The sides' directions in the rest frame, up to scale.
+        for k, (x, y) in enumerate(((-beta - gamma, alpha), (beta, -alpha), (gamma, spread(0.0)))):
+            traction = (along * x + across * y) / sqrt(x * x + y * y)
+            store(out[k], at, dot(traction, sides[k]) * length_and_inverse(sides[k])[1])

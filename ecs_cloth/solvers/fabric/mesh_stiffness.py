@@ -1,0 +1,166 @@
+"""The stiffness of a triangle mesh."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ...checks import Bools, Floats
+from ...components.fabric import Fabric
+from ...geometry import topology
+from ...geometry.shape import MeshShape
+from ...kernels.memory import padded, padded_copy, padded_points, whole_lanes
+from ..change_detection import Inputs
+from .cycle import mesh_energy, relax_mesh
+from .laws import POISSON, SHORTEST_REST, SolverState
+from .mesh_forces import BLOCK, Hinges, Shell
+from .model import Limits, Model, Tuning, make_bars, modulus_of, softening, sum_at
+from .triangles import RestTriangles, rest_triangles
+
+# A few slivers would otherwise set the step for a whole garment. Particles above this multiple of
+# the 90th percentile of squared frequency have their triangles softened, for as long as the strain
+# that this adds stays under the tolerance.
+SLIVER = 3.0
+SLIVER_HINGE = 30.0  # the same for bending, whose frequencies spread far more
+_PAIRS = ([0, 1, 2, 1, 2, 0], [0, 1, 2, 2, 0, 1])
+
+
+class MeshModel(Model):
+    kernels = relax_mesh, mesh_energy
+    bending_loss, longest_stride = 0.6, 4  # with less loss or a longer stride, slivers resonate with it
+
+    def __init__(self, mesh: MeshShape) -> None:
+        self._mesh = mesh
+        self.columns = len(mesh.points)
+        self.pitch = self.slots = whole_lanes(self.columns)
+        faces, edges = len(mesh.triangles), len(mesh.edges)
+        self.dashpots = padded(2, max(faces, edges))
+        self._ends = padded_copy(mesh.edges.T, np.int32)
+        self._corners, self._sides = mesh.triangles.T, mesh.triangle_edges.T
+
+        runs = topology.sides(mesh.triangles)
+        backward = (runs[..., 0] > runs[..., 1]).T.astype(int)
+        self._wings = np.zeros((2, edges), np.int64)
+        self._wings[backward, self._sides] = np.arange(faces)
+        # An edge is a hinge if one triangle runs along it each way.
+        self._is_hinge = (
+            np.bincount((2 * self._sides + backward).ravel(), minlength=2 * edges).reshape(-1, 2) == 1
+        ).all(axis=1)
+        one, other = (topology.area_vectors(mesh.points, mesh.triangles) / mesh.areas[:, None])[self._wings]
+        axis = np.diff(mesh.points[mesh.edges], axis=1)[:, 0] / mesh.lengths[:, None]
+        rest = np.stack([(one * other).sum(axis=1), (np.cross(one, other) * axis).sum(axis=1)])
+        apart, places = whole_lanes(faces), np.zeros((2, edges), np.int64)
+        places[backward, self._sides] = np.arange(3)[:, None] * apart + np.arange(faces)
+        self._hinges = Hinges(
+            edges,
+            padded_copy(self._sides, np.int32),
+            padded_copy(self._wings, np.int32),
+            padded_copy(np.where(self._is_hinge, places, 3 * apart), np.int32),
+            apart,
+            padded_copy(rest),
+            coupling=padded(6, faces),
+            least_height=padded(faces),
+            normal=padded_points(faces),
+            spin=padded_points(faces),
+            per_area=padded(faces),
+            shares=padded(3 * apart + 1),
+            angle=padded(edges),
+            leverage=padded(edges),
+            moment=padded(edges),
+        )
+        self._space = (*(padded_points(self.slots) for _ in range(3)), padded(5, 3, BLOCK))
+
+    def named_dashpots(self) -> dict[str, Floats]:
+        return {
+            "edge": self.dashpots[0, : len(self._mesh.edges)],
+            "face": self.dashpots[1, : len(self._mesh.triangles)],
+        }
+
+    def tune(self, fabric: Fabric, inputs: Inputs, state: SolverState, limits: Limits) -> Tuning:
+        mesh, corners, sides, mobility = self._mesh, self._corners, self._sides, self.mobility(state)
+        rest = rest_triangles(mesh, inputs.rest_length, inputs.live)
+        length = np.maximum(np.where(inputs.live, inputs.rest_length, mesh.lengths), SHORTEST_REST * mesh.lengths)
+        scale = np.where(inputs.live, inputs.stiffness_scale, 0.0)
+        # A triangle is as stiff as its weakest side. What its other sides have beyond that acts along them.
+        shared = scale[sides].min(axis=0) * rest.intact
+        moduli = modulus_of(fabric) * shared
+        bars = sum_at(sides, (scale[sides] - shared) * mesh.areas, len(length)) * modulus_of(fabric) / length**2
+
+        # The membrane is nowhere stiffer than a Laplacian with the modulus of even stretching.
+        laplacian = np.abs(rest.products) / (4 * rest.area) * moduli / (1 - POISSON)
+
+        def stiffness_times(motion: Floats) -> Floats:
+            in_faces = sum_at(corners, np.einsum("ijf,jf->if", laplacian, motion[corners]), self.columns)
+            return in_faces + sum_at(mesh.edges.T, bars * motion[mesh.edges.T].sum(axis=0), self.columns)
+
+        bound = frequency_bound(stiffness_times, mobility)
+        intended = max(scale.max() / (np.median(scale) or 1.0), 1.0)  # a hem is no sliver
+        limit = min(_usual(bound) * SLIVER * limits.refinement * intended, limits.hard)
+        headroom = np.divide(limit, bound, out=np.full_like(bound, np.inf), where=bound > 0)
+        face_headroom, edge_headroom = headroom[corners].min(axis=0), headroom[mesh.edges.T].min(axis=0)
+        face_softness, edge_softness = np.minimum(face_headroom, 1), np.minimum(edge_headroom, 1)
+        membranes = rest.membranes(moduli * face_softness, fabric.bend / modulus_of(fabric))
+        edges = make_bars(self._ends, np.where(inputs.live, inputs.rest_length, 0.0), bars * edge_softness)
+        np.minimum.at(edge_headroom, sides.ravel(), np.tile(face_headroom, 3))
+
+        fastest = min(float(bound.max()), limit)
+        fastest_bend, soft_bend = self._tune_hinges(fabric.bend, rest, mobility, fastest, limits)
+        return Tuning(
+            Shell(membranes, edges, self._hinges, *self._space), fastest, fastest_bend, edge_headroom, soft_bend < 1
+        )
+
+    def _tune_hinges(
+        self, rigidity: float, rest: RestTriangles, mobility: Floats, stretching: float, limits: Limits
+    ) -> tuple[float, float]:
+        """A triangle's curvature is the sum over its sides of `angle * length / (area of both wings)`."""
+        sides, edges = self._sides, len(self._is_hinge)
+        active = self._is_hinge & rest.intact[self._wings].all(axis=0)
+        gains = rest.lengths / rest.area[self._wings].sum(axis=0)[sides] * active[sides]
+        coupling = _free_sides(rest.products**2 / (rest.lengths * rest.lengths[:, None]) ** 2, active[sides])
+        coupling *= rigidity * rest.area * gains * gains[:, None]
+        # [k, i]: how far the angle at side k turns as corner i moves out of the plane.
+        turning = np.abs(rest.products) / (2 * rest.area * rest.lengths[:, None])
+
+        def stiffness_times(motion: Floats) -> Floats:
+            angles = sum_at(sides, np.einsum("kif,if->kf", turning, motion[self._corners]), edges)
+            moments = sum_at(sides, np.einsum("kjf,jf->kf", np.abs(coupling), angles[sides]), edges)
+            return sum_at(self._corners, np.einsum("kif,kf->if", turning, moments[sides]), self.columns)
+
+        bound = frequency_bound(stiffness_times, mobility)
+        limit = max(_usual(bound) * SLIVER_HINGE, stretching / 600)  # which still allows a stride of 4
+        if bound.max() > limit:
+            softness = np.sqrt(np.divide(limit, bound, out=np.ones_like(bound), where=bound > limit))
+            weights = softness[self._corners].min(axis=0)[self._wings].min(axis=0)[sides]
+            coupling *= weights * weights[:, None]
+            bound = frequency_bound(stiffness_times, mobility)
+        soft = softening(float(bound.max()), limits.hard)
+        faces = len(rest.area)
+        self._hinges.coupling[:, :faces] = coupling[_PAIRS] * soft
+        self._hinges.least_height[:faces] = 1.5 * rest.area / np.sqrt((rest.lengths**2).sum(axis=0))
+        return float(bound.max()) * soft, soft
+
+
+def frequency_bound(stiffness_times: Callable[[Floats], Floats], mobility: Floats) -> Floats:
+    """(n,) 1/s²; no vibration is faster than the largest. The stiffness comes with every entry made positive.
+
+    Row sums with any positive weights bound the eigenvalues (Collatz and Wielandt), and weights
+    that lean toward the fastest mode bound them more tightly.
+    """
+    moving = (mobility > 0).astype(float)
+    weights = np.sqrt(stiffness_times(moving) * mobility)
+    weights = np.maximum(weights, 1e-6 * weights.max()) * moving
+    bound: Floats = stiffness_times(weights) * mobility / np.where(weights > 0, weights, 1.0)
+    return bound
+
+
+def _usual(frequencies: Floats) -> float:
+    moving = frequencies[frequencies > 0]
+    return float(np.percentile(moving, 90)) if len(moving) else 0.0
+
+
+def _free_sides(coupling: Floats, hinged: Bools) -> Floats:
+    """A side with no hinge carries no moment: let its angle take whatever value costs least."""
+    for k in range(3):
+        loose = np.flatnonzero(~hinged[k])
+        part = coupling[:, :, loose]
+        coupling[:, :, loose] = part - part[k] * part[k][:, None] / np.maximum(part[k, k], 1e-12)
+    return coupling

@@ -1,0 +1,87 @@
+"""`Fabric` on a network of edges: bars, and joints between them."""
+
+import math
+from typing import NamedTuple
+
+from ...checks import Floats, Ints
+from ...kernels.jit import inline
+from ...kernels.memory import gather, load, scatter_add, store
+from ...kernels.simd import Real, Vector, spread, total, where
+from ...kernels.simd_types import WIDTH
+from .laws import SolverState, Step, bar, joint
+
+
+class Bars(NamedTuple):
+    ends: Ints  # (2, m)
+    rest: Floats  # (m,) m
+    stiffness: Floats  # (m,) N/m
+    groups: Ints  # the first edge of each eight in which any has stiffness
+
+
+class Rope(NamedTuple):
+    bars: Bars
+    joints: int
+    particles: Ints  # (3, joints) in a row
+    rests: Floats  # (2, joints) m
+    rest_turn: Floats  # (joints,)
+    stiffness: Floats  # (joints,) N m
+
+
+@inline
+def _bar(bars: Bars, m: SolverState, dashpots: Floats, at: int, step: Step) -> tuple[Vector, Real, Real]:
+    span = gather(m.position, bars.ends[1], at) - gather(m.position, bars.ends[0], at)
+    return bar(span, load(bars.rest, at), load(bars.stiffness, at), load(dashpots, at), step)
+
+
+@inline
+def add_bar_forces(bars: Bars, m: SolverState, dashpots: Floats, step: Step) -> None:
+    for at in bars.groups:
+        force, remembered, _ = _bar(bars, m, dashpots, at, step)
+        store(dashpots, at, where(load(bars.stiffness, at) > 0.0, remembered, math.nan))
+        scatter_add(m.force, bars.ends[0], at, force)
+        scatter_add(m.force, bars.ends[1], at, -force)
+
+
+@inline
+def bar_energy(bars: Bars, m: SolverState, dashpots: Floats, step: Step) -> Real:
+    stored = spread(0.0)
+    for at in bars.groups:
+        stored += _bar(bars, m, dashpots, at, step)[2]
+    return stored
+
+
+@inline
+def _differences(values: Floats, particles: Ints, at: int) -> tuple[Vector, Vector]:
+    middle = gather(values, particles[1], at)
+    return middle - gather(values, particles[0], at), gather(values, particles[2], at) - middle
+
+
+@inline
+def _joint(rope: Rope, m: SolverState, at: int, retardation: float) -> tuple[Vector, Vector, Real]:
+    spans, rates = _differences(m.position, rope.particles, at), _differences(m.velocity, rope.particles, at)
+    rests = load(rope.rests[0], at), load(rope.rests[1], at)
+    return joint(spans, rates, rests, load(rope.rest_turn, at), load(rope.stiffness, at), retardation)
+
+
+@inline
+def stretch(rope: Rope, m: SolverState, dashpots: Floats, step: Step) -> None:
+    """Set `m.force`, as `bend` does."""
+    m.force[:] = 0.0
+    add_bar_forces(rope.bars, m, dashpots[0], step)
+
+
+@inline
+def bend(rope: Rope, m: SolverState, retardation: float) -> None:
+    m.force[:] = 0.0
+    for at in range(0, rope.joints, WIDTH):
+        first, third, _ = _joint(rope, m, at, retardation)
+        for corner, force in enumerate((first, -(first + third), third)):
+            scatter_add(m.force, rope.particles[corner], at, force)
+
+
+@inline
+def energy(rope: Rope, m: SolverState, dashpots: Floats, step: Step) -> Real:
+    stored = bar_energy(rope.bars, m, dashpots[0], step)
+    for at in range(0, rope.joints, WIDTH):
+        stored += _joint(rope, m, at, 0.0)[2]
+    return total(stored)

@@ -1,0 +1,189 @@
+"""The solver of `Fabric`: how many cycles a cloth needs, and whether they were enough."""
+
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ...checks import Floats
+from ...collision.colliders import empty_poses
+from ...collision.smooth import Smooth, push_out
+from ...components.checked import check_form, floats
+from ...components.cloth import Cloth
+from ...components.fabric import Fabric
+from ...core.jobs import Job
+from ...core.schedule import World
+from ...geometry import topology
+from ...geometry.grid import GridShape
+from ...geometry.shape import MeshShape
+from ...kernels.arguments import packed
+from ...kernels.memory import padded
+from ...kernels.motion import integrate
+from ..base import Solver, solves
+from ..change_detection import Inputs, inputs_of
+from .cycle import Pace, Slivers, false_strain, relax_grid
+from .fused import by_row, run_grid
+from .grid_stiffness import GridModel
+from .laws import SHORTEST_REST, SolverState
+from .mesh_stiffness import MeshModel
+from .model import Limits, Model, moduli_of, modulus_of
+from .rope_stiffness import RopeModel
+from .triangles import edge_stresses
+
+MAX_CYCLE_RATE = 1_200_000  # cycles in a simulated second: 20,000 in a frame of 1/60 s
+MIN_CYCLE_RATE = 2_000.0  # keeps a second's free fall within 0.05%
+STABLE = 3.4  # (frequency * dt)² of the fastest vibration; past 4, less the viscosities, a step blows up
+LEAST_DAMPING = 0.005  # soaks up the noise that explicit steps feed into the fastest vibrations
+USUAL_TOLERANCE = 0.002  # the world's default, for which the slivers' usual softness was chosen
+CALM_TIME = 0.05  # s; a few frames, so that a swing does not have it refine and coarsen by turns
+_NO_SLIVERS = Slivers(np.zeros((2, 0), np.int64), np.zeros(0), np.zeros(0), math.inf)
+
+
+@functools.cache
+def _no_colliders() -> Smooth:
+    return Smooth(empty_poses([]), np.zeros(0, np.int64), np.zeros((0, 0), bool), np.zeros((3, 0)), 0.0)
+
+
+@solves(Fabric)
+class FabricSolver(Solver):
+    checkpoint_id = "fabric"
+
+    def __init__(self, cloth: Cloth) -> None:
+        super().__init__(cloth)
+        shape = cloth.run_state.shape
+        kind: Any = (
+            GridModel if isinstance(shape, GridShape) else MeshModel if isinstance(shape, MeshShape) else RopeModel
+        )
+        self.model: Model = kind(shape)
+        model, size = self.model, self.model.slots + 2 * self.model.pitch * (kind is GridModel)
+        vectors, counts = (padded(3, size) for _ in range(5)), (model.slots // model.pitch, model.columns, model.pitch)
+        self.state = packed(SolverState(*vectors, padded(size), padded(size, dtype=bool), model.slots, *counts))  # type: ignore[call-arg]
+        self._refinement = 1.0  # how closely slivers are followed
+        self._calm = 0.0  # s for which less would have done
+        self._tuned_for: tuple[Any, ...] = ()
+        self.reset()
+
+    def follow(self, world: World) -> None:
+        self._tolerance = world.tolerance
+        self._tune()
+
+    def job(self, world: World) -> Job:
+        cloth = self.cloth.run_state
+        self._place, self._fused = (cloth.stores.p, cloth.body()), None
+        self._job = Job(self.model.kernels[0], (), (cloth.entity,), work=len(cloth.shape.edges) * self.model.edge_work)
+        self._energy = Job(self.model.kernels[1], (), (cloth.entity,))
+        self._fill_in()
+        return self._job
+
+    def energy(self, world: World) -> Job:
+        return self._energy
+
+    def fuse(self, world: World, jobs: Sequence[Job]) -> Job | None:
+        if [job.kernel for job in jobs] not in ([integrate, relax_grid], [integrate, relax_grid, push_out]):
+            return None
+        if self._fused is None or self._fused[0] != list(jobs):
+            smooth = jobs[2].arguments[2] if len(jobs) > 2 else _no_colliders()
+            arguments = *jobs[0].arguments, smooth, *jobs[1].arguments[2:6], by_row(self.state, len(smooth.numbers))
+            self._fused: Any = (
+                list(jobs),
+                Job(run_grid, arguments, jobs[1].entities, work=jobs[1].work, workers=self.model.workers),
+            )
+        fused: Job = self._fused[1]
+        return fused
+
+    def review(self, world: World) -> bool:
+        if (found := false_strain(self.state, self._softened)) > self._tolerance or self._tuning.bending_capped:
+            effect = (
+                "bends too easily" if self._tuning.bending_capped else f"its strain is too high: by {found:.2g} so far"
+            )
+            if self._tuning.bending_capped or self._softened.limit == math.inf:
+                self.warn(
+                    f"is too stiff or too fine for the cap of {MAX_CYCLE_RATE:,} cycles a second. It was softened, and {effect}"
+                )
+        if self._refinement > 1:  # a jolt should not make the rest of the run slow
+            self._calm = (self._calm + world.dt) * (false_strain(self.state, self._coarser) < self._tolerance * 0.75)
+            if self._calm > CALM_TIME:
+                self._refinement, self._calm = self._refinement / 2, 0.0
+                return True
+        return False
+
+    def reset(self) -> None:
+        self.model.dashpots[:] = math.nan
+
+    def get_state(self) -> dict[str, Any]:
+        dashpots = {f"{name}_dashpots": values for name, values in self.model.named_dashpots().items()}
+        return {"refinement": self._refinement, "calm": self._calm, **dashpots}
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        self._refinement, self._calm = float(state.pop("refinement")), float(state.pop("calm"))
+        self.reset()
+        for name, view in self.model.named_dashpots().items() if state else ():
+            check_form(f"{name}_dashpots", values := state.pop(f"{name}_dashpots", None), floats(*view.shape))
+            view[...] = values
+        super().set_state(state)
+
+    @staticmethod
+    def tensions(cloth: Cloth) -> Floats:
+        shape, rest, scale = cloth.run_state.shape, cloth.rest_lengths, cloth.stiffness_scale
+        fabric: Any = cloth.run_state.material
+        stretch, modulus = topology.lengths(cloth.positions, shape.edges) - rest, modulus_of(fabric)
+        strains = stretch / np.maximum(rest, SHORTEST_REST * np.where(shape.lengths > 0, shape.lengths, 1.0))
+        if isinstance(shape, MeshShape):
+            return modulus * edge_stresses(
+                shape, cloth.positions, rest, scale, cloth.live, strains, fabric.bend / modulus
+            )
+        is_weft = np.diff(shape.edges)[:, 0] == 1
+        tensions: Floats = (
+            (np.where(is_weft, *moduli_of(fabric)) if isinstance(shape, GridShape) else modulus) * scale * strains
+        )
+        return tensions
+
+    def _fill_in(self) -> None:
+        given = *self._place, self._tuning.elements, self.model.dashpots, self.state
+        self._job.arguments, self._energy.arguments = (*given, self._pace, self._softened), given
+        self._job.max_dt, self._job.resume = self._max_dt, self._refine if self._softened.limit < math.inf else None
+
+    def _refine(self, _: object) -> bool:
+        """Softened slivers have added more strain than the tolerance, so follow them more closely from here on."""
+        self._refinement, self._calm = self._refinement * 2, 0.0
+        self._tune()
+        self._fill_in()
+        return True
+
+    def _tune(self) -> None:
+        fabric, model, cloth, state = self.material, self.model, self.cloth.run_state, self.state
+        inputs, keep = inputs_of(cloth), cloth.shape.keep
+        settings = (fabric.stretch, fabric.shear, fabric.bend, fabric.damping, self._tolerance, self._refinement)
+        if self._tuned_for[:1] == (settings,) and all(map(np.array_equal, self._tuned_for[1], inputs)):
+            return  # as after most restores
+        self._tuned_for = ()
+        inverse_mass = np.divide(1.0, inputs.mass, out=np.zeros(len(keep)), where=keep)
+        model.unpadded(state.inverse_mass)[:] = inverse_mass.reshape(-1, model.columns)
+        model.unpadded(state.free)[:] = (keep & ~inputs.pinned).reshape(-1, model.columns)
+
+        damping = max(fabric.damping, LEAST_DAMPING)
+        stiffening = 1 + 2 * damping  # a dashpot is rigid at these speeds
+        hard, refinement = (
+            STABLE * MAX_CYCLE_RATE**2 / (stiffening + 1),
+            self._refinement * max(USUAL_TOLERANCE / self._tolerance, 1.0),
+        )
+        self._tuning = tuning = model.tune(fabric, inputs, state, Limits(hard, refinement))
+        self._max_dt = 1 / max(math.sqrt((tuning.stretching * stiffening + tuning.bending) / STABLE), MIN_CYCLE_RATE)
+        self._pace = Pace(tuning.bending, damping, model.longest_stride, model.bending_loss)
+
+        softness, softer = np.minimum(tuning.headroom, 1), np.minimum(tuning.headroom / 2, 1)
+        self._softened = self._edges_with(1 - softness, inputs)
+        self._coarser = self._edges_with((softness / softer - softness) * (self._refinement > 1), inputs)
+        if len(self._softened.rest) and tuning.stretching < hard * (1 - 1e-9):
+            self._softened = self._softened._replace(limit=self._tolerance)
+        self.needs_review = bool(len(self._softened.rest)) or self._refinement > 1 or tuning.bending_capped
+        self._tuned_for = settings, [column.copy() for column in inputs] if isinstance(model, MeshModel) else [None] * 5
+
+    def _edges_with(self, share: Floats, inputs: Inputs) -> Slivers:
+        if not share.any():
+            return _NO_SLIVERS
+        ids = np.flatnonzero(share := share * (inputs.live & (inputs.rest_length > 0)))
+        slots = self.model.slot_of(self.cloth.all_edges[ids].T).astype(np.int64, order="C")
+        return Slivers(slots, inputs.rest_length[ids], share[ids], math.inf)

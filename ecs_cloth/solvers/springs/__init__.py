@@ -1,0 +1,1 @@
+"""`Springs`: sweeps, once a frame."""

@@ -1,1 +1,0 @@
-"""How `Collide` works out who may touch whom, and keeps them apart."""

@@ -1,0 +1,45 @@
+"""Stitches between particles."""
+
+from typing import Any, NamedTuple
+
+from ...checks import Bools, Floats, Ints
+from ...kernels.jit import inline
+from ...kernels.memory import add, get
+from ...kernels.rows import Particles
+from ...kernels.simd import Vector, norm
+
+
+class Stitches(NamedTuple):
+    first: Ints  # (k,) particle rows
+    second: Ints  # (k, n) rows, whose mean is the other end
+    intact: Bools  # (k,)
+    slack: Floats  # (k,) m
+    impulse: Floats  # (3, k) N s, on `first`, in this frame
+
+
+@inline
+def _give(p: Particles, row: int, impulse: Vector, dt: float) -> None:
+    add(p.position, row, impulse * (p.inverse_mass[row] * dt))
+    if p.pinned[row]:
+        add(p.pull, row, impulse)
+
+
+@inline
+def draw_together(cycle: Any, p: Particles, s: Stitches, speed: float) -> None:
+    """Shorten each stitch at `speed`, and bring its ends within what is left: a distance constraint, as in PBD."""
+    dt, take_up = cycle.dt, speed * cycle.dt / cycle.passes
+    share = 1.0 / s.second.shape[1]
+    for k in range(len(s.first)):
+        if s.intact[k]:
+            gap, mobility = -get(p.position, s.first[k]), p.inverse_mass[s.first[k]] * dt
+            for row in s.second[k]:
+                gap += get(p.position, row) * share
+                mobility += p.inverse_mass[row] * dt * share * share
+            distance = norm(gap)
+            s.slack[k] = max(min(s.slack[k] - take_up, distance), 0.0)
+            if distance > s.slack[k] and mobility > 0.0:
+                impulse = gap * ((1.0 - s.slack[k] / distance) / mobility)
+                add(s.impulse, k, impulse)
+                _give(p, s.first[k], impulse, dt)
+                for row in s.second[k]:
+                    _give(p, row, impulse * -share, dt)

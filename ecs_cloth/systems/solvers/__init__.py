@@ -1,1 +1,0 @@
-"""The working memory with which `Relax` solves each kind of cloth."""

@@ -1,0 +1,224 @@
+"""Built-in systems and users' own have one contract."""
+
+import subprocess
+import sys
+import textwrap
+
+import numpy as np
+import pytest
+
+import ecs_cloth as ec
+from ecs_cloth import ext
+
+from .helpers import system
+
+
+def hung(world, columns=10, *components, **options):
+    cloth = ec.Cloth.grid(columns, columns, **{"size": (0.5, 0.5), "v": (0, 1, 0), **options})
+    world.create_entity(cloth, ec.Pins("top"), *components)
+    return cloth
+
+
+def busy_world():
+    """It gives every default system work."""
+    world = ec.World(threads=1)
+    hung(world, 10, ec.Tearing(0.002), ec.Wind((3, 0, 0)), ec.Curvature(1.0), ec.Pressure(1.0))
+    other = ec.Cloth.grid(6, 6, size=(0.3, 0.3), origin=(0.1, 0.1, 0.01), v=(0, 1, 0))
+    world.create_entity(other, ec.Drag(1))
+    world.create_entity(ec.SphereCollider((0.25, 0.4, 0.05), 0.03), ec.RigidBody(0.1))
+    world.create_entity(ec.PlaneCollider((0, 0, -0.03)), ec.Motion(position=[(0, (0, 0, -0.03)), (1, (0, 0, 0))]))
+    return world
+
+
+def outcome(world, frames=6):
+    profile = world.profile(frames)
+    return world.particles.position.tobytes(), world.edges["live"].tobytes(), profile.substeps, profile.cycles
+
+
+@pytest.mark.parametrize("kind", [type(own) for own in ec.World().systems], ids=lambda kind: kind.__name__)
+def test_an_empty_subclass_of_a_built_in_gives_the_same_bits_and_substeps(kind):
+    def replaced_by(own):
+        (world := busy_world()).remove_system(kind)
+        world.add_system(own)
+        return outcome(world)
+
+    assert replaced_by(type("Mine", (kind,), {})()) == replaced_by(kind())
+
+
+def test_a_system_runs_only_while_an_entity_has_what_it_requires():
+    world, calls = ec.World(), []
+    hung(world)
+    (probe := system(450, lambda *_: calls.append(world.frame))).requires = (ec.Cloth, ec.Drag)
+    world.add_system(probe)
+    assert (world.profile(1).substeps, calls) == (1, [])
+    world.add_component(1, ec.Drag(1))
+    world.step()
+    assert set(calls) == {1}
+
+
+def test_a_subclass_with_its_own_process_runs_without_what_its_base_requires():
+    world, calls = ec.World(), []
+    world.remove_system(ec.Move)
+    world.add_system(type("Logged", (ec.Move,), {"process": lambda *_: calls.append(1)})())
+    world.step()
+    assert calls == [1]
+
+
+def test_removing_a_system_removes_its_work_and_no_other():
+    def after(removed):
+        world = ec.World()
+        cloth = hung(world, origin=(0, 0, 0.01))
+        world.create_entity(ball := ec.SphereCollider((5, 0, 1), 0.1), ec.RigidBody(1))
+        world.create_entity(ec.PlaneCollider())
+        world.remove_system(removed)
+        world.run(seconds=0.2)
+        return 0.01 - cloth.positions[-1, 2], cloth.strains.max(), 1 - ball.center[2]
+
+    fall = 9.81 * 0.2**2 / 2
+    assert after(ec.Integrate) == pytest.approx((0, 0, 0), abs=1e-9)
+    dropped, strain, ball = after(ec.Collide)
+    assert (dropped, ball) == pytest.approx((fall, fall), rel=0.05) and strain < 0.01
+    dropped, strain, ball = after(ec.Relax)
+    assert dropped == pytest.approx(0.01, abs=0.001) and strain == pytest.approx(np.hypot(1, 0.18) - 1, rel=0.1)
+
+
+@ext.kernel
+def nothing(cycle, cloth):
+    pass
+
+
+@ext.kernel
+def lift(cycle, cloth, acceleration):
+    for particle in range(len(cloth.mass)):
+        cloth.force[2, particle] += cloth.mass[particle] * acceleration
+
+
+@ext.kernel
+def stray(cycle, cloth):
+    cloth.mass[len(cloth.mass)] = 0.0
+
+
+@ext.kernel
+def mistyped(cycle, cloth):
+    cloth.weight[0] = 0.0
+
+
+def compiled(kernel, *more, priority=450):
+    def kernel_for(self, world, entity):
+        return kernel, (ext.arrays(world.component_for_entity(entity, ec.Cloth)), *more)
+
+    return type(
+        "Mine", (ext.CompiledSystem,), {"priority": priority, "requires": (ec.Cloth,), "kernel_for": kernel_for}
+    )()
+
+
+@pytest.mark.parametrize("idle", [lambda: compiled(nothing), lambda: system(450, lambda *_: None)])
+def test_an_idle_constraint_leaves_the_physics_as_it_was(idle):
+    def swung(*systems):
+        world = ec.World()
+        cloth = hung(world, 20)
+        world.create_entity(ball := ec.SphereCollider((0.25, 0.4, -0.5), 0.4))
+        for own in systems:
+            world.add_system(own)
+        world.run(seconds=0.2)
+        return cloth.positions.copy(), np.linalg.norm(ball.force)
+
+    (plain, force), (other, other_force) = swung(), swung(idle())
+    assert force > 0 and other_force == pytest.approx(force, rel=0.1)
+    assert np.abs(plain - other).max() < 1e-3
+
+
+def test_a_compiled_force_acts_in_every_cycle_and_adds_no_substep():
+    world = ec.World()
+    world.create_entity(cloth := ec.Cloth.grid(6, 6))
+    world.add_system(compiled(lift, 11.81, priority=ec.Priority.FORCES))
+    assert world.profile(30).substeps == 30
+    assert cloth.velocities[:, 2] == pytest.approx(np.full(36, 2 * 0.5))
+
+
+@pytest.mark.parametrize(
+    ("kernel", "error", "message"),
+    [(mistyped, TypeError, "(?s)Mine: its kernel mistyped does not compile.*weight"), (stray, IndexError, "Mine: its")],
+)
+def test_a_mistake_in_a_kernel_names_its_system(kernel, error, message):
+    hung(world := ec.World())
+    world.add_system(mine := compiled(kernel))
+    with pytest.raises(error, match=message):
+        world.step()
+    world.remove_system(type(mine))
+    world.step()
+    assert np.isfinite(world.particles.position).all()
+
+
+def test_a_compiled_system_compiles_alone_and_is_cached_until_it_is_edited(tmp_path):
+    source = textwrap.dedent("""
+        import ecs_cloth as ec
+        from ecs_cloth import ext
+        from numba.core import event
+
+        @ext.kernel
+        def hold(cycle, cloth):
+            cloth.position[2, 0] = 0.25
+
+        class Hold(ext.CompiledSystem):
+            priority, requires = 350, (ec.Cloth,)
+
+            def kernel_for(self, world, entity):
+                return hold, (ext.arrays(cloth),)
+
+        world = ec.World()
+        world.create_entity(cloth := ec.Cloth.grid(4, 4, origin=(0, 0, 0.25)))
+        world.add_system(Hold())
+        with event.install_recorder("numba:compile") as seen:
+            world.step()
+        names = {own.data["dispatcher"].py_func.__name__ for _, own in seen.buffer}
+        print(cloth.positions[0, 2], "hold" in names, "relax_grid" in names)
+    """)
+
+    def run(text):
+        if text is not None:
+            (tmp_path / "mine.py").write_text(text)
+        done = subprocess.run([sys.executable, "mine.py"], cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.split()
+
+    assert run(source)[:2] == ["0.25", "True"]
+    assert run(None) == ["0.25", "False", "False"]
+    assert run(source.replace("= 0.25\n", "= 0.251\n")) == ["0.251", "True", "False"]
+
+
+def test_edges_are_not_copied_when_read_in_a_substep():
+    world, seen = ec.World(substeps=3), []
+    (cloth := hung(world)).break_edges([3])
+    world.add_system(system(450, lambda *_: seen.append((cloth.edges, cloth.edge_ids))))
+    world.step()
+    assert len(seen) == 3 and all(np.shares_memory(*pair) for pair in zip(seen[0], seen[-1], strict=True))
+
+
+def test_a_far_island_does_not_change_a_sheet():
+    def sheet_after(with_patch):
+        cloth = hung(world := ec.World())
+        if with_patch:
+            world.create_entity(ec.Cloth.grid(6, 6, (0.1, 0.1), (15, 0, 0.001), v=(0, 1, 0)), ec.Fabric(stretch=1e5))
+            world.create_entity(ec.BoxCollider((15, 0, -0.1), (0.4, 0.4, 0.2)))
+        world.run(5)
+        return cloth.positions.tobytes()
+
+    assert sheet_after(True) == sheet_after(False)
+
+
+def test_islands_join_and_part_with_the_same_bits_on_any_threads():
+    def run(threads):
+        world, counts = ec.World(gravity=(0, 0, 0), threads=threads), []
+        for index, (y, speed) in enumerate([(0, 0), (0.5, -3), (5, 0)]):
+            cloth = ec.Cloth.grid(24, 24, size=(0.5, 0.5), origin=(0.45 * (index == 1), y, 0))
+            world.create_entity(cloth, *[ec.Pins("top")] * (index != 1))
+            cloth.velocities[:, 1] = speed
+        for _ in range(40):
+            world.step()
+            counts.append(len(ext.state_of(world).islands.all))
+        return counts, world.particles.position.tobytes()
+
+    counts, bits = run(1)
+    assert (counts[0], min(counts), counts[-1]) == (3, 2, 3)
+    assert run(2) == run(5) == (counts, bits)

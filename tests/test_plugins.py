@@ -1,0 +1,70 @@
+"""The compiled worked plug-ins: a constraint, and a material."""
+
+import numpy as np
+import pytest
+import trimesh
+
+import ecs_cloth as ec
+from components.rubber import Rubber
+from components.strain_limit import StrainLimit
+from systems.strain_limit import plugin as limiter
+from validation.air import ball
+from validation.plugins import balloon_peak
+
+from .helpers import check, cli
+
+
+def test_the_limiter_holds_a_soft_sheet_at_its_limit_and_the_pins_bear_its_weight():
+    def hung(*components):
+        (world := ec.World()).add_plugin(limiter)
+        cloth, pins = ec.Cloth.grid(8, 8), ec.Pins("top")
+        world.create_entity(cloth, pins, ec.Fabric(0.5, 20), ec.Drag(10), *components)
+        world.run(seconds=3)
+        return cloth.strains.max(), -pins.force[2]
+
+    assert hung()[0] > 0.2
+    assert hung(StrainLimit(0.05)) == pytest.approx((0.05, 0.5 * 9.81), rel=0.02)
+
+
+def test_rubber_has_the_pressure_peak_of_a_sphere():
+    check(balloon_peak(seconds=1.5))
+
+
+def test_rubber_lands_on_a_box_which_bears_its_weight():
+    world, cloth = ec.World(), ball(0.05, 1)
+    world.create_entity(cloth, Rubber(), ec.Pressure(300, sealed=True), ec.Drag(20))
+    world.create_entity(box := ec.BoxCollider((0, 0, -0.16), (1, 1, 0.2)))
+    world.run(seconds=1)
+    assert cloth.positions[:, 2].min() == pytest.approx(-0.06, abs=0.001)
+    assert -box.force[2] == pytest.approx(cloth.masses.sum() * 9.81, rel=0.03)
+
+
+def test_rubber_refuses_a_cloth_with_no_triangles_of_its_own():
+    with pytest.raises(ValueError, match="Rubber needs a cloth of triangles"):
+        ec.World().create_entity(ec.Cloth.grid(3, 3), Rubber())
+
+
+def test_rubber_goes_in_a_scene_and_a_checkpoint_and_bursts_and_is_drawn(tmp_path):
+    trimesh.creation.icosphere(2, 0.1).export(tmp_path / "ball.obj")
+    (scene := tmp_path / "balloon.toml").write_text("""
+        [world]
+        frames = 20
+
+        [entities.balloon]
+        cloth = { file = "ball.obj" }
+        rubber = { shear_modulus = 3e5 }
+        pressure = { pressure = 0, sealed = true, inflow = 0.05 }
+        tearing = { threshold = 0.4 }
+    """)
+    (world := ec.load_scene(scene, ["systems.rubber"])).run(5)
+    ec.save_checkpoint(world, tmp_path / "saved.npz")
+    twin = ec.load_checkpoint(tmp_path / "saved.npz", ["systems.rubber"])
+    assert twin.get_component(Rubber)[0][1] == Rubber(3e5)
+    for own in (world, twin):
+        own.run(15)
+    assert np.array_equal(world.particles.position, twin.particles.position)
+    assert (torn := world.history()["broken_total"])[4] == 0 < torn[-1]
+
+    cli("run", scene, "--plugin", "systems.rubber", "--out", tmp_path / "run")
+    cli("render", tmp_path / "run", "--out", tmp_path / "film.gif")
+    assert (tmp_path / "film.gif").stat().st_size > 10_000
