@@ -57,7 +57,7 @@ def require(module: str, extra: str, purpose: str) -> Any:
 
 def warn(message: str, category: type[Warning]) -> None:
     """Warn, pointing at the nearest line of the user's own code."""
-    frame: FrameType | None = sys._getframe()
+    frame: FrameType | None = sys._getframe()  # noqa: SLF001
     level = 1
     while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1

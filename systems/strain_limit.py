@@ -27,7 +27,7 @@ class LimitStrain(ext.CompiledSystem):
     requires = (ec.Cloth, StrainLimit)
 
     def kernel_for(self, world: ec.World, entity: int) -> tuple[Any, tuple[Any, ...]]:
-        cloth, limit = (world.component_for_entity(entity, kind) for kind in self.requires)
+        cloth, limit = world.component_for_entity(entity, ec.Cloth), world.component_for_entity(entity, StrainLimit)
         return limit_strain, (ext.arrays(cloth), 1.0 + ext.checks.non_negative("strain", limit.strain))
 
 

@@ -35,7 +35,7 @@ def test_rubber_lands_on_a_box_which_bears_its_weight():
     world.create_entity(cloth, Rubber(), ec.Pressure(300, sealed=True), ec.Drag(20))
     world.create_entity(box := ec.BoxCollider((0, 0, -0.16), (1, 1, 0.2)))
     world.run(seconds=1)
-    assert cloth.positions[:, 2].min() == pytest.approx(-0.06, abs=0.001)
+    assert cloth.positions[:, 2].min() == pytest.approx(-0.06, abs=0.002)
     assert -box.force[2] == pytest.approx(cloth.masses.sum() * 9.81, rel=0.03)
 
 

@@ -140,7 +140,7 @@ def export(
         target /= f"scene{suffix}"
     elif kind and target.suffix.lower()[:4].replace("pvd", "vtk") != suffix[:4]:
         raise ValueError(f"--format is {kind}, but --out ends in {target.suffix}")
-    _wrote(*open_run(run)._export(target, every, frame, given))
+    _wrote(*open_run(run)._export(target, every, frame, given))  # noqa: SLF001
 
 
 @app.command()

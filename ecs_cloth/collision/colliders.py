@@ -77,7 +77,7 @@ class Colliders:
         self._numbers: dict[int, int] = {}  # by each collider's `id`
 
     def poses(self) -> list[Pose]:
-        """Of every collider, in entity order, as this substep began. Good from `before_substeps` to `after_substeps`."""
+        """Of every collider, in entity order, as this substep began; from `before_substeps` to `after_substeps`."""
         if not self.solids:
             return []
         arrays, nodes = self.arrays, np.empty_like(self.arrays.start)

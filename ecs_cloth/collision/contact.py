@@ -57,7 +57,7 @@ class Contact:
         )
         sizes = [cloth.shape.spacing for cloth in cloths]
         size = float(min(sizes or [np.ptp(s.end, axis=0).max() + getattr(s.collider, "radius", 0) for s in solids]))
-        wide, short = (Forecast(*np.zeros((2, *nodes.position.shape)), MARGIN * size / k) for k in (1, 5))
+        wide, short = (Forecast._make([*np.zeros((2, *nodes.position.shape)), MARGIN * size / k]) for k in (1, 5))
         most = min(PAIRS_ANYWAY + PAIRS_A_NODE * len(layout.present), MAX_PAIRS)
         self._search = Search(layout.faces, layout.edges, layout.present, wide, short, size, most)
         self._given = p, self._rows, packed(nodes), packed(self._sides)
@@ -88,7 +88,7 @@ class Contact:
         )
 
     def _remembered(self) -> WarmStart:
-        return WarmStart(*(values[..., : self._tally["remembered"][0]].copy() for values in self._lists.warm))
+        return WarmStart._make(values[..., : self._tally["remembered"][0]].copy() for values in self._lists.warm)
 
     def _resume(self, _: Cycle) -> bool:
         search, trouble = self._search, int(self._tally["trouble"][0])

@@ -1,4 +1,4 @@
-"""Contact islands: the cloths and colliders whose swept boxes overlap in this frame. Whatever is apart costs nothing."""
+"""Contact islands: cloths and colliders whose swept boxes overlap in this frame. Whatever is apart costs nothing."""
 
 from typing import Any, NamedTuple
 
@@ -51,7 +51,7 @@ def _traits(storage: ClothStorage) -> tuple[Floats, Bools]:
 def find_islands(
     storage: ClothStorage, solids: list[Solid], boxes: Floats, travel: Floats, dt: float, gravity: Floats
 ) -> list[ContactIsland]:
-    """`boxes` and `travel` are the cloths' `reaches`. A cloth that steps once a frame meets no other, and pushes nothing."""
+    """`boxes` and `travel` are the cloths' `reaches`. One that steps once a frame meets no other, nor pushes."""
     cloths, solids = storage.cloths, [solid for solid in solids if solid.skeleton is not None]
     count, meets_itself, cycling = len(cloths), storage.derived(_traits, storage)[1], ~storage.bodies["once_a_frame"]
     rigid, fall = np.array([solid.body is not None for solid in solids], bool), np.abs(gravity).max() * dt

@@ -31,7 +31,7 @@ def identities(cloths: list[ClothState], colliders: list[Part]) -> tuple[object,
 
 
 class Layout:
-    """What stays the same for as long as an island's members do. Where they were at first sets the order of its pairs."""
+    """What stays the same while an island's members do. Where they were at first sets the order of its pairs."""
 
     def __init__(self, cloths: list[ClothState], colliders: list[Part]) -> None:
         self.identities, self._cloths, self._colliders = identities(cloths, colliders), cloths, colliders
@@ -121,7 +121,7 @@ class Layout:
         return WarmStart(keys[order], forces[:, order], normals[:, order])
 
     def decode(self, keys: Ints) -> tuple[Ints, Ints, Ints]:
-        """Each (2, k), for a pair's two sides: whether it is a node, a face or an edge; its group; and its number there."""
+        """Each (2, k), for a pair's two sides: whether it is a node, face or edge; its group; its number there."""
         kinds, groups, parts = np.zeros((3, 2, len(keys)), np.int64)
         leaves = np.stack(np.divmod(keys, 1 << _KEY_BITS))
         kinds[:] = np.where(leaves[0] < len(self.group), [[0], [1]], 2)

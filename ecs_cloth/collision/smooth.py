@@ -28,7 +28,7 @@ from ..kernels.simd_types import WIDTH
 from .poses import Poses, node_at
 
 LOOKOUT = 8  # cycles between searches for the particles that are near a collider
-# A plane's or a capsule's two nodes, their travel in the frame, its radius and that's growth, its turn, and which it is.
+# A plane's or a capsule's two nodes, their travel in the frame, its radius and growth, its turn, and which it is.
 Surface = tuple[Vector, Vector, Vector, Vector, float, float, Vector, bool]
 
 

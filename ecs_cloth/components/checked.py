@@ -66,7 +66,7 @@ class StateOf(Generic[_State]):
         self._make = make
 
     def __get__(self, component: object, _: type | None = None) -> _State:
-        return self if component is None else vars(component).setdefault("run_state", self._make())  # type: ignore[no-any-return,return-value]
+        return self if component is None else vars(component).setdefault("run_state", self._make())  # type: ignore[return-value]
 
 
 class Drawing(NamedTuple):

@@ -188,7 +188,8 @@ class Cloth(Bound):
         if solver is None or (tensions := solver.tensions(self)) is None:
             has = "no material" if material is None else type(material).__name__
             raise ValueError(f"tensions are in N/m, so they need a Fabric or the like; this cloth has {has}")
-        return read_only(tensions[self.live])
+        live: Floats = tensions[self.live]
+        return read_only(live)
 
     def surface(self) -> Surface:
         """A mesh to draw or export. Its lips reach to the middle of each retired edge, so no cloth is lost."""

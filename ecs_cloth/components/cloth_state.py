@@ -87,7 +87,7 @@ class ClothState(BoundState):
         rows = (self.rows.start, self.rows.stop, self.edge_rows.start, self.edge_rows.stop)
         kept, rate = 1.0 if material is None else material.velocity_kept(), 0.0 if drag is None else drag.rate
         surface = float(getattr(material, "friction", -1.0)), getattr(material, "thickness", 0.0) / 2
-        return Body(*map(int, rows), self.once_a_frame, float(kept), rate, *surface)  # type: ignore[call-arg]
+        return Body._make([*map(int, rows), self.once_a_frame, float(kept), rate, *surface])
 
     def select(self, selector: selectors.Selector) -> Ints:
         return selectors.select(self.shape, self.shape.points if self.home is None else self.positions, selector)

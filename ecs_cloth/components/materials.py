@@ -12,7 +12,7 @@ from .checked import Watched
 
 
 class Material(Watched):
-    """The base of what a cloth can be made of. A cloth has one, and several may share it. `ext.solves` gives it a solver.
+    """The base of what a cloth is made of. Several cloths may share one. `ext.solves` gives it a solver.
 
     By default it needs a field `density`, in kg/m²; fields `friction` and `thickness` (m) are used in contact.
     """

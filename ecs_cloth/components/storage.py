@@ -93,7 +93,7 @@ class ClothStorage:
         self._fresh = False
 
     def derived(self, make: Callable[[Any], _T], source: Any) -> _T:
-        """`make(source)`, worked out again only after entities, pins or systems have changed, or `refresh` finds cause."""
+        """`make(source)`, worked out again only after entities, pins or systems change, or `refresh` finds cause."""
         if not self._fresh:
             self.refresh()
         if make not in self._known:

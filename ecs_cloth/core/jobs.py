@@ -29,10 +29,10 @@ class Cycle(NamedTuple):
     passes: int
     # The rest is for the built-in kernels.
     last_dt: float  # s, of the cycle before
-    count: int  # cycles in this substep
+    count: int  # type: ignore[assignment]  # cycles in this substep
     is_first: bool  # of those
     is_last: bool
-    index: int  # from 0, in a series through which a solver may spread its work
+    index: int  # type: ignore[assignment]  # from 0, in a series through which a solver may spread its work
     left: int  # in that series, with this one
     substep: int
     substeps: int
@@ -41,9 +41,7 @@ class Cycle(NamedTuple):
     abandoned: Ints  # (1,)
 
 
-_CYCLES = list_type(
-    numba.typeof(Cycle(0.0, 0.0, 0.0, 0.0, 0.0, 0, 0, 0.0, 0, True, True, *[0] * 6, np.zeros(1, np.int64)))
-)
+_CYCLES = list_type(numba.typeof(Cycle._make([*[0.0] * 5, 0, 0, 0.0, 0, True, True, *[0] * 6, np.zeros(1, np.int64)])))
 
 
 @dataclass(eq=False)

@@ -68,15 +68,15 @@ class Scene:
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """A copy with other values for keys such as `sheet.tearing.threshold` or `world.dt`."""
         scene = copy.copy(self)
-        scene.world, scene.entities, scene._changed = copy.deepcopy((self.world, self.entities, self._changed))
+        scene.world, scene.entities, scene._changed = copy.deepcopy((self.world, self.entities, self._changed))  # noqa: SLF001
         touched: dict[tuple[str, str], Any] = {}
         # A whole component comes before its fields, in whatever order they were given.
         for key, given in sorted(changes.items(), key=lambda item: len(self._split(checks.text("a key", item[0]))[1])):
-            owner, path = scene._split(key)
+            owner, path = scene._split(key)  # noqa: SLF001
             value = plain(given)
-            scene._changed.add(("world", *path) if owner is None else ("entities", owner, *path))
+            scene._changed.add(("world", *path) if owner is None else ("entities", owner, *path))  # noqa: SLF001
             if owner is None:
-                scene._check_keys(("world",), {path[0]: value}, _WORLD_KEYS)
+                scene._check_keys(("world",), {path[0]: value}, _WORLD_KEYS)  # noqa: SLF001
                 others = {k: v for k, v in scene.world.items() if path[0] not in _LENGTHS or k not in _LENGTHS}
                 scene.world = {**others, path[0]: value}
             elif len(path) == 1:
@@ -84,10 +84,10 @@ class Scene:
             else:
                 table = touched.get((owner, path[0]), scene.entities[owner].get(path[0], {}))
                 if not isinstance(table, dict):
-                    table = forms.as_table(scene._kind(owner, path[0]), table) or {}
+                    table = forms.as_table(scene._kind(owner, path[0]), table) or {}  # noqa: SLF001
                 touched[owner, path[0]] = {**table, path[1]: value}
         for (owner, component), value in touched.items():
-            scene._put(owner, component, value)
+            scene._put(owner, component, value)  # noqa: SLF001
         return scene
 
     def frames(self) -> int:

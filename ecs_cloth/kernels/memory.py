@@ -124,7 +124,9 @@ def store(_: Any, array: Any, start: Any, value: Any) -> Any:
 def _store_masked(_: Any, mask: Any, array: Any, start: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         parts = split(context, builder, value, values[3], _axes(array), WIDTH)
-        for part, address in zip(parts, _addresses(context, builder, array, *values[1:3], DOUBLES), strict=True):
+        for part, address in zip(
+            parts, _addresses(context, builder, array, values[1], values[2], DOUBLES), strict=True
+        ):
             call(builder, f"llvm.masked.store.v{WIDTH}f64.p0", ir.VoidType(), part, address, INT32(8), values[0])
 
     return types.void(mask, array, types.intp, value), generate

@@ -22,7 +22,7 @@ def check_source(source: object) -> None:
 def still_of(source: Source, frame: int | None) -> FrameData:
     check_source(source)
     if isinstance(source, Run):
-        return source._still(frame)
+        return source._still(frame)  # noqa: SLF001
     if frame not in (None, source.frame):
         raise ValueError(f"frame: a world has only its present frame, {source.frame}; record a run to keep others")
     return Camera(all_columns=True).take(source)

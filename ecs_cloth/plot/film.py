@@ -84,8 +84,8 @@ def film(
         run = world
         if isinstance(run, World):
             run = record_run(run, scratch, frames, seconds, every=max(int(step / run.dt / 2), 1))
-        run._still()  # raises if it has none
-        times = run._stills.times
+        run._still()  # raises if it has none  # noqa: SLF001
+        times = run._stills.times  # noqa: SLF001
         count = int((times[-1] - times[0]) / step + 1e-6) + 1
         if count > (most := MOST_GIF_PICTURES if write is _write_gif else 1_000_000):
             raise ValueError(
@@ -106,7 +106,7 @@ def film(
 def _pictures(
     run: Run, chosen: Iterable[int], color: str, limits: tuple[float, float] | None, elevation: float, azimuth: float
 ) -> Iterator[Pixels]:
-    stills = run._stills
+    stills = run._stills  # noqa: SLF001
     samples = [stills[index] for index in np.unique(np.linspace(0, len(stills) - 1, _SAMPLES).astype(int))]
     extent, scale = extent_of(samples), colour_scale(samples, color, limits)
     if len(extent):  # what falls away for ever would shrink all else to a dot

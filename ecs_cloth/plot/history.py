@@ -64,8 +64,8 @@ def _lines(source: Source, entities: Any, column: str) -> list[_Line]:
     whole = source.history()
     colors: dict[Any, Color | None]
     if isinstance(source, Run):
-        owners: list[Any] = list(source._histories)
-        colors = {part.name: part.style.color for part in source._still().parts} if len(source.frames) else {}
+        owners: list[Any] = list(source._histories)  # noqa: SLF001
+        colors = {part.name: part.style.color for part in source._still().parts} if len(source.frames) else {}  # noqa: SLF001
     else:
         owners = sorted({*whole.cloths, *state_of(source).log.recorded.entities()})
         colors = {state_of(source).label(entity): style.color for entity, style in source.get_component(Style)}

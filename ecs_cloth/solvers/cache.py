@@ -98,7 +98,7 @@ class SolverCache:
                     cloth.owner.check_values()
                 continue
             if (entry := self._entries.get(cloth)) is None or type(entry.solver) is not kind:
-                entry, self._seen = _Entry(kind(cloth.owner), Inputs(*(c.copy() for c in inputs_of(cloth)))), None
+                entry, self._seen = _Entry(kind(cloth.owner), Inputs._make(c.copy() for c in inputs_of(cloth))), None
             name, state = self._waiting.pop(cloth.entity, ("", {}))
             if name == id_of(entry.solver):
                 entry.solver.set_state(copy.deepcopy(state))

@@ -50,7 +50,7 @@ def run_case(files: Mapping[str, bytes], plugins: tuple[Any, ...], threads: int 
         try:
             unpack_bundle(files, Path(folder))
             scene = Scene(Path(folder) / FILE_NAME, plugins)
-            scene._text = ""  # its lines are not those of the user's file
+            scene._text = ""  # its lines are not those of the user's file  # noqa: SLF001
             world = scene.build()
             world.threads = world.threads or threads
             world.run(scene.frames())

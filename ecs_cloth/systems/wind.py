@@ -64,7 +64,7 @@ class Blow(System):
 
 
 def _field(wind: Wind, points: Floats, rng: np.random.Generator, dt: float) -> Floats:
-    """(n, 3) m/s, in the middle of a frame of `dt`. Each wave swirls across itself, so no air piles up (Kraichnan 1970)."""
+    """(n, 3) m/s, halfway through `dt`. Each wave swirls across itself, so no air piles up (Kraichnan 1970)."""
     if not wind.gust:
         return np.broadcast_to(wind.velocity, points.shape)
     if (waves := wind.run_state.waves) is None:

@@ -26,7 +26,8 @@ def warn_if_slow(state: WorldState, substeps: int, asker: System | None) -> None
             sizes = [cloth.shape.spacing for cloth in storage.cloths if cloth.entity in island.entities]
             size, count = f" of about {min(sizes):.2g} m" if sizes else "", cycles_in(state.dt, island.max_dt)
             need = f"{count:,} cycles" if count > 1 else f"{island.work:.2g} updates"
-            cause = f"{state.label(job.entities[0])}: its {island.edges:,} edges{size} need {need} in {type(system).__name__}. "
+            cause = f"{state.label(job.entities[0])}: its {island.edges:,} edges{size} need {need} "
+            cause += f"in {type(system).__name__}. "
             cause += "Is it in metres? A coarser, softer, heavier or slower cloth needs fewer"
         else:
             who = "the setting" if asker is None else type(asker).__name__

@@ -185,5 +185,5 @@ def _holds(state: WorldState) -> ArgumentList[Hold]:
         if pins.cloth is not None:
             holds.append(Hold(body[pins.cloth], pins.indices, pins.targets, pins.forces, True))
     for _, grip in state.entities.with_one(Grip):
-        holds += [Hold(body[cloth.run_state], *held, False) for cloth, *held in grip.run_state.held]  # type: ignore[call-arg]
+        holds += [Hold._make([body[cloth.run_state], *held, False]) for cloth, *held in grip.run_state.held]
     return argument_list(holds, like=NO_HOLD)

@@ -157,7 +157,7 @@ class JobTable:
             else:
                 task = functools.partial(self._drive, tasks, order)
                 run_tasks([task] * min(self._threads, len(tasks)), self._threads, work, self._abandon)
-                paused = table.islands["paused"].any()
+                paused = int(table.islands["paused"].sum())
             if not paused:
                 return
             numbers = np.flatnonzero(table.islands["paused"]).tolist()

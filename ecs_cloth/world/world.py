@@ -223,7 +223,8 @@ class World(Measures):
         self.close()
 
     def __repr__(self) -> str:
-        return f"<World at frame {self.frame}: {len(self._world_state.storage.cloths)} cloths, {len(self.particles)} particles>"
+        cloths = len(self._world_state.storage.cloths)
+        return f"<World at frame {self.frame}: {cloths} cloths, {len(self.particles)} particles>"
 
     def __getstate__(self) -> dict[str, Any]:
         if self._world_state.in_frame:
@@ -237,7 +238,8 @@ class World(Measures):
         self.threads = self._threads  # this may be another machine
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        return copy_world(self, memo)
+        twin: Self = copy_world(self, memo)
+        return twin
 
     def _step(self) -> None:
         state = self._world_state

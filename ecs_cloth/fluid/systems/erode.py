@@ -68,9 +68,8 @@ class Erode(WaterSystem):
     def after_substeps(self, world: World) -> None:
         for erodible, soil in frame_of(world).soils.values():
             if soil.gained.shape != erodible.run_state.ground.heights.shape:
-                raise ValueError(
-                    f"{state_of(world).label(erodible.run_state.entity)}: its heights changed shape as water carved them"
-                )
+                name = state_of(world).label(erodible.run_state.entity)
+                raise ValueError(f"{name}: its heights changed shape as water carved them")
             capacity = erodible.density * erodible.run_state.areas()  # kg/m
             erodible.run_state.ground.heights[:] += soil.gained / capacity
             erodible.run_state.change = change = erodible.change + soil.gained / capacity

@@ -125,9 +125,8 @@ class PaceWater(WaterSystem):
             for axis in map("xyz".index, box.axes):
                 step.corner[axis], step.period[axis] = box.lower[axis], box.upper[axis] - box.lower[axis]
                 if step.period[axis] < 3 * REACH * spacing * (1 - 1e-12):
-                    raise ValueError(
-                        f"{state_of(world).label(entity)}: a Periodic side must be at least 6 spacings, {6 * spacing:g} m"
-                    )
+                    name = state_of(world).label(entity)
+                    raise ValueError(f"{name}: a Periodic side must be at least 6 spacings, {6 * spacing:g} m")
 
     def _check_start(self, world: World, entity: int, fluid: Fluid) -> None:
         step, store, name = self.water_frame.step, water_store(world), state_of(world).label(entity)

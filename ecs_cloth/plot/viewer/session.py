@@ -23,7 +23,7 @@ class Replay:
         self.count = len(run.frames)
 
     def still(self) -> FrameData:
-        return self._run._stills[self.index] if len(self._run.frames) else self._run._still()
+        return self._run._stills[self.index] if len(self._run.frames) else self._run._still()  # noqa: SLF001
 
     def histories(self) -> list[History]:
         return list(self._run.history().cloths.values())
@@ -36,7 +36,7 @@ class Replay:
 
     @property
     def dt(self) -> float:
-        return float(np.ptp(self._run._stills.times)) / max(self.count - 1, 1) or 1 / 60
+        return float(np.ptp(self._run._stills.times)) / max(self.count - 1, 1) or 1 / 60  # noqa: SLF001
 
 
 class Live:

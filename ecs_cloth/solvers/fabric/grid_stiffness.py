@@ -48,7 +48,7 @@ def _tune(
 ) -> tuple[float, float]:
     """Returns bounds on the squared frequency of stretch and of bending, in 1/s².
 
-    They are row sums of the stiffness matrix (Gershgorin's theorem), so they hold however the cloth is turned or folded.
+    They are row sums of the stiffness matrix (Gershgorin's theorem), so they hold however the cloth lies.
     """
     fastest = fastest_bend = 0.0
     for row in range(yarns.rows):

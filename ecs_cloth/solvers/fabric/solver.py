@@ -58,11 +58,14 @@ class FabricSolver(Solver):
         )
         self.model: Model = kind(shape)
         model, size = self.model, self.model.slots + 2 * self.model.pitch * (kind is GridModel)
-        vectors, counts = (padded(3, size) for _ in range(5)), (model.slots // model.pitch, model.columns, model.pitch)
-        self.state = packed(SolverState(*vectors, padded(size), padded(size, dtype=bool), model.slots, *counts))  # type: ignore[call-arg]
+        arrays: list[Any] = [*(padded(3, size) for _ in range(5)), padded(size), padded(size, dtype=bool)]
+        self.state = packed(
+            SolverState._make([*arrays, model.slots, model.slots // model.pitch, model.columns, model.pitch])
+        )
         self._refinement = 1.0  # how closely slivers are followed
         self._calm = 0.0  # s for which less would have done
         self._tuned_for: tuple[Any, ...] = ()
+        self._fused: Any = None  # the jobs that it stands for, and the one that does
         self.reset()
 
     def follow(self, world: World) -> None:
@@ -86,7 +89,7 @@ class FabricSolver(Solver):
         if self._fused is None or self._fused[0] != list(jobs):
             smooth = jobs[2].arguments[2] if len(jobs) > 2 else _no_colliders()
             arguments = *jobs[0].arguments, smooth, *jobs[1].arguments[2:6], by_row(self.state, len(smooth.numbers))
-            self._fused: Any = (
+            self._fused = (
                 list(jobs),
                 Job(run_grid, arguments, jobs[1].entities, work=jobs[1].work, workers=self.model.workers),
             )
@@ -100,7 +103,8 @@ class FabricSolver(Solver):
             )
             if self._tuning.bending_capped or self._softened.limit == math.inf:
                 self.warn(
-                    f"is too stiff or too fine for the cap of {MAX_CYCLE_RATE:,} cycles a second. It was softened, and {effect}"
+                    f"is too stiff or too fine for the cap of {MAX_CYCLE_RATE:,} cycles a second. "
+                    f"It was softened, and {effect}"
                 )
         if self._refinement > 1:  # a jolt should not make the rest of the run slow
             self._calm = (self._calm + world.dt) * (false_strain(self.state, self._coarser) < self._tolerance * 0.75)
