@@ -6,9 +6,13 @@ import numba
 import numpy as np
 
 import ecs_cloth as ec
-from ecs_cloth.kernels import elastic, jit, shell, springs, weave
+from ecs_cloth.ext import Cycle, state_of
+from ecs_cloth.kernels import jit
 from ecs_cloth.kernels.memory import load, padded, store
 from ecs_cloth.kernels.simd import spread, total
+from ecs_cloth.solvers.fabric import fused, mesh_forces
+from ecs_cloth.solvers.fabric.laws import Step
+from ecs_cloth.solvers.springs.sweeps import sweep_band
 from validation.common import irregular_cloth
 
 from .common import publish, seconds
@@ -58,15 +62,21 @@ def operations(function, *arguments):
     return len(re.findall(ARITHMETIC, fresh.inspect_asm(fresh.signatures[0])))
 
 
-def later_cycle(model, motion, memory, scratch, row, cycle):
-    weave._advance_row(model, motion, memory, scratch, row, 1, cycle)
+def later_cycle(grid, m, dashpots, step, row):
+    fused._stretch_row(
+        grid, m.position, dashpots, grid.scratch[0, 0], 0, grid.scratch[0, 1], row, False, step, (m, step)
+    )
+
+
+def solver_of(world):
+    return state_of(world).solvers.of(world.get_component(ec.Cloth)[0][1].run_state)
 
 
 def main():
     operation = best(lambda: arithmetic(np.ones(16), 200_000)) / 200_000 / 12
     block = padded(2**15)  # 256 kB, in the core's second cache
     line = best(lambda: traffic(block, 50)) / 50 / (2**15 / 8) / 2
-    cycle, rows = elastic.Cycle(1e-9, 1.0, 0.2, 0.0), []
+    step, rows = Step(1e-9, 1.0, 0.2, 0.0), []
 
     def add(name, taken, count, lines):
         floor = max(count * operation, lines * line)
@@ -80,25 +90,24 @@ def main():
             )
         )
 
-    def job_and_cycle_time(world):
+    def arguments_and_cycle_time(world):
         world.get_component(ec.Fabric)[0][1].bend = 0
         world.step()
         times = [world.profile(1) for _ in range(15)]
-        return world.get_system(ec.Relax)._roster.fabrics._batches[0].jobs[0], min(
-            p.systems["Relax"] / p.cycles for p in times
-        )
+        model, dashpots, m = solver_of(world)._job.arguments[2:5]
+        return (model, m, dashpots, step), min(p.systems["Relax"] / p.cycles for p in times)
 
-    job, taken = job_and_cycle_time(hang(64, threads=1))
-    count = operations(later_cycle, job.model, job.work.motion, job.memory, job.model.scratch[0], 0, cycle)
-    add("A grid's cycle, 8 particles", taken / 512, count, 19 + 9)
-    job, taken = job_and_cycle_time(hang(64, cloth=irregular_cloth(64, 64, 1, 1, v=(0, 1, 0)), threads=1))
-    count = operations(shell._advance.py_func, job.model, job.work.motion, job.memory, cycle)
-    add("A mesh's cycle, 8 triangles", taken / (job.model.membranes.size / 8), count, 3 * 8 * 3 // 2 + 8 + 17)
+    given, taken = arguments_and_cycle_time(hang(64, threads=1))
+    add("A grid's cycle, 8 particles", taken / 512, operations(later_cycle, *given, 0), 19 + 9)
+    mesh = irregular_cloth(64, 64, 1, 1, v=(0, 1, 0))
+    given, taken = arguments_and_cycle_time(hang(64, cloth=mesh, threads=1))
+    count = operations(mesh_forces.stretch.py_func, *given)
+    add("A mesh's cycle, 8 triangles", taken / (len(mesh.faces) / 8), count, 3 * 8 * 3 // 2 + 8 + 17)
     (world := ours(1)[0]).step()
-    band = world.get_system(ec.Relax)._roster.springs._crates[0][0].part
-    sweep = compiled(springs._sweep_band.py_func)
-    taken = best(lambda: sweep(band, 6)) / 6 / ((band.last - band.first) * band.pitch / 8)
-    add("A `Springs` sweep, 8 particles", taken, operations(springs._sweep_band.py_func, band, 6), 11 + 6)
+    band, sweep = solver_of(world).bands[0], compiled(sweep_band.py_func)
+    cycle = Cycle(*[0] * 17, abandoned=np.zeros(1, np.int64))
+    taken = best(lambda: sweep(band, 6, cycle)) / 6 / ((band.last - band.first) * band.pitch / 8)
+    add("A `Springs` sweep, 8 particles", taken, operations(sweep_band.py_func, band, 6, cycle), 11 + 6)
     header = (
         "Kernel",
         "Vector operations",

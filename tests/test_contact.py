@@ -169,13 +169,11 @@ def test_sheets_lie_their_thickness_apart_and_grip_by_their_friction():
 
 
 def test_cloths_far_apart_take_no_more_substeps_than_one():
-    world, steps = ec.World(), []
+    world = ec.World()
     for x in (0, 3):
         world.create_entity(level(8, at=(x, 0)), ec.Pins("top"))
     world.create_entity(ec.BoxCollider((9, 0, 0), (1, 1, 1)))
-    world.get_system(ec.Collide).process = lambda _, dt: steps.append(dt)
-    world.run(5)
-    assert steps == [world.dt] * 5
+    assert world.profile(5).substeps == 5
 
 
 def test_contact_replays_to_the_bit_on_one_thread_and_two():

@@ -63,7 +63,7 @@ class Job:
         """Of its machine code, which is compiled if need be, and of its arguments."""
         if self.kernel is not None and self._packed[0] is not self.arguments:
             packed = argument_list([tuple(self.arguments)])
-            self._packed = self.arguments, _entry(self.kernel, numba.typeof(packed)), packed
+            self._packed = self.arguments, _entry(self.kernel, type(packed)), packed
         return self._packed[1], int(self._packed[2])
 
     def __getstate__(self) -> dict[str, Any]:
@@ -94,7 +94,8 @@ def _dispatcher(kernel: Any) -> Any:
 
 
 @functools.cache
-def _entry(kernel: Any, arguments: Any) -> int:
+def _entry(kernel: Any, holder: Any) -> int:
+    arguments = holder._numba_type_
     (dispatcher := _dispatcher(kernel)).compile((arguments, _CYCLES))
     result = dispatcher.overloads[arguments, _CYCLES]
     return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))

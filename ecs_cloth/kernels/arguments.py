@@ -20,6 +20,8 @@ from .jit import OPTIONS, kernel
 
 _Item = TypeVar("_Item")
 _WORD = ir.IntType(64)
+_PLAIN = (int, float, np.number, np.bool_)  # whose class settles their type
+_KNOWN: dict[Any, tuple[Any, Any, int]] = {}  # by signature: a list's class, what fills it, and an item's words
 
 
 class _ListType(types.Type):
@@ -75,8 +77,10 @@ class ArgumentList(_Stowed, Generic[_Item]):
 
 def argument_list(items: Sequence[_Item], like: _Item | None = None) -> ArgumentList[_Item]:
     """All must hold the same types as the first, or as `like`, which lets the list be empty."""
-    kind, stow = _class_for(item := numba.typeof(items[0] if like is None else like))
-    words = np.zeros(1 + len(items) * _words_in(item), np.int64)
+    if (key := _signature(example := items[0] if like is None else like)) not in _KNOWN:
+        _KNOWN[key] = *_class_for(item := numba.typeof(example)), _words_in(item)
+    kind, stow, size = _KNOWN[key]
+    words = np.zeros(1 + len(items) * size, np.int64)
     words[0] = len(items)
     made: ArgumentList[_Item] = kind(words.ctypes.data)
     vars(made).update(items=list(items), _words=words, _recipe=(argument_list, (list(items), like)))
@@ -93,9 +97,19 @@ def list_type(item: Any) -> Any:
 def packed(bundle: _Item) -> _Item:
     """A stand-in for a named tuple, with the same fields in Python and in kernels."""
     holder: Any = argument_list([bundle])
-    stand_in = _packed_class(numba.typeof(holder).item)(holder)
+    stand_in = _packed_class(type(holder))(holder)
     vars(stand_in).update(holder[0]._asdict(), _holder=holder, _recipe=(packed, (bundle,)))
     return cast(_Item, stand_in)
+
+
+def _signature(value: Any) -> Any:
+    """Values with the same one have the same type in Numba, whose own `typeof` takes a hundred times as long."""
+    if isinstance(value, np.ndarray):
+        flags = value.flags
+        return value.dtype, value.ndim, flags.c_contiguous, flags.f_contiguous, flags.writeable, flags.aligned
+    if isinstance(value, tuple):
+        return type(value), *map(_signature, value)
+    return type(value) if isinstance(value, _PLAIN) else numba.typeof(value)
 
 
 @cache
@@ -106,14 +120,14 @@ def _class_for(item: Any) -> tuple[Any, Any]:
 
 
 @cache
-def _packed_class(plain: Any) -> type:
+def _packed_class(holder: Any) -> type:
+    plain = holder._numba_type_.item
     return type(plain.instance_class.__name__, (_Stowed,), {"_numba_type_": _PackedType(plain)})
 
 
 typeof_impl.register(_Stowed)(lambda thing, _: thing._numba_type_)
 
 
-@cache
 def _words_in(item: Any) -> int:
     context = cpu_target.target_context
     return -(-int(context.get_abi_sizeof(context.get_value_type(item))) // 8)
