@@ -61,7 +61,7 @@ class RubberSolver(ext.Solver):
 
     def job(self, world: ec.World) -> ext.Job:
         arguments = ext.arrays(self.cloth), self.faces, self.rest, VISCOSITY * self.max_dt
-        return ext.Job(stretch_rubber, arguments, [self.cloth.run_state.entity], self.max_dt)
+        return ext.Job(stretch_rubber, arguments, [self.cloth.run_state.entity], self.max_dt, every_pass=False)
 
 
 def plugin(world: ec.World) -> None:

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 import ecs_cloth as ec
-from ecs_cloth import ext
+from ecs_cloth import ext, fluid
 
+from . import everything
 from .helpers import system
 
 
@@ -222,3 +223,17 @@ def test_islands_join_and_part_with_the_same_bits_on_any_threads():
     counts, bits = run(1)
     assert (counts[0], min(counts), counts[-1]) == (3, 2, 3)
     assert run(2) == run(5) == (counts, bits)
+
+
+def test_every_public_class_and_function_has_a_docstring():
+    things = [getattr(module, name) for module in (ec, ext, fluid) for name in module.__all__]
+    own = [thing for thing in things if getattr(thing, "__module__", "").startswith("ecs_cloth")]
+    assert len(own) > 100
+    assert [thing for thing in own if not thing.__doc__] == []
+
+
+def test_every_component_says_what_it_is():
+    world = ec.load_scene(everything.SCENE, everything)
+    shown = {type(own): repr(own) for _, own in world.get_component(object) if "ecs_cloth" in type(own).__module__}
+    assert len(shown) > 15
+    assert [text for kind, text in shown.items() if kind.__name__ not in text or " at 0x" in text] == []

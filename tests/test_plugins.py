@@ -39,6 +39,17 @@ def test_rubber_lands_on_a_box_which_bears_its_weight():
     assert -box.force[2] == pytest.approx(cloth.masses.sum() * 9.81, rel=0.03)
 
 
+def test_a_second_pass_does_not_stiffen_rubber():
+    def inflated(passes):
+        world, cloth = ec.World(gravity=(0, 0, 0)), ball(0.1, 1)
+        world.create_entity(cloth, Rubber(), ec.Pressure(500), ec.Drag(20))
+        world.get_system(ec.Relax).min_passes = lambda _: passes
+        world.run(10)
+        return cloth.strains.mean()
+
+    assert inflated(2) == pytest.approx(inflated(1))
+
+
 def test_rubber_refuses_a_cloth_with_no_triangles_of_its_own():
     with pytest.raises(ValueError, match="Rubber needs a cloth of triangles"):
         ec.World().create_entity(ec.Cloth.grid(3, 3), Rubber())

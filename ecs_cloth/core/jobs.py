@@ -57,6 +57,7 @@ class Job:
     resume: Callable[[Cycle], bool | None] | None = None
     work: float | None = None  # edge updates in a cycle, roughly; by default one for each edge of its cloths
     workers: int = 1  # threads that can be in the kernel at once
+    every_pass: bool = True  # false for a force, which a second pass would apply again
     _packed: tuple[Any, int, Any] = field(default=(None, 0, 0), repr=False)
 
     def addresses(self) -> tuple[int, int]:

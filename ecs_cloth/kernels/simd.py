@@ -52,6 +52,8 @@ def _choice(symbol: str) -> Callable[..., Any]:
 
 @intrinsic
 def vector(_: Any, x: Any, y: Any, z: Any) -> Any:
+    """In a kernel: a vector of these three floats."""
+
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return join(builder, [parts[0] for parts in _operands(context, builder, signature, values)])
 
@@ -105,6 +107,8 @@ def where(_: Any, condition: Any, a: Any, b: Any) -> Any:
 
 @intrinsic
 def dot(_: Any, a: Any, b: Any) -> Any:
+    """In a kernel: the dot product of two vectors."""
+
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         p, q = _operands(context, builder, signature, values)
         x, y, z = (_multiply(builder, p[axis], q[axis]) for axis in range(3))
@@ -115,6 +119,8 @@ def dot(_: Any, a: Any, b: Any) -> Any:
 
 @intrinsic
 def cross(_: Any, a: Any, b: Any) -> Any:
+    """In a kernel: the cross product of two vectors."""
+
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         p, q = _operands(context, builder, signature, values)
         terms = [(_multiply(builder, p[m], q[n]), _multiply(builder, p[n], q[m])) for m, n in ((1, 2), (2, 0), (0, 1))]
@@ -209,6 +215,7 @@ def largest(a: Real) -> Real:
 
 @inline
 def norm(a: Vector) -> Real:
+    """In a kernel: a vector's length."""
     return sqrt(dot(a, a))
 
 

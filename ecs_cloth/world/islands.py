@@ -81,6 +81,7 @@ class Islands:
         rank = {id(system): index for index, system in enumerate(plan.with_jobs)}
         for island in self.all:
             own = [Call(job, s, *place) for s, job in island.jobs if is_compiled(s) for place in places[id(s)]]
+            own = [call for call in own if call.job.every_pass or not call.pass_index]
             own.sort(key=lambda call: (call.pass_index, rank[id(call.owner)]))
             self._arrange(world, plan, island, own, cycles_in(dt, island.max_dt))
         self.table, self._arranged_for = JobTable(self.all, dt, threads, main_stage), (dt, passes, threads)

@@ -132,6 +132,8 @@ class WorldState:
                 raise ValueError(
                     f"{type(system).__name__} needs shorter steps; add it to the world, so that it can ask"
                 )
+        if self.pass_index and not all(job.every_pass for job in jobs):
+            jobs = [job for job in jobs if job.every_pass]
         self.run_jobs(system, jobs, self.substep if in_substep else Substep(dt, self.dt, 0, 1))
 
     def run_jobs(self, owner: object, jobs: Sequence[Job], substep: Substep) -> Any:
