@@ -46,6 +46,7 @@ class MissingExtra(ImportError):
 
 
 def require(module: str, extra: str, purpose: str) -> Any:
+    """Import an optional module, or raise `ImportError` that says which extra of ecs-cloth installs it."""
     try:
         return importlib.import_module(module)
     except ImportError as error:

@@ -40,6 +40,19 @@ def stretch_rubber(cycle: ext.Cycle, cloth: ext.ClothArrays, faces: Any, rest: A
         ext.push(cloth, faces[face, 2], on_third, cycle.dt)
 
 
+@ext.kernel
+def stored_energy(cycle: ext.Cycle, cloth: ext.ClothArrays, faces: Any, rest: Any) -> float:
+    energy = 0.0
+    for face in range(len(faces)):
+        a, b = sides(cloth.position, faces[face])
+        aa, ab, bb = ext.dot(a, a), ext.dot(a, b), ext.dot(b, b)
+        over_aa, over_ab, over_bb, over_det, stiffness = rest[face]
+        area = (aa * bb - ab * ab) * over_det
+        limited = max(area, LEAST_SQUARED_AREA)  # below it, `1 / J²` goes on along its tangent
+        energy += stiffness / 2 * (aa * over_aa + 2 * ab * over_ab + bb * over_bb + (2 - area / limited) / limited - 3)
+    return energy
+
+
 @ext.solves(Rubber)
 class RubberSolver(ext.Solver):
     def follow(self, world: ec.World) -> None:
@@ -62,6 +75,9 @@ class RubberSolver(ext.Solver):
     def job(self, world: ec.World) -> ext.Job:
         arguments = ext.arrays(self.cloth), self.faces, self.rest, VISCOSITY * self.max_dt
         return ext.Job(stretch_rubber, arguments, [self.cloth.run_state.entity], self.max_dt, every_pass=False)
+
+    def energy(self, world: ec.World) -> ext.Job:
+        return ext.Job(stored_energy, (ext.arrays(self.cloth), self.faces, self.rest), [self.cloth.run_state.entity])
 
 
 def plugin(world: ec.World) -> None:

@@ -39,6 +39,16 @@ def test_rubber_lands_on_a_box_which_bears_its_weight():
     assert -box.force[2] == pytest.approx(cloth.masses.sum() * 9.81, rel=0.03)
 
 
+def test_rubber_stretched_alike_both_ways_stores_the_exact_energy():
+    world, cloth = ec.World(dt=1e-7), ball(0.1, 2)
+    world.create_entity(cloth, rubber := Rubber())
+    cloth.place(cloth.positions * 1.5)
+    world.step()
+    volume = cloth.masses.sum() / rubber.density * rubber.thickness
+    exact = rubber.shear_modulus / 2 * (2 * 1.5**2 + 1.5**-4 - 3) * volume
+    assert world.history(1)["elastic_energy"][-1] == pytest.approx(exact, rel=1e-4)
+
+
 def test_a_second_pass_does_not_stiffen_rubber():
     def inflated(passes):
         world, cloth = ec.World(gravity=(0, 0, 0)), ball(0.1, 1)
