@@ -64,7 +64,7 @@ class Job:
         """Of its machine code, which is compiled if need be, and of its arguments."""
         if self.kernel is not None and self._packed[0] is not self.arguments:
             packed = argument_list([tuple(self.arguments)])
-            self._packed = self.arguments, _entry(self.kernel, type(packed)), packed
+            self._packed = self.arguments, _entry(self.kernel, type(packed)), packed  # type: ignore[arg-type]
         return self._packed[1], int(self._packed[2])
 
     def __getstate__(self) -> dict[str, Any]:

@@ -97,7 +97,7 @@ def list_type(item: Any) -> Any:
 def packed(bundle: _Item) -> _Item:
     """A stand-in for a named tuple, with the same fields in Python and in kernels."""
     holder: Any = argument_list([bundle])
-    stand_in = _packed_class(type(holder))(holder)
+    stand_in = _packed_class(type(holder))(holder)  # type: ignore[arg-type]
     vars(stand_in).update(holder[0]._asdict(), _holder=holder, _recipe=(packed, (bundle,)))
     return cast(_Item, stand_in)
 
