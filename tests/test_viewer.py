@@ -54,6 +54,10 @@ def viewing(source):
             browser.close()
         finally:
             server.send_signal(signal.SIGINT)
+            try:
+                server.wait(60)
+            finally:
+                server.kill()  # one that missed Ctrl-C must fail the test, and not hang the suite
     assert server.returncode == 0
 
 
