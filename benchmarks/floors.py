@@ -105,7 +105,7 @@ def main():
     add("A mesh's cycle, 8 triangles", taken / (len(mesh.faces) / 8), count, 3 * 8 * 3 // 2 + 8 + 17)
     (world := ours(1)[0]).step()
     band, sweep = solver_of(world).bands[0], compiled(sweep_band.py_func)
-    cycle = Cycle(*[0] * 17, abandoned=np.zeros(1, np.int64))
+    cycle = Cycle(*[0] * 19, *np.zeros((2, 1), np.int64))
     taken = best(lambda: sweep(band, 6, cycle)) / 6 / ((band.last - band.first) * band.pitch / 8)
     add("A `Springs` sweep, 8 particles", taken, operations(sweep_band.py_func, band, 6, cycle), 11 + 6)
     header = (

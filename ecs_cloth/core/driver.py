@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ..checks import Ints
 from ..kernels.jit import frame_kernel, inline
 from ..kernels.rows import Substep
-from ..kernels.wavefront import claim
+from ..kernels.team import call_kernel, dismiss, fetch_add, help_leader
 from .jobs import Cycle
 
 ROUNDING = 1e-9  # a step that is this much too long still counts as short enough
@@ -25,7 +25,7 @@ CALL = np.dtype(
 ISLAND = np.dtype(
     [
         *((name, np.int64) for name in ("first", "stop")),  # its calls
-        ("shared", np.int64),  # the call that further workers join
+        *((name, np.int64) for name in ("team", "threads")),  # which is its own, if it has more threads than one
         ("max_dt", np.float64),
         ("once_a_frame", np.bool_),
         ("interleaved", np.bool_),  # one cycle a substep, in stages between Python systems
@@ -45,7 +45,7 @@ _WORD = ir.IntType(64)
 class Table(NamedTuple):
     calls: NDArray[Any]
     islands: NDArray[Any]
-    spares: NDArray[Any]  # an island's record for each task, since a further worker must not share the first's
+    teams: Ints  # (k + 1, TEAM_WORDS); the first is no island's
     abandoned: Ints  # (1,)
     claims: Ints  # (1,) the next task
 
@@ -57,10 +57,8 @@ class Order(NamedTuple):
     frame_time: float
     passes: int
     stage: int
-    main_stage: int  # the one in which an island that is not interleaved takes all its cycles
     series_start: int  # the substep in which the table was made
     pass_index: int  # that a Python system is in, if it runs its own jobs
-    call: int
     clock: int  # the address of C's `timespec_get`, or 0
 
 
@@ -68,7 +66,7 @@ def cycles_in(duration: float, max_dt: float) -> int:
     return max(int(np.ceil(duration / max_dt * (1 - ROUNDING))), 1)
 
 
-def cycle_of(table: Table, island: Any, order: Order, worker: int, pass_index: int) -> Cycle:
+def cycle_of(table: Table, island: Any, order: Order, call: Any) -> Cycle:
     substep = order.substep
     finish = 1.0 if island.once_a_frame else (substep.number + 1) / substep.total
     is_first, is_last = island.done == 0 and not island.subdivided, island.done == island.count - 1 or island.fused
@@ -81,7 +79,7 @@ def cycle_of(table: Table, island: Any, order: Order, worker: int, pass_index: i
         finish if is_last else island.began + share * (island.done + 1),
         substep.frame_dt,
         order.frame_time,
-        pass_index + order.pass_index,
+        call["pass_index"] + order.pass_index,
         order.passes,
         island.last_dt,
         island.count + island.subdivided,
@@ -91,31 +89,16 @@ def cycle_of(table: Table, island: Any, order: Order, worker: int, pass_index: i
         left,
         substep.number,
         substep.total,
-        worker,
-        order.call,
+        0,
+        0,
+        call["function"],
+        call["arguments"],
         table.abandoned,
+        table.teams[island.team][: table.teams.shape[1] * (island.team > 0)],
     )
 
 
 _cycles_in, _cycle_of = inline(cycles_in), inline(cycle_of)
-
-
-@intrinsic
-def _call(_: Any, function: Any, arguments: Any, cycle: Any) -> Any:
-    """By Numba's own convention, so that an exception in the kernel comes through."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kinds, pointer = (types.voidptr, types.voidptr), cgutils.voidptr_t
-        callee = builder.inttoptr(values[0], context.call_conv.get_function_type(types.float64, kinds).as_pointer())
-        cycles = cgutils.alloca_once(builder, ir.LiteralStructType([_WORD, values[2].type]))  # as a list of one
-        builder.store(values[2], cgutils.gep_inbounds(builder, cycles, 0, 1))
-        given = builder.inttoptr(values[1], pointer), builder.bitcast(cycles, pointer)
-        status, result = context.call_conv.call_function(builder, callee, types.float64, kinds, given)
-        with cgutils.if_unlikely(builder, status.is_error):
-            context.call_conv.return_status_propagate(builder, status)
-        return result
-
-    return types.float64(types.int64, types.int64, cycle), generate
 
 
 @intrinsic
@@ -152,19 +135,15 @@ def _advance(table: Table, island: Any, order: Order) -> bool:
         while island.call < island.stop:
             call = table.calls[island.call]
             if call.stage == order.stage or not island.interleaved:
-                began, cycle = (
-                    _nanoseconds(order.clock) if order.clock else 0,
-                    _cycle_of(table, island, order, 0, call.pass_index),
-                )
-                island.in_call = True
-                call.result = _call(call.function, call.arguments, cycle) if call.function else 1.0
+                began, island.in_call = _nanoseconds(order.clock) if order.clock else 0, True
+                call.result = call_kernel(_cycle_of(table, island, order, call), 0, 0) if call.function else 1.0
                 island.in_call = False
                 if order.clock:
                     call.seconds += 1e-9 * (_nanoseconds(order.clock) - began)
                 if call.resumes and call.result != 0.0:
                     return True
             island.call += 1
-        reached, left = _cycle_of(table, island, order, 0, 0).end, island.count - island.done - 1
+        reached, left = _cycle_of(table, island, order, table.calls[0]).end, island.count - island.done - 1
         island.call, island.done, island.last_dt = (
             island.first,
             island.count if island.fused else island.done + 1,
@@ -178,19 +157,18 @@ def _advance(table: Table, island: Any, order: Order) -> bool:
 
 @frame_kernel
 def run_tasks(table: Table, tasks: Ints, order: Order) -> int:
-    """Take `tasks` (k, 2), each an island and a worker, until none is left. Returns how many islands paused."""
-    paused, task = 0, claim(table.claims)
+    """Take `tasks` (k, 2), each an island and a helper or 0, until none is left. Returns how many islands paused."""
+    paused, task = 0, fetch_add(table.claims, 0, 1)
     while task < len(tasks):
-        island, worker = table.islands[tasks[task, 0]], tasks[task, 1]
-        if worker:
-            call, own = table.calls[island.shared], table.spares[task]
-            own.max_dt, own.once_a_frame, own.fused = island.max_dt, island.once_a_frame, island.fused
-            _start(own, order.substep)
-            _call(call.function, call.arguments, _cycle_of(table, own, order, worker, 0))
-        elif island.interleaved or order.stage == order.main_stage:
+        island, helper = table.islands[tasks[task, 0]], tasks[task, 1]
+        cycle = _cycle_of(table, island, order, table.calls[0])  # only for its team
+        if helper:
+            help_leader(cycle, helper, island.threads)
+        else:
             if not island.paused:
                 _start(island, order.substep)
             island.paused = _advance(table, island, order)
             paused += island.paused
-        task = claim(table.claims)
+            dismiss(cycle.team)
+        task = fetch_add(table.claims, 0, 1)
     return paused

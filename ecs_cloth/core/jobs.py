@@ -36,12 +36,17 @@ class Cycle(NamedTuple):
     left: int  # in that series, with this one
     substep: int
     substeps: int
-    worker: int  # 0, but on the further threads of a job that has `workers`
-    call: int  # rises with each call from Python
+    task: int  # 0, but in a call that the kernel has asked for by `share`; and which part of that it is for
+    part: int
+    function: int  # the addresses of the kernel, and of its arguments
+    arguments: int
     abandoned: Ints  # (1,)
+    team: Ints  # empty if the island has no helpers
 
 
-_CYCLES = list_type(numba.typeof(Cycle._make([*[0.0] * 5, 0, 0, 0.0, 0, True, True, *[0] * 6, np.zeros(1, np.int64)])))
+_CYCLES = list_type(
+    numba.typeof(Cycle._make([*[0.0] * 5, 0, 0, 0.0, 0, True, True, *[0] * 8, *np.zeros((2, 1), np.int64)]))
+)
 
 
 @dataclass(eq=False)
@@ -57,7 +62,7 @@ class Job:
     # After a negative result the kernel is run again.
     resume: Callable[[Cycle], bool | None] | None = None
     work: float | None = None  # edge updates in a cycle, roughly; by default one for each edge of its cloths
-    workers: int = 1  # threads that can be in the kernel at once; for the built-in kernels
+    workers: int = 1  # threads that the kernel can `share` its work with, its own among them
     every_pass: bool = True  # false for a force, which a second pass would apply again
     _packed: tuple[Any, int, Any] = field(default=(None, 0, 0), repr=False)
 

@@ -17,10 +17,10 @@ from ..core import driver
 from ..core.jobs import Job
 from ..core.threads import LONG_WORK, MIN_WORK, run_tasks
 from ..kernels.arguments import packed
+from ..kernels.memory import aligned
 from ..kernels.rows import Substep
+from ..kernels.team import TEAM_WORDS
 from .profile import Profile
-
-_CALLS = itertools.count(1)
 
 
 class Call(NamedTuple):
@@ -75,7 +75,7 @@ class JobTable:
     def __init__(
         self, islands: list[Island], dt: float, threads: int, main_stage: int = 0, in_turn: bool = False
     ) -> None:
-        self.islands, self._main_stage, self._threads = islands, main_stage, 1 if in_turn else threads
+        self.islands, self._threads = islands, 1 if in_turn else threads
         self._calls = [call for island in islands for call in island.calls]
         self.changed = False  # whether a job has asked for other cycles
         self.series_start, self.has_run = 0, False
@@ -84,33 +84,28 @@ class JobTable:
         records["stop"], records["first"][1:] = stops, stops[:-1]
         for name in ("max_dt", "once_a_frame", "interleaved", "fused"):
             records[name] = [getattr(island, name) for island in islands]
-        calls = np.array([self._row(call) for call in self._calls], driver.CALL)
+        calls = np.array([*map(self._row, self._calls)] or [(0,) * len(driver.CALL)], driver.CALL)
         self._works = [
             island.work * (1 if island.interleaved else driver.cycles_in(dt, island.max_dt)) for island in islands
         ]
 
+        self._sizes = records["threads"] = [  # with one cycle between Python systems, a helper would come too late
+            min(max((call.job.workers for call in island.calls), default=1), self._threads)
+            if island.once_a_frame or not island.interleaved
+            else 1
+            for island in islands
+        ]
+        records["team"] = np.cumsum(helped := records["threads"] > 1) * helped
+
         # By stage: those that step in every substep, and then those that wait for the last and for the rigid bodies.
-        self._tasks: dict[tuple[int, bool], list[tuple[int, int]]] = {}
+        batches: dict[tuple[int, bool], list[int]] = {}
         for number in sorted(range(len(islands)), key=lambda k: 0 if in_turn else -self._works[k]):
             island = islands[number]
             for stage in {call.stage for call in island.calls} if island.interleaved else (main_stage,):
-                self._tasks.setdefault((stage, island.once_a_frame and not in_turn), []).append((number, 0))
-        for (stage, _), tasks in self._tasks.items():  # a thread takes an island of its own before it joins another's
-            for number, _ in list(tasks):
-                for index, call in enumerate(islands[number].calls if self._threads > 1 else ()):
-                    if call.job.resume is not None:
-                        break
-                    if call.job.workers > 1 and (islands[number].fused or islands[number].once_a_frame):
-                        if call.stage == stage or not islands[number].interleaved:
-                            records["shared"][number] = records["first"][number] + index
-                            tasks += [(number, worker) for worker in range(1, min(call.job.workers, threads))]
-                        break
-        self._batches = {
-            key: (np.array(tasks, np.int64), sum(self._works[k] for k, w in tasks if not w))
-            for key, tasks in self._tasks.items()
-        }
-        spares = np.zeros(max(map(len, self._tasks.values()), default=0), driver.ISLAND)
-        self._table = packed(driver.Table(calls, records, spares, np.zeros(1, np.int64), np.zeros(1, np.int64)))
+                batches.setdefault((stage, island.once_a_frame and not in_turn), []).append(number)
+        self._batches = {key: (self._tasks_for(own), sum(self._works[k] for k in own)) for key, own in batches.items()}
+        teams = aligned(1 + helped.sum(), TEAM_WORDS, dtype=np.int64)
+        self._table = packed(driver.Table(calls, records, teams, np.zeros(1, np.int64), np.zeros(1, np.int64)))
 
     @property
     def results(self) -> Any:
@@ -127,16 +122,21 @@ class JobTable:
                     frame_time,
                     passes,
                     stage,
-                    self._main_stage,
                     self.series_start,
                     pass_index,
-                    next(_CALLS),
                     clock,
                 )
                 began = 0.0 if profile is None else profile.now()
                 self._run(*batch, order)
                 if profile is not None:
-                    profile.share(began, [call.owner for call in self._calls], self._table.calls["seconds"])
+                    profile.share(
+                        began, [call.owner for call in self._calls], self._table.calls["seconds"][: len(self._calls)]
+                    )
+
+    def _tasks_for(self, numbers: list[int]) -> Any:
+        """A thread takes an island of its own before it helps with another's."""
+        helpers = [(helper, number) for number in numbers for helper in range(1, self._sizes[number])]
+        return np.array([(number, 0) for number in numbers] + [task[::-1] for task in sorted(helpers)], np.int64)
 
     def _row(self, call: Call) -> tuple[Any, ...]:
         try:
@@ -152,6 +152,8 @@ class JobTable:
         table = self._table
         while True:
             table.claims[0] = 0
+            if len(table.teams) > 1:
+                table.teams[:] = 0
             if work < LONG_WORK and (work < 2 * MIN_WORK or self._threads == 1):
                 paused = self._drive(tasks, order)
             else:
@@ -162,7 +164,7 @@ class JobTable:
                 return
             numbers = np.flatnonzero(table.islands["paused"]).tolist()
             work = sum([self._works[number] * self._resume(number, order) for number in numbers])
-            tasks = np.array([(number, 0) for number in numbers], np.int64)
+            tasks = self._tasks_for(numbers)
 
     def _drive(self, tasks: Any, order: driver.Order) -> int:
         try:
@@ -187,8 +189,7 @@ class JobTable:
                 table,
                 SimpleNamespace(**dict(zip(driver.ISLAND.names or (), record.item(), strict=True))),
                 order,
-                0,
-                call.pass_index,
+                table.calls[index],
             )
         ):
             return False

@@ -19,6 +19,7 @@ from ...kernels.motion import Hold, carry
 from ...kernels.rows import Body, Particles
 from ...kernels.simd import Vector, bits, spread, total, vector, where
 from ...kernels.simd_types import WIDTH
+from ...kernels.team import is_abandoned, share
 from .cycle import Pace, Plan, plan_of, step_of
 from .grid_damage import GridDamage, judge_row, report_peaks
 from .grid_forces import ABOVE, FORCE, LONGEST_STRIDE, SLACK, Grid, bend_row, row_stretcher
@@ -59,6 +60,7 @@ def _load(cycle: Any, p: Particles, body: Body, gravity: Floats, m: SolverState,
             store(m.steady, at, where(free, gained, 0.0))
     w.pull[:] = 0.0
     w.impulse[:] = 0.0
+    w.progress[:] = 0
 
 
 @inline
@@ -162,15 +164,17 @@ def run_grid(
     w: ByRow,
 ) -> None:
     """All the cycles of a substep."""
-    plan, scratch = plan_of(pace, cycle), grid.scratch[cycle.worker]
-    passes = -(-cycle.count // plan.stride) + plan.held  # the first then only holds the bending
-    if cycle.worker:
-        wavefront.join(w.progress, cycle)
-    else:
+    if not cycle.task:
         carry(cycle, p, body, gravity, holds, cycle.count * cycle.dt)
         _load(cycle, p, body, gravity, m, w)
-        wavefront.begin(w.progress, cycle)
-    while not wavefront.is_abandoned(cycle):
+        share(cycle, 1, len(grid.scratch))
+        _unload(cycle, p, body, smooth, m, w)
+        if cycle.end == 1.0:
+            report_peaks(grid, damage, m)
+        return
+    plan, scratch = plan_of(pace, cycle), grid.scratch[cycle.part]
+    passes = -(-cycle.count // plan.stride) + plan.held  # the first then only holds the bending
+    while not is_abandoned(cycle):
         number = wavefront.claim(w.progress)
         if number >= passes:
             break
@@ -198,8 +202,3 @@ def run_grid(
                     _follow_pins(cycle, p, body, m, w, first + k, group)
             if lead >= count:
                 wavefront.report(w.progress, number, lead + 1 - count)
-    if not cycle.worker:
-        wavefront.wait_for(w.progress, passes - 1, m.rows, cycle)
-        _unload(cycle, p, body, smooth, m, w)
-        if cycle.end == 1.0:
-            report_peaks(grid, damage, m)

@@ -12,9 +12,9 @@ from ...core.jobs import Job
 from ...core.schedule import World
 from ...geometry.grid import GridShape
 from ...geometry.shape import Shape
-from ...kernels import wavefront
 from ...kernels.arguments import argument_list
 from ...kernels.memory import padded, padded_copy, whole_lanes
+from ...kernels.team import MOST_PARTS
 from ..base import Solver, solves
 from .sweeps import Band, Network, load_band_edges, sweep_grid, sweep_network
 
@@ -31,7 +31,7 @@ class SpringsSolver(Solver):
         shape = cloth.run_state.shape
         self._network = None if isinstance(shape, GridShape) else _network(shape)
         self._degree = 4 if self._network is None else min(int(shape.degrees.max()), USUAL_DEGREE)
-        self._sweeps, self._progress = -1, wavefront.make_progress()
+        self._sweeps = -1
 
     def follow(self, world: World) -> None:
         cloth, springs, is_new = self.cloth.run_state, self.material, self._sweeps < 0
@@ -52,7 +52,7 @@ class SpringsSolver(Solver):
         cloth = self.cloth.run_state
         p, body, entities, work = cloth.stores.p, cloth.body(), (cloth.entity,), len(cloth.shape.edges) * self._sweeps
         if self._network is None:
-            arguments = p, body, self.bands, self._sweeps, self._progress
+            arguments = p, body, self.bands, self._sweeps
             return Job(sweep_grid, arguments, entities, work=work, workers=len(self.bands), every_pass=False)
         given = p, cloth.stores.e, body, self._network, self._sweeps, self._weight
         return Job(sweep_network, given, entities, work=work, every_pass=False)
@@ -73,7 +73,7 @@ class SpringsSolver(Solver):
 
 def _bands(grid: GridShape, margin: int) -> list[Band]:
     pitch = whole_lanes(grid.columns)
-    count = max(grid.rows // max(BAND_PARTICLES // pitch, 6 * margin, 1), 1)
+    count = min(max(grid.rows // max(BAND_PARTICLES // pitch, 6 * margin, 1), 1), MOST_PARTS)
     bounds = [grid.rows * k // count for k in range(count + 1)]
     bands = []
     for own_first, own_last in itertools.pairwise(bounds):

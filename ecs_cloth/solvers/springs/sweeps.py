@@ -3,13 +3,13 @@
 from typing import Any, NamedTuple
 
 from ...checks import Floats, Ints
-from ...kernels import wavefront
 from ...kernels.arguments import ArgumentList
 from ...kernels.jit import inline, kernel
 from ...kernels.memory import add, gather, get, load, put, scatter_add, store, store_where
 from ...kernels.rows import Body, Edges, Particles
 from ...kernels.simd import Real, Vector, bits, first_lanes, length_and_inverse, minimum, shift, spread, vector, where
 from ...kernels.simd_types import WIDTH
+from ...kernels.team import is_abandoned, share
 
 GRID_WEIGHT_LIMIT = 1 / 8  # with four neighbours, a larger share of the error overshoots
 
@@ -80,7 +80,7 @@ def sweep_band(b: Band, sweeps: int, cycle: Any) -> None:
     """Sweep in place: a particle moves only after every edge that it belongs to has read it."""
     nothing = spread(vector(0.0, 0.0, 0.0))
     for _ in range(sweeps):
-        if wavefront.is_abandoned(cycle):
+        if is_abandoned(cycle):
             return
         for column in range(0, b.pitch, WIDTH):
             store(b.from_above, column, nothing)
@@ -116,22 +116,15 @@ def _unload_band(b: Band, p: Particles, start: int, dt: float) -> None:
 
 
 @inline
-def sweep_grid(cycle: Any, p: Particles, body: Body, bands: ArgumentList[Band], sweeps: int, progress: Ints) -> None:
-    """Workers take a band at a time. None is written back until all have been read."""
-    if cycle.worker:
-        wavefront.join(progress, cycle)
-    else:
-        wavefront.begin(progress, cycle)
-    index = wavefront.claim(progress)
-    while index < len(bands):
-        _load_band(bands[index], p, body.start)
-        sweep_band(bands[index], sweeps, cycle)
-        wavefront.count_done(progress)
-        index = wavefront.claim(progress)
-    if not cycle.worker:
-        wavefront.wait_for(progress, 0, len(bands), cycle)
-        for index in range(len(bands)):
-            _unload_band(bands[index], p, body.start, cycle.dt)
+def sweep_grid(cycle: Any, p: Particles, body: Body, bands: ArgumentList[Band], sweeps: int) -> None:
+    """Threads take a band at a time. None is written back until all have been read."""
+    if cycle.task:
+        _load_band(bands[cycle.part], p, body.start)
+        sweep_band(bands[cycle.part], sweeps, cycle)
+        return
+    share(cycle, 1, len(bands))
+    for index in range(len(bands)):
+        _unload_band(bands[index], p, body.start, cycle.dt)
 
 
 class Network(NamedTuple):
@@ -152,7 +145,7 @@ def sweep_network(cycle: Any, p: Particles, e: Edges, body: Body, net: Network, 
     for particle in range(net.particles):
         put(net.position, particle, get(p.position, start + particle))
     for _ in range(sweeps):
-        if wavefront.is_abandoned(cycle):
+        if is_abandoned(cycle):
             return
         for edge in range(0, net.edges, WIDTH):
             row = edge_start + edge
