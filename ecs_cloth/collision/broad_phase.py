@@ -1,208 +1,102 @@
-"""The broad phase: the points and triangles, and the pairs of edges, that may touch.
-
-Swept boxes are kept in a tree that is refitted, and never rebuilt (van den Bergen 1997).
-"""
+"""The broad phase: for each tier of forecast, the points and triangles, and the pairs of edges, that may touch."""
 
 from typing import NamedTuple
 
-from ..checks import Bools, Floats, Ints
+from ..checks import Floats, Ints
 from ..kernels.jit import inline
-from ..kernels.memory import get, put
-from ..kernels.simd import Vector, dot, maximum, minimum, norm, vector
-from .narrow_phase import Weights, point_to_triangle, segment_to_segment
+from ..kernels.memory import gather, load, store
+from ..kernels.simd import Real, bits, dot, first_lanes, lane, lowest_bit, maximum, minimum, norm, where
+from ..kernels.simd_types import WIDTH
+from .forecast import Forecasts
+from .narrow_phase import closest, corners_of
+from .nodes import Groups, Nodes, meet
+from .tree import EDGES, POINTS, Tree, collect
 
-KEY_BITS = 31  # a pair's key has its first part's number above its second's
-FAR = 1e300  # m; beyond anything, but still finite
-
-
-class Nodes(NamedTuple):
-    """The particles of some cloths, and then the corners of some colliders. Each cloth or collider is a group."""
-
-    previous: Floats  # (3, n) m, where the step began
-    position: Floats  # (3, n) m
-    rest: Floats  # (3, n) m
-    inverse_mass: Floats  # (n,) 1/kg; 0 for a collider's
-    radius: Floats  # (n,) m
-    group: Ints  # (n,)
-    sewn: Ints  # (n,) the same for particles that a seam or a tie joins
-    meets: Bools  # (groups, groups)
-
-
-class Forecast(NamedTuple):
-    """Straight paths. A list of pairs drawn up from them holds while each node keeps within `margin` of its own."""
-
-    start: Floats  # (3, n) m
-    step: Floats  # (3, n) m
-    margin: float  # m
-
-
-class Tree(NamedTuple):
-    """Boxes in a complete binary tree: box k holds boxes 2k and 2k + 1, and the leaves come last."""
-
-    corners: Ints  # (primitives, 2 or 3) nodes, in the order of the leaves
-    live: Bools  # (primitives,)
-    lower: Floats  # (3, 2 leaves) m
-    upper: Floats
-    group: Ints  # (2 leaves,) of all that a box holds, or -1
+SINKING = 0.4  # of its gap: how far a pair that nothing foretold may close before it is noticed
+LEAST_REACH = 1.02  # gaps; so that a pair at rest stays in the list
+RUN = 8  # leaves that a part takes at a time
+CHUNK = 256  # candidates that are sifted at a time, while they are in the nearest cache
 
 
 class Pairs(NamedTuple):
-    nodes: Ints  # (capacity, 4): a point and a triangle, or two edges
-    second: Ints  # (capacity,) where the second of the two starts among those: 1 or 2
-    key: Ints  # (capacity,) the same from one search to the next
-    gap: Floats  # (capacity,) m, to be kept between them
-    force: Floats  # (3, capacity) N, on the first, in the last step
-    normal: Floats  # (3, capacity) toward the first; zero until they are near
+    """A list for each tier, after one of candidates. Each is in parts, for threads; the odd parts hold edges."""
+
+    slots: Ints  # (tiers + 1, parts, 2, capacity) in the tree
+    sizes: Floats  # (tiers + 1, parts, 2, capacity): the gap to be kept, in m, and how many of the two may stray
+    counts: Ints  # (parts, 16) by list; any may be more than fit
+    nodes: Ints  # (parts, 4, 8) working space, from here on
+    waiting: Ints  # (parts, DEEPEST)
+    radius: Floats  # (n,) m, of each node
+    loose: Floats  # (n,) 1 for a node that is given a margin
+    cloth: Floats  # (n,) the group of a cloth's node; NaN, which equals nothing, for a collider's
+    sinking: float
 
 
 @inline
-def closest(points: Floats, nodes: tuple[int, ...], second: int) -> tuple[Weights, Vector]:
-    """The weights of the closest points, and the vector from the second's to the first's."""
-    a, b, c, d = get(points, nodes[0]), get(points, nodes[1]), get(points, nodes[2]), get(points, nodes[3])
-    w = point_to_triangle(a, b, c, d) if second == 1 else segment_to_segment(a, b, c, d)
-    return w, (b - a) * w[1] + (c - a) * w[2] + (d - a) * w[3]
+def nodes_of(tree: Tree, one: int, other: int, second: int) -> tuple[int, int, int, int]:
+    """A point and a triangle, or two edges."""
+    corners = tree.corners
+    if second == 1:
+        return corners[0, one], corners[0, other], corners[1, other], corners[2, other]
+    return corners[0, one], corners[1, one], corners[0, other], corners[1, other]
 
 
 @inline
-def nodes_of(pairs: Pairs, pair: int) -> tuple[int, ...]:
-    return pairs.nodes[pair, 0], pairs.nodes[pair, 1], pairs.nodes[pair, 2], pairs.nodes[pair, 3]
+def _reach(pairs: Pairs, gap: Real, margin: Real) -> Real:
+    return maximum(gap * (1.0 - pairs.sinking) + margin, gap * LEAST_REACH)
 
 
 @inline
-def _may_touch(f: Forecast, steps: int, nodes: tuple[int, ...], second: int, gap: float) -> bool:
-    """False if the plane between their closest points still parts them when the forecast ends."""
-    between = closest(f.start, nodes, second)[1]
-    distance, reach = norm(between), gap + 2.0 * f.margin
-    if distance < reach:
-        return True
-    lowest, highest = FAR, -FAR
-    for k in range(4):
-        height = dot(get(f.start, nodes[k]) + get(f.step, nodes[k]) * steps, between)
-        lowest, highest = (min(lowest, height), highest) if k < second else (lowest, max(highest, height))
-    return bool(lowest - highest < reach * distance)
+def _sift(n: Nodes, g: Groups, f: Forecasts, tree: Tree, pairs: Pairs, tier: int, part: int, count: int) -> None:
+    """Add to a tier's list those of `count` pairs in the one before that its forecast does not keep apart."""
+    slots, sizes, nodes, second = pairs.slots[tier, part], pairs.sizes[tier, part], pairs.nodes[part], 1 + part % 2
+    kept, into, sizes_into = pairs.counts[part, tier + 1], pairs.slots[tier + 1, part], pairs.sizes[tier + 1, part]
+    cycles = f.until[tier] - f.made[tier]
+    for at in range(0, count, WIDTH):
+        for k in range(WIDTH):
+            pair = min(at + k, count - 1)
+            nodes[0, k], nodes[1, k], nodes[2, k], nodes[3, k] = nodes_of(tree, slots[0, pair], slots[1, pair], second)
+        if tier == 0:
+            store(sizes[0], at, gather(pairs.radius, nodes[0], 0) + gather(pairs.radius, nodes[3], 0))
+            store(sizes[1], at, gather(pairs.loose, nodes[0], 0) + gather(pairs.loose, nodes[3], 0))
+        gap, loose, start = load(sizes[0], at), load(sizes[1], at), corners_of(n.previous, nodes)
+        between, step = closest(start, second)[1], corners_of(f.latest, nodes)
+        # The plane between their closest points may still part them when the forecast ends.
+        a, b = dot(start[0] + step[0] * cycles, between), dot(start[1] + step[1] * cycles, between)
+        c = maximum(dot(start[2] + step[2] * cycles, between), dot(start[3] + step[3] * cycles, between))
+        later, distance = a - maximum(b, c) if second == 1 else minimum(a, b) - c, norm(between)
+        reach = _reach(pairs, gap, loose * f.margin[tier])
+        near = bits(first_lanes(count - at) & ((distance < reach) | (later < reach * distance)))
+        if near and tier == 0:  # parts of a cloth that are close at rest must not push each other away
+            alike = gather(pairs.cloth, nodes[0], 0) == gather(pairs.cloth, nodes[3], 0)
+            if bits(alike):
+                lesser = where(alike, minimum(gap, 0.5 * norm(closest(corners_of(n.rest, nodes), second)[1])), gap)
+                near, gap = near & bits(lesser >= 0.005 * gap), lesser
+        while near:
+            k, near = lowest_bit(near), near & (near - 1)
+            one, other = slots[0, at + k], slots[1, at + k]
+            holds = min(tree.pad[one], tree.pad[other]) >= 0.0
+            if holds and (tier > 0 or meet(g, n.group[nodes[0, k]], n.group[nodes[3, k]])):
+                if kept < into.shape[1] - WIDTH:
+                    into[0, kept], into[1, kept] = one, other
+                    sizes_into[0, kept], sizes_into[1, kept] = lane(gap, k), sizes[1, at + k]
+                kept += 1
+    pairs.counts[part, tier + 1] = kept
 
 
 @inline
-def forecast(n: Nodes, f: Forecast) -> float:
-    """Carry each node's present step on. Returns the longest."""
-    longest = 0.0
-    for node in range(len(n.radius)):
-        put(f.start, node, get(n.previous, node))
-        put(f.step, node, get(n.position, node) - get(n.previous, node))
-        longest = max(longest, norm(get(f.step, node)))
-    return longest
-
-
-@inline
-def strays(n: Nodes, f: Forecast, steps: int) -> bool:
-    """Whether any node has left its path, this many steps on."""
-    count = 0
-    for node in range(len(n.radius)):
-        off = get(n.position, node) - get(f.start, node) - get(f.step, node) * steps
-        count += not dot(off, off) <= f.margin * f.margin  # NaN strays too
-    return count > 0
-
-
-@inline
-def _swept(n: Nodes, f: Forecast, steps: int, node: int) -> tuple[Vector, Vector]:
-    start, pad = get(f.start, node), n.radius[node] + f.margin
-    end = start + get(f.step, node) * steps
-    return minimum(start, end) - pad, maximum(start, end) + pad
-
-
-@inline
-def refit(tree: Tree, n: Nodes, f: Forecast, steps: int) -> None:
-    leaves = len(tree.group) // 2
-    for leaf in range(leaves):
-        lower, upper = vector(FAR, FAR, FAR), vector(-FAR, -FAR, -FAR)
-        for corner in range(tree.corners.shape[1] if leaf < len(tree.live) and tree.live[leaf] else 0):
-            low, high = _swept(n, f, steps, tree.corners[leaf, corner])
-            lower, upper = minimum(lower, low), maximum(upper, high)
-        put(tree.lower, leaves + leaf, lower)
-        put(tree.upper, leaves + leaf, upper)
-    for box in range(leaves - 1, 0, -1):
-        put(tree.lower, box, minimum(get(tree.lower, 2 * box), get(tree.lower, 2 * box + 1)))
-        put(tree.upper, box, maximum(get(tree.upper, 2 * box), get(tree.upper, 2 * box + 1)))
-
-
-@inline
-def _next_leaf(tree: Tree, n: Nodes, box: int, group: int, lower: Vector, upper: Vector) -> int:
-    """From `box` on, depth first, the next leaf that overlaps and may meet `group`; 0 at the end."""
-    while box:
-        apart = maximum(maximum(get(tree.lower, box) - upper, lower - get(tree.upper, box)), 0.0)
-        if not dot(apart, apart) <= 0.0 or (tree.group[box] >= 0 and not n.meets[group, tree.group[box]]):
-            box = _after(box)
-        elif 2 * box < len(tree.group):
-            box *= 2
-        elif box - len(tree.group) // 2 < len(tree.live):
-            break
-        else:  # an empty leaf, which only an infinite box overlaps
-            box = _after(box)
-    return box
-
-
-@inline
-def _after(box: int) -> int:
-    while box & 1:
-        box >>= 1
-    return box + 1 if box else 0
-
-
-@inline
-def _consider(
-    pairs: Pairs, count: int, n: Nodes, f: Forecast, steps: int, nodes: tuple[int, ...], second: int, key: int
-) -> int:
-    for k in range(second):
-        for other in range(second, 4):
-            if n.sewn[nodes[k]] == n.sewn[nodes[other]]:
-                return count
-    gap = n.radius[nodes[0]] + n.radius[nodes[3]]
-    if not _may_touch(f, steps, nodes, second, gap):
-        return count
-    if n.group[nodes[0]] == n.group[nodes[3]]:  # parts that are close at rest must not push each other away
-        gap = min(gap, 0.5 * norm(closest(n.rest, nodes, second)[1]))
-        if gap < 0.01 * n.radius[nodes[0]]:
-            return count
-    if count < len(pairs.gap):
-        for k in range(4):
-            pairs.nodes[count, k] = nodes[k]
-        pairs.second[count], pairs.key[count], pairs.gap[count] = second, key, gap
-    return count + 1
-
-
-@inline
-def find_pairs(
-    pairs: Pairs, n: Nodes, present: Bools, faces: Tree, edges: Tree, f: Forecast, steps: int, most: int
-) -> int:
-    """In ascending order of key. Returns how many there are, which may be more than fit. Past `most` it gives up."""
-    count, first_face, first_edge = 0, len(faces.group) // 2, len(edges.group) // 2
-    for node in range(len(present)):
-        lower, upper = _swept(n, f, steps, node)
-        box = _next_leaf(faces, n, 1 if present[node] and count <= most else 0, n.group[node], lower, upper)
-        while box:
-            face = faces.corners[box - first_face]
-            count = _consider(pairs, count, n, f, steps, (node, face[0], face[1], face[2]), 1, (node << KEY_BITS) + box)
-            box = _next_leaf(faces, n, _after(box), n.group[node], lower, upper)
-    for edge in range(len(edges.live)):
-        own, ends = first_edge + edge, edges.corners[edge]
-        lower, upper, group = get(edges.lower, own), get(edges.upper, own), n.group[ends[0]]
-        box = _next_leaf(edges, n, _after(own) if edges.live[edge] and count <= most else 0, group, lower, upper)
-        while box:
-            other, key = edges.corners[box - first_edge], (len(present) + edge << KEY_BITS) + box
-            count = _consider(pairs, count, n, f, steps, (ends[0], ends[1], other[0], other[1]), 2, key)
-            box = _next_leaf(edges, n, _after(box), group, lower, upper)
-    return count
-
-
-@inline
-def pick_near(pairs: Pairs, count: int, f: Forecast, steps: int, near: Ints) -> int:
-    """List in `near` the pairs that may touch within a short forecast, and let the others forget."""
-    picked = 0
-    for pair in range(count):
-        if _may_touch(f, steps, nodes_of(pairs, pair), pairs.second[pair], pairs.gap[pair]):
-            near[picked] = pair
-            picked += 1
-        else:
-            put(pairs.force, pair, 0.0)
-            put(pairs.normal, pair, 0.0)
-    return picked
+def draw_up(n: Nodes, g: Groups, f: Forecasts, tree: Tree, pairs: Pairs, tier: int, part: int, most: int) -> None:
+    """One part of a tier's list: from the tree for the widest, and else from the tier above. Past `most` it stops."""
+    counts, room, kind = pairs.counts[part], pairs.slots.shape[3] - WIDTH, EDGES if part % 2 else POINTS
+    leaf, stop, counts[tier + 1] = tree.leaves[kind] + RUN * (part // 2), tree.leaves[kind + 1], 0
+    while True:
+        count = counts[tier] if tier else 0
+        while tier == 0 and leaf < stop and count < CHUNK:
+            count = collect(tree, g, leaf, 1 + part % 2, pairs.waiting[part], pairs.slots[0, part], count)
+            leaf += 1 if (leaf + 1 - tree.leaves[kind]) % RUN else 1 + RUN * (len(pairs.counts) // 2 - 1)
+        if count > room:
+            counts[tier + 1] = max(counts[tier + 1], count)
+            return
+        _sift(n, g, f, tree, pairs, tier, part, count)
+        if tier or leaf >= stop or counts[1] > most:
+            return

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import checks
-from ..checks import FARTHEST, Floats, read_only
+from ..checks import FARTHEST, Bools, Floats, read_only
 from ..components.bodies import RigidBody
 from ..components.colliders import Collider, PlaneCollider, RoundCollider, Skeleton
 from ..components.materials import Drag
@@ -81,6 +81,14 @@ class Colliders:
         self.progress = 0.0  # through the frame, as the substep began
         self._made_for: object = None
         self._numbers: dict[int, int] = {}  # by each collider's `id`
+
+    @property
+    def is_still(self) -> Bools:
+        """By collider: whether its nodes stay where they are through this frame."""
+        arrays = self.arrays
+        moves = np.logical_or.reduceat((arrays.start != arrays.end).any(axis=0), arrays.first[:-1])
+        still: Bools = ~moves & (arrays.inverse_mass == 0)
+        return still
 
     def poses(self) -> list[Pose]:
         """Of every collider, in entity order, as this substep began; from `before_substeps` to `after_substeps`."""

@@ -1,27 +1,71 @@
-"""Contact between points and triangles, and between edges, for one island through one frame."""
+"""Contact between points and triangles, and between edges, for one island."""
 
 from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..checks import Ints, read_only
+from ..checks import Floats, read_only
+from ..components.colliders import RoundCollider
 from ..components.links import Link
+from ..components.solids import BoxCollider
+from ..components.storage import ClothStorage
 from ..core.jobs import Cycle, Job
+from ..geometry import topology
 from ..kernels.arguments import packed
-from ..kernels.rows import Particles
-from .broad_phase import Forecast, Pairs
-from .colliders import RIGID_STEP, Colliders
-from .contact_cycle import TALLY, Lists, Search, WarmStart, find_contacts, resolve_contacts
-from .contact_solver import CONTACT, Contacts, Sides
-from .islands import ContactIsland
+from ..kernels.memory import aligned, padded, padded_copy, padded_points, whole_lanes
+from ..kernels.simd_types import WIDTH
+from .batches import BATCH, CLASSES, OPEN, Contacts, WarmStart
+from .broad_phase import CHUNK, SINKING, Pairs
+from .colliders import RIGID_STEP, Colliders, Solid
+from .contact_cycle import TALLY, Search, Touch, find_contacts, resolve_contacts
+from .forecast import TIERS, Forecasts
+from .islands import ContactIsland, half_thickness
 from .layout import Layout
+from .nodes import Groups, Nodes
+from .tears import Tears
+from .tree import DEEPEST, FAR
 
-MARGIN = 0.2  # of the spacing: how far a node may stray before the search is done again
+# For each tier of forecast: how far a node may stray and is followed, in spacings, and for how many seconds.
+MARGINS, HORIZONS, LONGEST = (0.2, 0.07, 0.02), (4.0, 1.0, 0.25), (np.inf, np.inf, 0.002)
+WARY_MARGINS = (0.2, 0.1, 0.04)  # where a contact that is noticed late would jolt: a rigid body's, or a whole frame's
 MOST_CYCLES = 5000  # that speed alone can ask of a frame
 SWEEPS, SWEEPS_ONCE_A_FRAME = 2, 12  # one long step has to get it right by itself
-# A pair takes 300 bytes. Crumpled cloth has tens for each node; a tangle has as many as there are nodes.
+# A pair takes up to 400 bytes. Crumpled cloth has tens for each node; a tangle has as many as there are nodes.
 MAX_PAIRS, PAIRS_A_NODE, PAIRS_ANYWAY = 20_000_000, 1000, 1_000_000
-WORK = 150  # edge updates that contact costs for each particle in a cycle, roughly
+NODES_A_PART, MOST_PARTS = 300, 16
+WORK = 30  # edge updates that contact costs for each particle in a cycle, roughly
+BOX_SKIN = 0.002  # of a rigid box's size; two bare surfaces would have no side to tell apart
+
+
+class Terms(NamedTuple):
+    """All that a `Contact` is made from, beside its layout. It serves for as many frames as these stay the same."""
+
+    groups: tuple[tuple[int, int, float, float], ...]  # each one's `number`, `body`, `radius` and `friction`
+    rows: tuple[tuple[slice, slice], ...]  # each cloth's particles and edges
+    meets: bytes
+    stitches: bytes
+    once_a_frame: bool
+    stores: tuple[int, int, int]  # the addresses of the particles, the edges and the colliders
+
+
+def terms_of(
+    island: ContactIsland, layout: Layout, storage: ClothStorage, colliders: Colliders, links: list[Link]
+) -> Terms:
+    cloths, once = island.cloths, any(cloth.once_a_frame for cloth in island.cloths)
+    groups = [(-1, -1, half_thickness(cloth), cloth.body().friction) for cloth in cloths]
+    groups += [
+        (s.number, -1 if once or s.body is None else s.number, _radius(s), s.collider.friction) for s in island.solids
+    ]
+    stores: Any = storage.p, storage.e, colliders.arrays
+    rows = tuple((cloth.rows, cloth.edge_rows) for cloth in cloths)
+    return Terms(tuple(groups), rows, island.meets.tobytes(), layout.stitches(links).tobytes(), once, stores)
+
+
+def _radius(solid: Solid) -> float:
+    if isinstance(collider := solid.collider, BoxCollider) and solid.body:
+        return float(BOX_SKIN * collider.size.max())
+    return collider.radius if isinstance(collider, RoundCollider) else 0.0
 
 
 class Contact:
@@ -31,93 +75,133 @@ class Contact:
         self,
         island: ContactIsland,
         layout: Layout,
-        warm: WarmStart,
+        terms: Terms,
+        storage: ClothStorage,
         colliders: Colliders,
-        p: Particles,
-        links: list[Link],
-        dt: float,
         diverged: Callable[[int, str], Exception],
     ) -> None:
-        self.layout, self._diverged, self._colliders, cloths, solids = (
+        self.layout, self.terms, self._p, self._colliders, self._diverged = (
             layout,
-            diverged,
+            terms,
+            storage.p,
             colliders,
-            island.cloths,
-            island.solids,
+            diverged,
         )
-        once_a_frame = any(cloth.once_a_frame for cloth in cloths)
-        nodes, self._rows = layout.nodes(island, links)
-        numbers = np.array([-1] * len(cloths) + [solid.number for solid in solids], np.int64)
-        moves = np.array([False] * len(cloths) + [solid.body is not None and not once_a_frame for solid in solids])
-        friction = np.array([c.body().friction for c in cloths] + [solid.collider.friction for solid in solids], float)
-        vectors = np.zeros((3, len(numbers))), np.zeros((3, len(numbers)))
-        self._sides = Sides(
-            colliders.arrays, numbers, np.where(moves, numbers, -1), friction, 1.0 * (numbers >= 0) * ~moves, *vectors
-        )
-        sizes = [cloth.shape.spacing for cloth in cloths]
-        size = float(min(sizes or [np.ptp(s.end, axis=0).max() + getattr(s.collider, "radius", 0) for s in solids]))
-        wide, short = (Forecast._make([*np.zeros((2, *nodes.position.shape)), MARGIN * size / k]) for k in (1, 5))
-        most = min(PAIRS_ANYWAY + PAIRS_A_NODE * len(layout.present), MAX_PAIRS)
-        self._search = Search(layout.faces, layout.edges, layout.present, wide, short, size, most, layout.tears())
-        self._given = p, self._rows, packed(nodes), packed(self._sides)
-        self._tally = np.zeros(1, TALLY)
-        self._tally["pairs"], self._tally["torn"], self._tally["remembered"] = -1, -1, len(warm.keys)
+        number, body, radius, friction = map(np.array, zip(*terms.groups, strict=True))
+        count, moves = len(layout.points), (number < 0) | (body >= 0)
+        rows = np.concatenate([number[:0], *(np.arange(own.start, own.stop, WIDTH) for own, _ in terms.rows)])
+        points = padded_points(count), padded_points(count), layout.points
+        self._nodes = Nodes(*points, padded(count), layout.present, layout.group, rows, count - 1)
+        by_group = np.zeros(len(number), bool), radius * 1.0, friction * 1.0, *np.zeros((2, 3, len(number)))
+        self._groups = Groups(colliders.arrays, layout.first, number, body, *by_group, island.meets.copy())
+        self._has_bodies, self._tally = True if body.max() >= 0 else None, np.zeros(1, TALLY)
+        self._search = self._plan_search(island, moves, storage.e.damage)
 
-        entities = [
-            member.run_state.entity
-            for member, moved in zip(layout.members, moves | (numbers < 0), strict=True)
-            if moved
-        ]
-        max_dt = min(RIGID_STEP, dt / min(max(island.cycles, 1), MOST_CYCLES))
-        self.find = Job(find_contacts, (), entities, max_dt, self._resume, WORK * (len(self._rows) + len(solids)))
+        entities = [member.run_state.entity for member, moved in zip(layout.members, moves, strict=True) if moved]
+        work, workers = WORK * (WIDTH * len(rows) + len(island.solids)), len(self._search.pairs.counts) // 2
+        self.find = Job(find_contacts, (), entities, resume=self._resume, work=work, workers=workers)
         self.resolve = Job(resolve_contacts, (), entities, work=0)
-        self._sweeps = SWEEPS_ONCE_A_FRAME if once_a_frame else SWEEPS
-        self._allocate(max(2 * len(warm.keys) + 1024, layout.room), warm)
+        self._make_batches(64)
+
+    def begin(self, island: ContactIsland, warm: WarmStart, dt: float) -> None:
+        """A frame starts with no lists, so that it gives the same bits after a restore."""
+        if len(warm.keys) > len(self._contacts.warm.keys):
+            self._make_batches(len(warm.keys) // 4)
+        self._tally[:], self._groups.impulse[:] = 0, 0.0
+        self._tally["batches"], self._tally["torn"] = -1, -1
+        self._recall(warm)
+        self._groups.is_still[len(island.cloths) :] = self._colliders.is_still[[s.number for s in island.solids]]
+        self.find.max_dt = min(RIGID_STEP, dt / min(max(island.cycles, 1), MOST_CYCLES))
 
     def finish(self) -> WarmStart:
         """Pass the frame's impulses on to the colliders."""
-        numbers = self._sides.number
-        self._colliders.impulse[:, numbers[numbers >= 0]] += self._sides.impulse[:, numbers >= 0]
-        if (count := int(self._tally["pairs"][0])) < 0:
+        numbers, tally = self._groups.number, self._tally[0]
+        self._colliders.impulse[:, numbers[numbers >= 0]] += self._groups.impulse[:, numbers >= 0]
+        if tally["batches"] < 0:
             return self._remembered()
-        self.layout.room, pairs = min(count * 3 // 2, self._search.most), self._lists.pairs
-        known = np.flatnonzero(pairs.normal[:, :count].any(axis=0))
-        return WarmStart(
-            read_only(pairs.key[known]), read_only(pairs.force[:, known]), read_only(pairs.normal[:, known])
-        )
+        batches = self._contacts.batches[: tally["batches"]]
+        own = np.arange(WIDTH) < batches["size"][:, None]
+        pushes, normals = (batches[name].swapaxes(0, 1)[:, own] for name in ("push", "normal"))
+        return WarmStart._make(map(read_only, (batches["key"][own], pushes / tally["last_dt"] ** 2, normals)))
+
+    def _plan_search(self, island: ContactIsland, moves: Any, damage: Floats) -> Search:
+        layout, tree, count = self.layout, self.layout.tree, len(self.layout.points)
+        sizes = [cloth.shape.spacing for cloth in island.cloths]
+        size = min(sizes or [np.ptp(s.end, axis=0).max() + getattr(s.collider, "radius", 0) for s in island.solids])
+        wary = self.terms.once_a_frame or self._has_bodies
+        watched = padded_copy(moves[layout.group], bool) & layout.present
+        eights = int(np.flatnonzero(watched).max(initial=0)) // WIDTH + 1
+        limits = np.multiply(WARY_MARGINS if wary else MARGINS, size), np.multiply(HORIZONS, size), np.array(LONGEST)
+        paths = padded(TIERS, 3, eights * WIDTH), padded(TIERS, 3, eights * WIDTH), padded_points(count)
+        forecasts = Forecasts(*paths, *limits, *np.zeros((2, TIERS), np.int64), watched, eights)
+
+        radius, loose = self._groups.radius[layout.group], 1.0 * (watched[:count] | bool(wary))
+        tree.pad[:], filled = -FAR, np.concatenate(layout.slots)
+        tree.pad[filled] = (radius + loose * limits[0][0])[tree.corners[0, filled]]
+        stitches = np.frombuffer(self.terms.stitches, np.int64).reshape(-1, 2)
+        tree.sewn[:] = topology.lowest_connected(count, stitches)[tree.corners]
+        spans = np.array([(own.start, own.stop) for _, own in self.terms.rows], np.int64).reshape(-1, 2)
+        slots, needs = layout.supports()
+
+        parts = min(2 * (1 + int(watched.sum()) // NODES_A_PART // 2), MOST_PARTS)
+        space = aligned(parts, 16, dtype=np.int64), aligned(parts, 4, WIDTH, dtype=np.int32)
+        by_node = radius, loose, np.where(layout.group < len(island.cloths), layout.group, np.nan)
+        lists = _lists(parts, 4 * CHUNK)
+        pairs = Pairs(*lists, *space, aligned(parts, DEEPEST, dtype=np.int64), *by_node, 0.0 if wary else SINKING)
+        self._most = min(PAIRS_ANYWAY + PAIRS_A_NODE * count, MAX_PAIRS)
+        return Search(forecasts, tree, pairs, Tears(damage, spans, slots, needs, tree.pad[slots]), self._most // parts)
 
     def _remembered(self) -> WarmStart:
-        return WarmStart._make(values[..., : self._tally["remembered"][0]].copy() for values in self._lists.warm)
+        return WarmStart._make(values[..., : self._tally["remembered"][0]].copy() for values in self._contacts.warm)
+
+    def _recall(self, warm: WarmStart) -> None:
+        self._tally["remembered"] = len(warm.keys)
+        for room, values in zip(self._contacts.warm, warm, strict=True):
+            room[..., : len(warm.keys)] = values
 
     def _resume(self, _: Cycle) -> bool:
         search, trouble = self._search, int(self._tally["trouble"][0])
         if trouble < 0:
             raise self._blame(-1 - trouble, "is at no finite or sensible position")
         if trouble > search.most:
-            fastest = int(np.where(search.present, np.abs(search.wide.step).max(axis=0), -1).argmax())
+            speeds = np.abs(search.forecasts.latest[:, :3]).max(axis=1)
+            fastest = int(np.where(self.layout.present[: len(speeds)], speeds, -1).argmax())
             raise self._blame(
-                fastest, f"is among over {search.most:,} parts that are about to touch; do cloths lie in one place?"
+                fastest, f"is among over {self._most:,} parts that are about to touch; do cloths lie in one place?"
             )
-        self._allocate(min(trouble * 3 // 2, search.most), self._remembered())
+        if trouble:
+            old, (slots, sizes) = search.pairs, _lists(len(search.pairs.counts), trouble * 3 // 2 + WIDTH)
+            for tier in range(1, self._tally["tier"][0] + 1):
+                own = tier, ..., slice(old.counts[:, tier].max())
+                slots[own], sizes[own] = old.slots[own], old.sizes[own]
+            self._search = search._replace(pairs=old._replace(slots=slots, sizes=sizes))
+            self._hand_over()
+        else:
+            warm, near = self._remembered(), int(search.pairs.counts[:, TIERS].sum())
+            self._make_batches(max(2 * len(self._contacts.batches), near // 4))
+            self._recall(warm)
         return True
 
     def _blame(self, node: int, problem: str) -> Exception:
         member = self.layout.members[group := self.layout.group[node]]
-        part = f"particle {node - self.layout.starts[group]}" if node < len(self._rows) else "its collider"
+        part = f"particle {node - self.layout.first[group]}" if group < len(self.terms.rows) else "its collider"
         return self._diverged(member.run_state.entity, f"{part} {problem}")
 
-    def _allocate(self, size: int, warm: WarmStart) -> None:
-        def numbers(*shape: int) -> Ints:
-            return np.empty((size, *shape), np.int64)
+    def _make_batches(self, count: int) -> None:
+        size, eights = count * WIDTH, len(self._nodes.rows) + 1
+        warm = WarmStart(np.zeros(size, np.int64), np.zeros((3, size)), np.zeros((3, size)))
+        classes = (np.zeros((CLASSES, *shape), np.int64) for shape in ((OPEN,), (), (len(self.layout.points),)))
+        lists = np.zeros(4 * size + 2, np.int32), np.zeros(eights, np.int64), np.zeros(eights, bool), *classes
+        self._contacts = Contacts._make([aligned(count, dtype=BATCH), warm, *lists, self.layout.keys.offsets])
+        self._hand_over()
 
-        size = max(size, len(warm.keys))
-        force, normal, point, swirl, *kept = (np.empty((3, size)) for _ in range(6))
-        pairs = Pairs(numbers(4), numbers(), numbers(), np.empty(size), force, normal)
-        contacts = Contacts(np.empty(size, CONTACT), point, swirl)
-        self._lists = lists = packed(Lists(pairs, numbers(), contacts, WarmStart(numbers(), *kept), self._tally))
-        for room, values in zip(lists.warm, warm, strict=True):
-            room[..., : len(warm.keys)] = values
-        self.find.arguments, self.resolve.arguments = (
-            (*self._given, self._search, lists),
-            (*self._given, lists, self._sweeps),
-        )
+    def _hand_over(self) -> None:
+        sweeps = SWEEPS_ONCE_A_FRAME if self.terms.once_a_frame else SWEEPS
+        touch = packed(Touch(self._nodes, self._groups, self._contacts, self._tally, sweeps))
+        self.find.arguments = self._p, touch, self._search, self._has_bodies
+        self.resolve.arguments = self._p, touch, self._has_bodies
+
+
+def _lists(parts: int, capacity: int) -> tuple[Any, Floats]:
+    shape = TIERS + 1, parts, 2, whole_lanes(capacity)
+    return aligned(*shape, dtype=np.int32), aligned(*shape)

@@ -5,165 +5,168 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import FARTHEST, Bools, Floats, Ints
 from ..kernels.jit import inline
-from ..kernels.memory import get, put
+from ..kernels.memory import load, store
 from ..kernels.rows import Particles
-from ..kernels.simd import cross, dot, vector
-from . import broad_phase
-from .broad_phase import Forecast, Nodes, Pairs, Tree
-from .contact_solver import Contacts, Sides, report_contacts, solve_contacts, start_contacts
-from .poses import node_at, spin_of
+from ..kernels.simd_types import WIDTH
+from ..kernels.team import share
+from . import forecast
+from .batches import Contacts, fill, list_touched, pass_on, remember
+from .body_contact import solve_with_bodies, start_with_bodies, take_spins
+from .broad_phase import Pairs, draw_up
+from .contact_solver import FIRM, YIELDING, give, look, solve
+from .forecast import TIERS, Forecasts
+from .nodes import Groups, Nodes, place_colliders, read, write
 from .tears import Tears, count_torn, drop_torn
+from .tree import Tree, fit_branches, fit_leaves
 
-NEAR_CYCLES = 24  # the longest that the short list of near pairs is kept; longer, it would hardly be shorter
+MOST_SWEEPS = 60  # a pinch that cannot open would never settle
 TROUBLE = -1.0  # Python is called, and the kernel is then run again
+FITTING = TIERS + 1  # the task of fitting the tree; the others are each a tier, plus 1
 TALLY = np.dtype(
     [
         ("clock", np.int64),  # cycles so far
-        *((name, np.int64) for name in ("wide_from", "wide_until", "short_from", "short_until")),  # when each holds
-        ("pairs", np.int64),  # -1 while what they knew is in the warm start
-        *((name, np.int64) for name in ("remembered", "near", "touching", "torn")),
-        ("trouble", np.int64),  # the pairs that need room; or -1, less a node that is wild
-        ("dt", np.float64),  # s, that the forecasts are for
+        ("tier", np.int64),  # the one that is watched: the finest, or the first whose list is empty
+        ("batches", np.int64),  # -1 while what they knew is in the warm start
+        *((name, np.int64) for name in ("remembered", "touched", "torn")),
+        ("trouble", np.int64),  # the pairs that a part needs room for; 0 if batches do; or -1, less a wild node
+        ("dt", np.float64),  # s, that the forecasts are for; 0 if there are none
+        ("last_dt", np.float64),  # s, that the pushes are for
     ]
 )
 
 
-class WarmStart(NamedTuple):
-    """All that contact carries from one search, or one frame, to the next."""
-
-    keys: Ints  # (k,) ascending
-    forces: Floats  # (3, k) N
-    normals: Floats  # (3, k)
-
-
 class Search(NamedTuple):
-    faces: Tree
-    edges: Tree
-    present: Bools  # (nodes,)
-    wide: Forecast  # for all pairs, and for the near ones among them
-    short: Forecast
-    size: float  # m, of the smallest element
-    most: int  # pairs
-    tears: Tears
-
-
-class Lists(NamedTuple):
+    forecasts: Forecasts
+    tree: Tree
     pairs: Pairs
-    near: Ints
+    tears: Tears
+    most: int  # pairs in a part
+
+
+class Touch(NamedTuple):
+    """What both jobs need."""
+
+    nodes: Nodes
+    groups: Groups
     contacts: Contacts
-    warm: WarmStart
     tally: NDArray[Any]  # (1,)
+    sweeps: int
 
 
 @inline
-def _read(n: Nodes, p: Particles, rows: Ints) -> None:
-    for node, row in enumerate(rows):
-        put(n.previous, node, get(p.previous, row))
-        put(n.position, node, get(p.position, row))
-        n.inverse_mass[node] = p.inverse_mass[row]
+def _do_part(task: int, part: int, touch: Touch, search: Search) -> None:
+    f, tree, parts = search.forecasts, search.tree, len(search.pairs.counts)
+    if task == FITTING:
+        first, stop = part * tree.leaves[-1] // parts, (part + 1) * tree.leaves[-1] // parts
+        fit_leaves(tree, touch.nodes.previous, f.latest, f.until[0] - f.made[0], first, stop)
+    else:
+        draw_up(touch.nodes, touch.groups, f, tree, search.pairs, task - 1, part, search.most)
 
 
 @inline
-def _write(n: Nodes, p: Particles, rows: Ints) -> None:
-    for node, row in enumerate(rows):
-        put(p.position, row, get(n.position, node))
+def _renew(cycle: Any, p: Particles, touch: Touch, search: Search, tier: int) -> bool:
+    """The lists from this tier down, and any above it that no longer hold.
+
+    False if there is trouble. Then the next call takes up where this one stopped, so room changes no bits.
+    """
+    n, f, pairs, tally, c = touch.nodes, search.forecasts, search.pairs, touch.tally[0], touch.contacts
+    if tally.batches >= 0:
+        pass_on(n, touch.groups, p, c.batches[: tally.batches], tally.last_dt)
+        tally.remembered, tally.batches = remember(c.batches[: tally.batches], c.warm, tally.last_dt), -1
+    step, left = forecast.take_steps(n, p, f), max(round((1.0 - cycle.start) * cycle.frame_dt / cycle.dt), 1)
+    if step < 0.0:
+        tally.trouble = int(step)
+        return False
+    while tier:
+        lasts = f.until[tier - 1] - tally.clock
+        cycles = forecast.cycles_for(f, tier, step, cycle.dt, lasts)
+        if lasts > 0 and forecast.lies_within(n, f, tier, tally.clock, cycles):
+            left = lasts
+            break
+        tier -= 1
+    while True:
+        left = forecast.cycles_for(f, tier, step, cycle.dt, left)
+        forecast.foretell(n, f, tier, tally.clock, left)
+        for task in range(tier > 0, 2):
+            share(cycle, tier + 1 if task else FITTING, len(pairs.counts))
+            if not task:
+                fit_branches(search.tree)
+        longest = 0
+        for part in range(len(pairs.counts)):
+            longest = max(longest, pairs.counts[part, tier + 1])
+        if longest > min(pairs.slots.shape[3] - WIDTH, search.most):
+            tally.trouble, tally.tier, f.until[tier] = longest, tier, 0
+            return False
+        if longest == 0 or tier == TIERS - 1:
+            break
+        tier += 1
+    tally.tier, tally.trouble = tier, 0
+    tally.batches = fill(n, touch.groups, search.tree, pairs, c, tally.remembered, cycle.dt) if longest else 0
+    tally.touched, f.until[tier] = list_touched(c), f.until[tier] * (tally.batches >= 0)
+    return bool(tally.batches >= 0)
 
 
 @inline
-def _place_colliders(cycle: Any, n: Nodes, b: Sides, node: int) -> None:
-    """A rigid body that this contact does not move has just gone its whole way, and sweeps through it now."""
-    poses = b.poses
-    for group, k in enumerate(b.number):
-        if k < 0:
-            continue
-        went, spin = poses.inverse_mass[k] > 0.0 and b.body[group] < 0, get(poses.turn, k) * (cycle.end - cycle.start)
-        if went:
-            x, y, z = vector(1.0, 0.0, 0.0), vector(0.0, 1.0, 0.0), vector(0.0, 0.0, 1.0)
-            spin = (
-                cross(x, get(poses.axes[0], k)) + cross(y, get(poses.axes[1], k)) + cross(z, get(poses.axes[2], k))
-            ) * 0.5
-        put(b.spin, group, spin_of(poses, k) if b.body[group] >= 0 else spin)
-        for own in range(poses.first[k], poses.first[k + 1]):
-            put(n.previous, node, get(poses.start, own) if went else node_at(poses, k, own, cycle.start, 0.0))
-            put(n.position, node, node_at(poses, k, own, cycle.end, 1.0))
-            node += 1
+def find_contacts(cycle: Any, p: Particles, touch: Touch, search: Search, bodies: bool | None) -> float:
+    """In the first pass: renew the lists if anything has strayed from its forecast, and apply the last forces.
 
-
-@inline
-def _cycles_within(distance: float, step: float, most: int) -> int:
-    return max(int(distance / step), 1) if step > distance / most else most
-
-
-@inline
-def _search(n: Nodes, search: Search, lists: Lists, left: int) -> float:
-    tally, pairs, warm = lists.tally[0], lists.pairs, lists.warm
-    for node in range(len(search.present)):
-        size = dot(get(n.previous, node), get(n.previous, node)) + dot(get(n.position, node), get(n.position, node))
-        if search.present[node] and not size < 2 * FARTHEST**2:
-            tally.trouble = -1 - node
-            return TROUBLE
-    if tally.pairs >= 0:
-        tally.remembered = 0
-        for pair in range(tally.pairs):
-            if dot(get(pairs.normal, pair), get(pairs.normal, pair)) > 0.0:
-                warm.keys[tally.remembered] = pairs.key[pair]
-                put(warm.forces, tally.remembered, get(pairs.force, pair))
-                put(warm.normals, tally.remembered, get(pairs.normal, pair))
-                tally.remembered += 1
-        tally.pairs = -1
-    cycles = _cycles_within(2 * search.size, broad_phase.forecast(n, search.wide), left)
-    for tree in (search.faces, search.edges):
-        broad_phase.refit(tree, n, search.wide, cycles)
-    count = broad_phase.find_pairs(
-        pairs, n, search.present, search.faces, search.edges, search.wide, cycles, search.most
-    )
-    if count > min(len(lists.near), search.most):
-        tally.trouble, tally.wide_until = count, 0
-        return TROUBLE
-    known = 0
-    for pair in range(count):  # both are in order of key
-        while known < tally.remembered and warm.keys[known] < pairs.key[pair]:
-            known += 1
-        found = known < tally.remembered and warm.keys[known] == pairs.key[pair]
-        put(pairs.force, pair, get(warm.forces, known) if found else vector(0.0, 0.0, 0.0))
-        put(pairs.normal, pair, get(warm.normals, known) if found else vector(0.0, 0.0, 0.0))
-    tally.pairs, tally.wide_from, tally.wide_until, tally.short_until = count, tally.clock, tally.clock + cycles, 0
-    return 0.0
-
-
-@inline
-def find_contacts(cycle: Any, p: Particles, rows: Ints, n: Nodes, b: Sides, search: Search, lists: Lists) -> float:
-    """In the first pass: renew the lists if anything has strayed from its forecast, and apply the last forces."""
-    if cycle.pass_index:
+    `bodies` is None if it moves none, and then the code for them is not compiled.
+    """
+    if cycle.task:
+        _do_part(cycle.task, cycle.part, touch, search)
+    if cycle.task or cycle.pass_index:
         return 0.0
-    tally, left = lists.tally[0], max(round((1.0 - cycle.start) * cycle.frame_dt / cycle.dt), 1)
-    _read(n, p, rows)
-    _place_colliders(cycle, n, b, len(rows))
-    torn = count_torn(search.tears)
+    n, g, c, tally, f = touch.nodes, touch.groups, touch.contacts, touch.tally[0], search.forecasts
+    place_colliders(cycle, n, g, tally.dt != cycle.dt)
+    torn, tier = count_torn(search.tears), tally.tier
+    renews = tally.clock >= f.until[tier] or forecast.strays(n, p, f, tier, tally.clock)
     if torn != tally.torn:
-        drop_torn(search.tears, search.faces, search.edges, len(search.present), lists.pairs, tally.pairs)
-        tally.torn = torn
-    expired = tally.clock >= tally.wide_until or tally.dt != cycle.dt
-    if expired or broad_phase.strays(n, search.wide, tally.clock + 1 - tally.wide_from):
-        trouble = _search(n, search, lists, left)
-        if trouble:
-            return trouble
-    if tally.clock >= tally.short_until or broad_phase.strays(n, search.short, tally.clock + 1 - tally.short_from):
-        cycles = min(_cycles_within(search.size / 2, broad_phase.forecast(n, search.short), NEAR_CYCLES), left)
-        tally.short_from, tally.short_until = tally.clock, tally.clock + cycles
-        tally.near = broad_phase.pick_near(lists.pairs, tally.pairs, search.short, cycles, lists.near)
-    tally.touching = start_contacts(n, b, lists.pairs, lists.near[: tally.near], lists.contacts, cycle.dt)
-    tally.clock, tally.dt = tally.clock + 1, cycle.dt
-    _write(n, p, rows)
+        drop_torn(search.tears, search.tree)
+        renews, tier, tally.torn = renews or tier > 0 or torn < tally.torn, tier * (torn > tally.torn), torn
+    if tally.dt != cycle.dt:
+        renews, tier = True, 0
+    if renews:
+        if not _renew(cycle, p, touch, search, tier):
+            return TROUBLE
+    for eight in c.touched[: tally.touched]:
+        read(n, p, eight, True)
+    for batch in c.batches[: tally.batches]:
+        if bodies is not None and batch.is_rigid:
+            take_spins(n, g, batch)
+        afresh = renews or cycle.is_first or batch.is_rigid != 0  # a Python system may have changed masses or pins
+        look(n, batch, afresh, FIRM if bodies is None else YIELDING, cycle.dt)
+        if bodies is not None and batch.is_rigid:
+            start_with_bodies(n, g, batch)
+        elif batch.is_pressed:
+            give(n, batch, load(batch.push, 0))
+    for eight in c.touched[: tally.touched]:
+        write(n, p, eight)
+    tally.clock, tally.dt, tally.last_dt = tally.clock + 1, cycle.dt, cycle.dt
     return 0.0
 
 
 @inline
-def resolve_contacts(cycle: Any, p: Particles, rows: Ints, n: Nodes, b: Sides, lists: Lists, sweeps: int) -> None:
-    _read(n, p, rows)
-    solve_contacts(n, b, lists.pairs, lists.contacts, lists.tally[0].touching, sweeps, cycle.dt)
-    _write(n, p, rows)
+def resolve_contacts(cycle: Any, p: Particles, touch: Touch, bodies: bool | None) -> None:
+    """Sweep at least `sweeps` times, and on while any contact still moves by a fair part of its gap."""
+    n, c, tally = touch.nodes, touch.contacts, touch.tally[0]
+    batches, touched = c.batches[: max(tally.batches, 0)], c.touched[: tally.touched]
+    for eight in touched:
+        read(n, p, eight, False)
+    for sweep in range(MOST_SWEEPS):
+        settled = sweep + 1 >= touch.sweeps
+        for batch in batches:
+            if bodies is not None and batch.is_rigid:
+                settled &= solve_with_bodies(n, touch.groups, batch)
+            elif sweep or batch.is_pressed:
+                settled &= solve(n, batch)
+        if settled:
+            break
+    for eight in touched:
+        write(n, p, eight)
     if cycle.pass_index == cycle.passes - 1:
-        report_contacts(n, b, lists.pairs, lists.contacts, lists.tally[0].touching, p, rows, cycle.dt)
+        for batch in batches:
+            if batch.is_pressed:
+                store(batch.pushed, 0, load(batch.pushed, 0) + load(batch.push, 0))
+        if cycle.end == 1.0:
+            pass_on(n, touch.groups, p, batches, cycle.dt)

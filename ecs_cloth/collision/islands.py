@@ -24,7 +24,7 @@ THIN = 1.5  # a ball or a bar of a radius under this many edge lengths could sli
 class ContactIsland(NamedTuple):
     cloths: list[ClothState]
     solids: list[Solid]  # its rigid bodies, and the other colliders that it meets, which other islands may too
-    meets: Bools  # (cloths + solids, the same)
+    meets: Bools  # (cloths, cloths + solids)
     cycles: float  # that a frame needs, for nothing to move further in one than cloth keeps clear
 
 
@@ -84,7 +84,7 @@ def find_islands(
         members = [cloths[k] for k in chosen if k < count], [solids[k - count] for k in chosen if k >= count]
         if pairs.any():
             cycles = (travels + struck)[chosen].max() / 2 / min(map(half_thickness, members[0]), default=np.inf)
-            islands.append(ContactIsland(*members, pairs, float(cycles)))
+            islands.append(ContactIsland(*members, pairs[: len(members[0])], float(cycles)))
     return islands
 
 

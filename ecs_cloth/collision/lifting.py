@@ -8,8 +8,8 @@ from ..components.colliders import RoundCollider
 from ..components.motion import NO_TURN
 from ..components.solids import BoxCollider, HeightfieldCollider, MeshCollider
 from .colliders import Solid
+from .contact import BOX_SKIN
 from .islands import half_thickness
-from .layout import BOX_SKIN
 
 
 def lift_out(cloths: list[ClothState], solids: list[Solid], gravity: Floats) -> bool:

@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 from ..checks import Floats, Ints
 from ..kernels.jit import inline
-from ..kernels.memory import put
-from .broad_phase import FAR, KEY_BITS, Pairs, Tree
+from .tree import FAR, Tree
 
 
 class Tears(NamedTuple):
     damage: Floats  # by edge row
     spans: Ints  # (cloths, 2) the island's edge rows
-    faces: Ints  # (leaves, 3) the edge rows that each needs; -1 for a collider's
-    edges: Ints  # (leaves, 6) each needs the first three, or else the last three
+    slots: Ints  # (k,) in the tree, of the cloths' triangles and edges
+    needs: Ints  # (k, 6) edge rows: each needs the first three, or else the last three
+    pad: Floats  # (k,) m, while it holds
 
 
 @inline
@@ -26,25 +26,12 @@ def count_torn(tears: Tears) -> int:
 
 
 @inline
-def _hold(damage: Floats, rows: Ints, leaf: int, k: int) -> bool:
-    a, b, c = rows[leaf, k], rows[leaf, k + 1], rows[leaf, k + 2]
-    return bool(a < 0 or max(max(damage[a], damage[b]), damage[c]) < 1.0)
+def _hold(damage: Floats, rows: Ints, k: int) -> bool:
+    return bool(max(max(damage[rows[k]], damage[rows[k + 1]]), damage[rows[k + 2]]) < 1.0)
 
 
 @inline
-def drop_torn(tears: Tears, faces: Tree, edges: Tree, nodes: int, pairs: Pairs, count: int) -> None:
-    """From the trees; and give each of the `count` pairs that has lost a part a gap that nothing can be within."""
-    for leaf in range(len(faces.live)):
-        faces.live[leaf] = _hold(tears.damage, tears.faces, leaf, 0)
-    for leaf in range(len(edges.live)):
-        edges.live[leaf] = _hold(tears.damage, tears.edges, leaf, 0) or _hold(tears.damage, tears.edges, leaf, 3)
-    for pair in range(count):
-        first, box = pairs.key[pair] >> KEY_BITS, pairs.key[pair] & ((1 << KEY_BITS) - 1)
-        if first < nodes:
-            holds = faces.live[box - len(faces.group) // 2]
-        else:
-            holds = edges.live[first - nodes] and edges.live[box - len(edges.group) // 2]
-        if not holds:
-            pairs.gap[pair] = -FAR
-            put(pairs.force, pair, 0.0)
-            put(pairs.normal, pair, 0.0)
+def drop_torn(tears: Tears, tree: Tree) -> None:
+    for part, slot in enumerate(tears.slots):
+        holds = _hold(tears.damage, tears.needs[part], 0) or _hold(tears.damage, tears.needs[part], 3)
+        tree.pad[slot] = tears.pad[part] if holds else -FAR

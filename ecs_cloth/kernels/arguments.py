@@ -19,7 +19,7 @@ from numba.extending import NativeValue, lower_builtin, models, register_model, 
 
 _Item = TypeVar("_Item")
 _WORD = ir.IntType(64)
-_PLAIN = (int, float, np.integer, np.floating, np.bool_)  # whose class settles their type
+_PLAIN = (type(None), int, float, np.integer, np.floating, np.bool_)  # whose class settles their type
 _KNOWN: dict[Any, tuple[Any, struct.Struct]] = {}  # by signature: a list's class, and an item's layout
 
 
@@ -147,7 +147,7 @@ def _format(kind: Any) -> str:
         context = cpu_target.target_context
         align = {1: "", 2: "0h", 4: "0i", 8: "0q"}[context.get_abi_alignment(context.get_value_type(kind))]
         return align + "".join(map(_format, kind.types)) + align
-    return "q" if isinstance(kind, _ListType) else "?" if kind == types.boolean else np.dtype(kind.name).char
+    return "q" if isinstance(kind, _ListType | types.NoneType) else "?" if kind == types.boolean else np.dtype(kind.name).char
 
 
 def _flatten(value: Any, scalars: list[Any]) -> list[Any]:
@@ -157,7 +157,7 @@ def _flatten(value: Any, scalars: list[Any]) -> list[Any]:
         for part in value:
             _flatten(part, scalars)
     else:
-        scalars += value._scalars if isinstance(value, _Stowed) else (value,)  # noqa: SLF001
+        scalars += value._scalars if isinstance(value, _Stowed) else (0 if value is None else value,)  # noqa: SLF001
     return scalars
 
 

@@ -198,6 +198,16 @@ def bits(_: Any, mask: Any) -> Any:
 
 
 @intrinsic
+def lowest_bit(_: Any, value: Any) -> Any:
+    """Its number, or 64 if none is set."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), generate
+
+
+@intrinsic
 def has_wide_registers(_: Any) -> Any:
     """Whether eight lanes fit in one. It is a constant, so a branch on it costs nothing."""
     return types.boolean(), lambda context, *_: ir.IntType(1)("+avx512f" in context.codegen().magic_tuple()[2])
@@ -217,6 +227,19 @@ def largest(a: Real) -> Real:
     for index in range(1, WIDTH):
         result = maximum(result, lane(a, index))
     return result
+
+
+@intrinsic
+def least(_: Any, a: Any) -> Any:
+    """Of the lanes, on each axis."""
+
+    def halve(builder: Any, part: Any) -> Any:
+        for step in (4, 2, 1):
+            other = shuffle(builder, part, part, [k ^ step for k in range(WIDTH)])
+            part = builder.select(builder.fcmp_ordered(">", part, other), other, part)
+        return builder.extract_element(part, INT32(0))
+
+    return pack(a.axes, 1)(a), by_axis(halve)
 
 
 @inline

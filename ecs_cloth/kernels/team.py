@@ -159,7 +159,7 @@ def share(cycle: Any, task: int, parts: int) -> None:
 
 @inline
 def help_leader(cycle: Any, helper: int, size: int) -> None:
-    """Until dismissed. Each of a team of `size` starts at its own place, so a part tends to stay in one core's cache."""
+    """Until dismissed. Each of `size` threads starts at its own place, so a part tends to stay in one cache."""
     posted = wait_until(cycle.team, _POSTED, 1, cycle)
     while posted < _DISMISSED and not is_abandoned(cycle):
         _take_parts(cycle.team, posted, (helper + 1) * (posted % _ROUND) // size - 1, -1, cycle)

@@ -6,8 +6,8 @@ import numpy as np
 
 from .. import checks
 from ..checks import Floats, Ints
-from ..collision.contact import Contact
-from ..collision.contact_cycle import WarmStart
+from ..collision.batches import WarmStart
+from ..collision.contact import Contact, terms_of
 from ..collision.islands import find_islands, reaches
 from ..collision.layout import Layout, identities
 from ..collision.lifting import lift_out
@@ -35,6 +35,7 @@ class Collide(CompiledSystem):
     # As the class has them here, a subclass's `__init__` need not call this one's.
     _earlier: tuple[tuple[Layout, WarmStart], ...] = ()  # the last frame's islands
     _contacts: tuple[Contact, ...] = ()  # and this one's
+    _last: tuple[Contact, ...] = ()  # kept, since making one takes longer than a small frame
     _sampled: tuple[Job, ...] = ()
     _smooth: tuple[tuple[list[Job], Ints, Floats], ...] = ()
 
@@ -52,15 +53,17 @@ class Collide(CompiledSystem):
             return
         storage.refresh()
         boxes, travel = reaches(storage, state.holds(), world.dt, world.gravity)
-        known, links = (
-            {own[0].identities: own for own in self._earlier},
-            [link for _, link in world.get_component(Link)],
-        )
+        known, made = {own[0].identities: own for own in self._earlier}, {own.layout: own for own in self._last}
+        links = [link for _, link in world.get_component(Link)]
         for island in find_islands(storage, colliders.solids, boxes, travel, world.dt, world.gravity):
             parts = [(solid.collider, solid.end, solid.skeleton) for solid in island.solids]
             if (same := known.get(identities(island.cloths, parts))) is None:
                 same = (layout := Layout(island.cloths, parts)), layout.inherit(list(self._earlier))
-            self._contacts += (Contact(island, *same, colliders, storage.p, links, world.dt, state.diverged),)
+            terms = terms_of(island, same[0], storage, colliders, links)
+            if (contact := made.get(same[0])) is None or contact.terms != terms:
+                contact = Contact(island, same[0], terms, storage, colliders, state.diverged)
+            contact.begin(island, same[1], world.dt)
+            self._contacts += (contact,)
         for solid in (solid for solid in colliders.solids if solid.skeleton is None):
             jobs = (sampled_job(colliders, solid, *pair) for pair in zip(storage.cloths, travel, strict=True))
             self._sampled += tuple(filter(None, jobs))
@@ -81,7 +84,7 @@ class Collide(CompiledSystem):
     def after_substeps(self, world: World) -> None:
         state = state_of(world)
         self._earlier = tuple((contact.layout, contact.finish()) for contact in self._contacts)
-        smooth, self._contacts, self._sampled, self._smooth = self._smooth, (), (), ()
+        smooth, self._last, self._contacts, self._sampled, self._smooth = self._smooth, self._contacts, (), (), ()
         for _, numbers, impulse in smooth if state.colliders.solids else ():
             state.colliders.impulse[:, numbers] += impulse.sum(axis=0)
             impulse[:] = 0.0
@@ -100,7 +103,7 @@ class Collide(CompiledSystem):
         self._earlier = tuple(earlier)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_contacts": (), "_sampled": (), "_smooth": ()}
+        return {**vars(self), "_contacts": (), "_last": (), "_sampled": (), "_smooth": ()}
 
 
 def _orphaned_flights(state: WorldState) -> list[Job]:

@@ -1,0 +1,190 @@
+"""A tree of boxes over an island's points, triangles and edges, with eight branches to a block: one for each lane.
+
+It is refitted, and never rebuilt (van den Bergen 1997). Each slot has a box for the start of a forecast and one for
+its end, so parts that travel together are seen to stay apart.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..checks import Floats, Ints
+from ..kernels.jit import inline
+from ..kernels.memory import aligned, gather_points, get, load, padded, padded_copy, put, store
+from ..kernels.simd import Mask, Vector, along, bits, first_lanes, least, lowest_bit, maximum, minimum, where
+from ..kernels.simd_types import WIDTH
+from .nodes import Groups, meet
+
+FAR = 1e150  # m; beyond anything, but still finite
+POINTS, FACES, EDGES = range(3)
+SMALL = 64  # parts; colliders with fewer share a subtree, which is ordered by place
+DEEPEST = 128  # blocks that a descent may have waiting
+Box = tuple[Vector, Vector, Vector, Vector]  # lower and upper corners as a forecast starts, and as it ends
+
+
+class Tree(NamedTuple):
+    """The leaves come first: blocks of points, of triangles, and of edges."""
+
+    corners: Ints  # (3, leaf slots) nodes; a point or an edge repeats its last
+    sewn: Floats  # (3, leaf slots) the same for corners that are one particle, or that a seam or a tie joins
+    pad: Floats  # (leaf slots,) m, round each part; `-FAR` where there is none, or it has torn
+    rank: Ints  # (leaf slots,) from which the keys of its pairs are made
+    leaves: Ints  # (4,) the block with which each kind starts
+    roots: Ints  # (3,) the top block of each kind
+    above: Ints  # (blocks,) the slot that bounds each
+    below: Ints  # (slots,) the block that each bounds
+    group: Ints  # (blocks,) of all that each holds, or -1
+    last: Ints  # (blocks,) the last leaf that each holds
+    boxes: Floats  # (4, 3, slots) m
+
+
+def grow(parts: list[Ints], ranks: list[Ints], rest: Floats, group: Ints, cloths: int) -> tuple[Tree, list[Ints]]:
+    """`parts` are the (k, 3) nodes of each kind, and the last node is nothing. Also gives each part's slot."""
+    slots, families, leaves = [], [], [0]
+    for corners in parts:
+        own = group[corners[:, 0]]
+        family = np.where((own >= cloths) & (np.bincount(own)[own] < SMALL), group.max() + 1, own)
+        order = _by_halves(rest[corners].mean(axis=1), family)
+        places, blocks = _in_eights(family[order])
+        slots.append(places[np.argsort(order)] + WIDTH * leaves[-1])
+        families.append(blocks)
+        leaves.append(leaves[-1] + len(blocks))
+    filled, corners = np.concatenate(slots), np.full((3, WIDTH * leaves[-1]), len(rest) - 1)
+    rank = np.zeros(WIDTH * leaves[-1], np.int64)
+    corners[:, filled], rank[filled] = np.concatenate(parts).T, np.concatenate(ranks)
+
+    links, roots, count = [np.zeros((2, 0), np.int64)], [0, 0, 0], leaves[-1]
+    for kind in (FACES, EDGES):
+        blocks, family = np.arange(leaves[kind], leaves[kind + 1]), families[kind]
+        while len(blocks) > 1:  # a family that has come to one block waits for the others
+            joins = np.bincount(family)[family] > 1
+            family, joins = (family, joins) if joins.any() else (family * 0, ~joins)
+            places, parents = _in_eights(family[joins])
+            links.append(np.stack([blocks[joins], WIDTH * count + places]))
+            blocks = np.concatenate([count + np.arange(len(parents)), blocks[~joins]])
+            family, count = np.concatenate([parents, family[~joins]]), count + len(parents)
+        roots[kind] = blocks[0]
+    above, below = np.full(count, WIDTH * count), np.zeros(WIDTH * count, np.int64)
+    above[roots] += np.arange(3)  # spare slots
+    lowest, highest, last = np.full(count, group.max()), np.zeros(count, np.int64), np.arange(count)
+    last[leaves[-1] :] = 0
+    np.minimum.at(lowest, filled // WIDTH, group[corners[0, filled]])
+    np.maximum.at(highest, filled // WIDTH, group[corners[0, filled]])
+    for blocks, places in links:
+        above[blocks], below[places] = places, blocks
+        for combine, values in ((np.minimum, lowest), (np.maximum, highest), (np.maximum, last)):
+            combine.at(values, places // WIDTH, values[blocks])
+    boxes = padded(4, 3, WIDTH * count)
+    boxes[::2], boxes[1::2] = FAR, -FAR
+    by_leaf = padded_copy(corners, np.int32), padded(*corners.shape), aligned(len(rank)), rank
+    by_block = above, below, np.where(lowest == highest, lowest, -1), last
+    return Tree(*by_leaf, np.array(leaves), np.array(roots), *by_block, boxes), slots
+
+
+def _by_halves(centres: Floats, family: Ints) -> Ints:
+    """The order of a k-d tree within each family: every run of a power of two is split across its longest side."""
+    order = np.argsort(family, kind="stable")
+    within = np.arange(len(order)) - np.searchsorted(family[order], family[order])
+    for power in range(int(within.max(initial=0)).bit_length(), 3, -1):
+        starts, points = within % (1 << power) == 0, centres[order]
+        runs, first = np.cumsum(starts) - 1, np.flatnonzero(starts)
+        axes = (np.maximum.reduceat(points, first) - np.minimum.reduceat(points, first)).argmax(axis=1)
+        order = order[np.lexsort((points[np.arange(len(order)), axes[runs]], runs))]
+    return order
+
+
+def _in_eights(family: Ints) -> tuple[Ints, Ints]:
+    """Slots for items that come family by family, in blocks that no two share; and each block's family."""
+    if not len(family):
+        return family, np.zeros(1, np.int64)
+    first = np.flatnonzero(np.diff(family, prepend=-1))
+    sizes = np.diff(first, append=len(family))
+    blocks = -(-sizes // WIDTH)
+    offsets = WIDTH * (np.cumsum(blocks) - blocks) - first
+    return np.arange(len(family)) + np.repeat(offsets, sizes), np.repeat(family[first], blocks)
+
+
+@inline
+def _lanes(tree: Tree, block: int) -> Box:
+    boxes, at = tree.boxes, block * WIDTH
+    return load(boxes[0], at), load(boxes[1], at), load(boxes[2], at), load(boxes[3], at)
+
+
+@inline
+def _box(tree: Tree, slot: int) -> Box:
+    return get(tree.boxes[0], slot), get(tree.boxes[1], slot), get(tree.boxes[2], slot), get(tree.boxes[3], slot)
+
+
+@inline
+def _round(box: Box) -> Box:
+    return least(box[0]), -least(-box[1]), least(box[2]), -least(-box[3])
+
+
+@inline
+def fit_leaves(tree: Tree, start: Floats, step: Floats, cycles: int, first: int, stop: int) -> None:
+    for at in range(first * WIDTH, stop * WIDTH, WIDTH):
+        low = high = gather_points(start, tree.corners[0], at)
+        end_low = end_high = low + gather_points(step, tree.corners[0], at) * cycles
+        for corner in range(1, 1 if at < tree.leaves[FACES] * WIDTH else 3 if at < tree.leaves[EDGES] * WIDTH else 2):
+            begins = gather_points(start, tree.corners[corner], at)
+            ends = begins + gather_points(step, tree.corners[corner], at) * cycles
+            low, high = minimum(low, begins), maximum(high, begins)
+            end_low, end_high = minimum(end_low, ends), maximum(end_high, ends)
+        pad = load(tree.pad, at)
+        for k, bound in enumerate((low - pad, high + pad, end_low - pad, end_high + pad)):
+            store(tree.boxes[k], at, where(pad < 0.0, FAR * (1 - 2 * (k % 2)), bound))
+
+
+@inline
+def fit_branches(tree: Tree) -> None:
+    for block in range(tree.leaves[FACES], len(tree.above)):
+        for k, bound in enumerate(_round(_lanes(tree, block))):
+            put(tree.boxes[k], tree.above[block], bound)
+
+
+@inline
+def _overlap(a: Box, b: Box) -> Mask:
+    """False where one stays beyond the other, along some axis, from start to end."""
+    apart = maximum(minimum(a[0] - b[1], a[2] - b[3]), minimum(b[0] - a[1], b[2] - a[3]))
+    return maximum(maximum(along(apart, 0), along(apart, 1)), along(apart, 2)) <= 0.0
+
+
+@inline
+def _pair_leaves(tree: Tree, own: int, other: int, second: int, found: Ints, count: int) -> int:
+    theirs, at = _lanes(tree, other), other * WIDTH
+    mine = bits(_overlap(_lanes(tree, own), _box(tree, tree.above[other])))
+    while mine:
+        lane = lowest_bit(mine)
+        slot, mine = own * WIDTH + lane, mine & (mine - 1)
+        near = _overlap(_box(tree, slot), theirs) & ~first_lanes(lane + 1 if other == own else 0)
+        for k in range(second):
+            corner = tree.sewn[k, slot]
+            near = near & ~((load(tree.sewn[0], at) == corner) | (load(tree.sewn[1], at) == corner))
+            near = near & ~(load(tree.sewn[2], at) == corner)
+        hits = bits(near)
+        while hits:
+            if count < found.shape[1]:
+                found[0, count], found[1, count] = slot, at + lowest_bit(hits)
+            count, hits = count + 1, hits & (hits - 1)
+    return count
+
+
+@inline
+def collect(tree: Tree, g: Groups, own: int, second: int, waiting: Ints, found: Ints, count: int) -> int:
+    """Add to `found` (2, capacity) the triangles near a leaf of points, or the later edges near a leaf of edges.
+
+    Returns the new count, which may be more than fit.
+    """
+    box, waiting[0], depth = _round(_lanes(tree, own)), tree.roots[second], 1
+    while depth:
+        depth -= 1
+        block = waiting[depth]
+        if tree.last[block] < own or not meet(g, tree.group[own], tree.group[block]):
+            continue
+        if block < tree.leaves[-1]:
+            count = _pair_leaves(tree, own, block, second, found, count)
+            continue
+        hits = bits(_overlap(box, _lanes(tree, block)))
+        while hits:
+            waiting[depth], depth, hits = tree.below[block * WIDTH + lowest_bit(hits)], depth + 1, hits & (hits - 1)
+    return count
