@@ -18,13 +18,13 @@ from ..kernels.simd_types import WIDTH
 from .batches import BATCH, CLASSES, OPEN, Contacts, WarmStart
 from .broad_phase import CHUNK, SINKING, Pairs
 from .colliders import RIGID_STEP, Colliders, Solid
-from .contact_cycle import TALLY, Search, Touch, find_contacts, resolve_contacts
-from .forecast import TIERS, Forecasts
+from .contact_cycle import DONE, TALLY, Search, Touch, find_contacts, resolve_contacts
+from .forecast import FINE, TIERS, Forecasts
 from .islands import ContactIsland, half_thickness
 from .layout import Layout
 from .nodes import Groups, Nodes
 from .tears import Tears
-from .tree import DEEPEST, FAR
+from .tree import DEEPEST, EDGES, FACES, FAR
 
 # For each tier of forecast: how far a node may stray and is followed, in spacings, and for how many seconds.
 MARGINS, HORIZONS, LONGEST = (0.2, 0.07, 0.02), (4.0, 1.0, 0.25), (np.inf, np.inf, 0.002)
@@ -108,7 +108,7 @@ class Contact:
         if len(warm.keys) > len(self._contacts.warm.keys):
             self._make_batches(len(warm.keys) // 4)
         self._tally[:], self._groups.impulse[:] = 0, 0.0
-        self._tally["batches"], self._tally["torn"] = -1, -1
+        self._tally["batches"], self._tally["torn"], self._tally["tier"] = -1, -1, DONE
         self._recall(warm)
         self._groups.is_still[len(island.cloths) :] = self._colliders.is_still[[s.number for s in island.solids]]
         self.find.max_dt = min(RIGID_STEP, dt / min(max(island.cycles, 1), MOST_CYCLES))
@@ -122,7 +122,7 @@ class Contact:
         batches = self._contacts.batches[: tally["batches"]]
         own = np.arange(WIDTH) < batches["size"][:, None]
         pushes, normals = (batches[name].swapaxes(0, 1)[:, own] for name in ("push", "normal"))
-        return WarmStart._make(map(read_only, (batches["key"][own], pushes / tally["last_dt"] ** 2, normals)))
+        return WarmStart._make(map(read_only, (batches["key"][own], pushes / tally["dt"] ** 2, normals)))
 
     def _plan_search(self, island: ContactIsland, moves: Any, damage: Floats) -> Search:
         layout, tree, count = self.layout, self.layout.tree, len(self.layout.points)
@@ -132,8 +132,8 @@ class Contact:
         watched = padded_copy(moves[layout.group], bool) & layout.present
         eights = int(np.flatnonzero(watched).max(initial=0)) // WIDTH + 1
         limits = np.multiply(WARY_MARGINS if wary else MARGINS, size), np.multiply(HORIZONS, size), np.array(LONGEST)
-        paths = padded(TIERS, 3, eights * WIDTH), padded(TIERS, 3, eights * WIDTH), padded_points(count)
-        forecasts = Forecasts(*paths, *limits, *np.zeros((2, TIERS), np.int64), watched, eights)
+        paths = padded(TIERS, 3, count), padded(TIERS, 3, count), padded(count) + FINE, aligned(2, count, 4)
+        forecasts = Forecasts(*paths, *limits, np.zeros(TIERS, np.int64), watched, eights)
 
         radius, loose = self._groups.radius[layout.group], 1.0 * (watched[:count] | bool(wary))
         tree.pad[:], filled = -FAR, np.concatenate(layout.slots)
@@ -144,12 +144,16 @@ class Contact:
         slots, needs = layout.supports()
 
         parts = min(2 * (1 + int(watched.sum()) // NODES_A_PART // 2), MOST_PARTS)
-        space = aligned(parts, 16, dtype=np.int64), aligned(parts, 4, WIDTH, dtype=np.int32)
+        shapes = ((16,), np.int64), ((CHUNK // WIDTH, 4, WIDTH), np.int32), ((CHUNK // WIDTH,), int), ((DEEPEST,), int)
+        space = (aligned(parts, *shape, dtype=dtype) for shape, dtype in shapes)
+        asked = np.array([[0, tree.leaves[FACES]], tree.leaves[EDGES:]])
+        if not self._has_bodies:  # an edge is paired only with later ones, and colliders come last
+            asked[1, 1] = slots.max(initial=-1) // WIDTH + 1
         by_node = radius, loose, np.where(layout.group < len(island.cloths), layout.group, np.nan)
-        lists = _lists(parts, 4 * CHUNK)
-        pairs = Pairs(*lists, *space, aligned(parts, DEEPEST, dtype=np.int64), *by_node, 0.0 if wary else SINKING)
         self._most = min(PAIRS_ANYWAY + PAIRS_A_NODE * count, MAX_PAIRS)
-        return Search(forecasts, tree, pairs, Tears(damage, spans, slots, needs, tree.pad[slots]), self._most // parts)
+        rules = 0.0 if wary else SINKING, self._most // parts
+        pairs = Pairs._make([*_lists(parts, 4 * CHUNK), *space, asked, *by_node, *rules])
+        return Search(forecasts, tree, pairs, Tears(damage, spans, slots, needs, tree.pad[slots]))
 
     def _remembered(self) -> WarmStart:
         return WarmStart._make(values[..., : self._tally["remembered"][0]].copy() for values in self._contacts.warm)
@@ -163,15 +167,15 @@ class Contact:
         search, trouble = self._search, int(self._tally["trouble"][0])
         if trouble < 0:
             raise self._blame(-1 - trouble, "is at no finite or sensible position")
-        if trouble > search.most:
-            speeds = np.abs(search.forecasts.latest[:, :3]).max(axis=1)
-            fastest = int(np.where(self.layout.present[: len(speeds)], speeds, -1).argmax())
+        if trouble > search.pairs.most:
+            speeds = np.abs(search.forecasts.step[FINE]).max(axis=0)
+            fastest = int(np.where(self.layout.present, speeds, -1).argmax())
             raise self._blame(
                 fastest, f"is among over {self._most:,} parts that are about to touch; do cloths lie in one place?"
             )
         if trouble:
             old, (slots, sizes) = search.pairs, _lists(len(search.pairs.counts), trouble * 3 // 2 + WIDTH)
-            for tier in range(1, self._tally["tier"][0] + 1):
+            for tier in range(1, TIERS):
                 own = tier, ..., slice(old.counts[:, tier].max())
                 slots[own], sizes[own] = old.slots[own], old.sizes[own]
             self._search = search._replace(pairs=old._replace(slots=slots, sizes=sizes))

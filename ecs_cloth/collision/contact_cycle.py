@@ -13,27 +13,29 @@ from ..kernels.team import share
 from . import forecast
 from .batches import Contacts, fill, list_touched, pass_on, remember
 from .body_contact import solve_with_bodies, start_with_bodies, take_spins
-from .broad_phase import Pairs, draw_up
+from .broad_phase import NEEDED, Pairs, draw_up
 from .contact_solver import FIRM, YIELDING, give, look, solve
-from .forecast import TIERS, Forecasts
+from .forecast import FINE, TIERS, Forecasts
 from .nodes import Groups, Nodes, place_colliders, read, write
 from .tears import Tears, count_torn, drop_torn
 from .tree import Tree, fit_branches, fit_leaves
 
 MOST_SWEEPS = 60  # a pinch that cannot open would never settle
 TROUBLE = -1.0  # Python is called, and the kernel is then run again
-FITTING = TIERS + 1  # the task of fitting the tree; the others are each a tier, plus 1
+FITTING, LISTING = 1, 2  # the tasks that threads share
 TALLY = np.dtype(
     [
-        ("clock", np.int64),  # cycles so far
-        ("tier", np.int64),  # the one that is watched: the finest, or the first whose list is empty
+        ("passed", np.int64),  # cycles since the last renewal
+        ("tier", np.int64),  # the list that a renewal has got to; `DONE` between renewals
+        ("expired", np.int64),  # the widest tier that it renews whole
+        ("is_fresh", np.int64),  # whether it starts from nothing
         ("batches", np.int64),  # -1 while what they knew is in the warm start
         *((name, np.int64) for name in ("remembered", "touched", "torn")),
         ("trouble", np.int64),  # the pairs that a part needs room for; 0 if batches do; or -1, less a wild node
-        ("dt", np.float64),  # s, that the forecasts are for; 0 if there are none
-        ("last_dt", np.float64),  # s, that the pushes are for
+        ("dt", np.float64),  # s, that the forecasts and pushes are for; 0 if there are none
     ]
 )
+DONE = TIERS + 1
 
 
 class Search(NamedTuple):
@@ -41,7 +43,6 @@ class Search(NamedTuple):
     tree: Tree
     pairs: Pairs
     tears: Tears
-    most: int  # pairs in a part
 
 
 class Touch(NamedTuple):
@@ -56,55 +57,65 @@ class Touch(NamedTuple):
 
 @inline
 def _do_part(task: int, part: int, touch: Touch, search: Search) -> None:
-    f, tree, parts = search.forecasts, search.tree, len(search.pairs.counts)
+    f, tree, parts, tally = search.forecasts, search.tree, len(search.pairs.counts), touch.tally[0]
     if task == FITTING:
         first, stop = part * tree.leaves[-1] // parts, (part + 1) * tree.leaves[-1] // parts
-        fit_leaves(tree, touch.nodes.previous, f.latest, f.until[0] - f.made[0], first, stop)
+        fit_leaves(tree, touch.groups, f, first, stop, tally.tier == 0, tally.is_fresh != 0)
     else:
-        draw_up(touch.nodes, touch.groups, f, tree, search.pairs, task - 1, part, search.most)
+        draw_up(touch.nodes, touch.groups, f, tree, search.pairs, tally.tier, part, tally.tier >= tally.expired)
 
 
 @inline
-def _renew(cycle: Any, p: Particles, touch: Touch, search: Search, tier: int) -> bool:
-    """The lists from this tier down, and any above it that no longer hold.
+def _moving_eights(touch: Touch) -> int:
+    """Those that come after hold only colliders that are still, and that have been seen."""
+    g, count = touch.groups, len(touch.groups.number)
+    while g.is_still[count - 1] and not touch.tally[0].is_fresh:
+        count -= 1
+    return int(g.first[count] + WIDTH - 1) // WIDTH
 
-    False if there is trouble. Then the next call takes up where this one stopped, so room changes no bits.
-    """
-    n, f, pairs, tally, c = touch.nodes, search.forecasts, search.pairs, touch.tally[0], touch.contacts
+
+@inline
+def _foretell(cycle: Any, p: Particles, touch: Touch, f: Forecasts, is_fresh: bool) -> bool:
+    """Begin a renewal. False if a node is wild."""
+    n, tally, c = touch.nodes, touch.tally[0], touch.contacts
     if tally.batches >= 0:
-        pass_on(n, touch.groups, p, c.batches[: tally.batches], tally.last_dt)
-        tally.remembered, tally.batches = remember(c.batches[: tally.batches], c.warm, tally.last_dt), -1
-    step, left = forecast.take_steps(n, p, f), max(round((1.0 - cycle.start) * cycle.frame_dt / cycle.dt), 1)
+        pass_on(n, touch.groups, p, c.batches[: tally.batches], tally.dt)
+        tally.remembered, tally.batches = remember(c.batches[: tally.batches], c.warm, tally.dt), -1
+    if is_fresh:
+        tally.passed, f.left[:] = 0, 0
+    tally.is_fresh, left = is_fresh, max(round((1.0 - cycle.start) * cycle.frame_dt / cycle.dt), 1)
+    step = forecast.take_steps(n, p, f, _moving_eights(touch), tally.passed)
     if step < 0.0:
         tally.trouble = int(step)
         return False
-    while tier:
-        lasts = f.until[tier - 1] - tally.clock
-        cycles = forecast.cycles_for(f, tier, step, cycle.dt, lasts)
-        if lasts > 0 and forecast.lies_within(n, f, tier, tally.clock, cycles):
-            left = lasts
-            break
-        tier -= 1
-    while True:
-        left = forecast.cycles_for(f, tier, step, cycle.dt, left)
-        forecast.foretell(n, f, tier, tally.clock, left)
-        for task in range(tier > 0, 2):
-            share(cycle, tier + 1 if task else FITTING, len(pairs.counts))
-            if not task:
-                fit_branches(search.tree)
-        longest = 0
-        for part in range(len(pairs.counts)):
-            longest = max(longest, pairs.counts[part, tier + 1])
-        if longest > min(pairs.slots.shape[3] - WIDTH, search.most):
-            tally.trouble, tally.tier, f.until[tier] = longest, tier, 0
+    tally.expired = forecast.extend(f, tally.passed, step, cycle.dt, left)
+    tally.tier = forecast.foretell(n, f, _moving_eights(touch), tally.passed, tally.expired)
+    tally.passed, tally.dt = 0, cycle.dt
+    return True
+
+
+@inline
+def _renew(cycle: Any, touch: Touch, search: Search) -> bool:
+    """The lists, and the batches. False if it is out of room; the next call goes on, so room changes no bits."""
+    pairs, tally, parts = search.pairs, touch.tally[0], len(search.pairs.counts)
+    widest = tally.tier
+    while tally.tier < TIERS:
+        forecast.lay_out(search.forecasts, tally.tier, _moving_eights(touch))
+        fits = tally.tier == 0 or (tally.tier == widest and widest < tally.expired)
+        for task in range(FITTING if fits else LISTING, LISTING + 1):
+            if task == LISTING and tally.tier == 0:
+                fit_branches(search.tree, touch.groups, tally.is_fresh != 0)
+            share(cycle, task, parts)
+        tally.trouble = 0
+        for part in range(parts):
+            tally.trouble = max(tally.trouble, pairs.counts[part, NEEDED])
+        if tally.trouble > min(pairs.slots.shape[3] - WIDTH, pairs.most):
             return False
-        if longest == 0 or tier == TIERS - 1:
-            break
-        tier += 1
-    tally.tier, tally.trouble = tier, 0
-    tally.batches = fill(n, touch.groups, search.tree, pairs, c, tally.remembered, cycle.dt) if longest else 0
-    tally.touched, f.until[tier] = list_touched(c), f.until[tier] * (tally.batches >= 0)
-    return bool(tally.batches >= 0)
+        tally.tier += 1
+    tally.batches = fill(touch.nodes, touch.groups, search.tree, pairs, touch.contacts, tally.remembered, cycle.dt)
+    tally.touched, tally.trouble = list_touched(touch.contacts), 0
+    tally.tier += tally.batches >= 0
+    return bool(tally.tier == DONE)
 
 
 @inline
@@ -119,16 +130,18 @@ def find_contacts(cycle: Any, p: Particles, touch: Touch, search: Search, bodies
         return 0.0
     n, g, c, tally, f = touch.nodes, touch.groups, touch.contacts, touch.tally[0], search.forecasts
     place_colliders(cycle, n, g, tally.dt != cycle.dt)
-    torn, tier = count_torn(search.tears), tally.tier
-    renews = tally.clock >= f.until[tier] or forecast.strays(n, p, f, tier, tally.clock)
+    torn = count_torn(search.tears)
     if torn != tally.torn:
         drop_torn(search.tears, search.tree)
-        renews, tier, tally.torn = renews or tier > 0 or torn < tally.torn, tier * (torn > tally.torn), torn
-    if tally.dt != cycle.dt:
-        renews, tier = True, 0
-    if renews:
-        if not _renew(cycle, p, touch, search, tier):
-            return TROUBLE
+    if tally.tier == DONE:
+        is_fresh = tally.dt != cycle.dt or torn < tally.torn
+        if is_fresh or torn != tally.torn or tally.passed >= f.left[FINE] or forecast.strays(n, p, f, tally.passed + 1):
+            tally.torn = torn
+            if not _foretell(cycle, p, touch, f, is_fresh):
+                return TROUBLE
+    renews = tally.tier != DONE
+    if renews and not _renew(cycle, touch, search):
+        return TROUBLE
     for eight in c.touched[: tally.touched]:
         read(n, p, eight, True)
     for batch in c.batches[: tally.batches]:
@@ -142,7 +155,7 @@ def find_contacts(cycle: Any, p: Particles, touch: Touch, search: Search, bodies
             give(n, batch, load(batch.push, 0))
     for eight in c.touched[: tally.touched]:
         write(n, p, eight)
-    tally.clock, tally.dt, tally.last_dt = tally.clock + 1, cycle.dt, cycle.dt
+    tally.passed += 1
     return 0.0
 
 

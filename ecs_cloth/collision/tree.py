@@ -10,15 +10,20 @@ import numpy as np
 
 from ..checks import Floats, Ints
 from ..kernels.jit import inline
-from ..kernels.memory import aligned, gather_points, get, load, padded, padded_copy, put, store
+from ..kernels.memory import aligned, gather, gather_points, get, load, padded, padded_copy, put, store
 from ..kernels.simd import Mask, Vector, along, bits, first_lanes, least, lowest_bit, maximum, minimum, where
 from ..kernels.simd_types import WIDTH
+from .forecast import FINE, Forecasts
 from .nodes import Groups, meet
 
 FAR = 1e150  # m; beyond anything, but still finite
 POINTS, FACES, EDGES = range(3)
 SMALL = 64  # parts; colliders with fewer share a subtree, which is ordered by place
 DEEPEST = 128  # blocks that a descent may have waiting
+# For each set of lanes, as bits: the lanes, and after them their count. It saves a branch that is seldom foreseen.
+_LANES_OF = np.array(
+    [[*sorted(range(WIDTH), key=lambda k: ~own >> k & 1), own.bit_count()] for own in range(256)], "i4"
+)
 Box = tuple[Vector, Vector, Vector, Vector]  # lower and upper corners as a forecast starts, and as it ends
 
 
@@ -31,11 +36,12 @@ class Tree(NamedTuple):
     rank: Ints  # (leaf slots,) from which the keys of its pairs are made
     leaves: Ints  # (4,) the block with which each kind starts
     roots: Ints  # (3,) the top block of each kind
-    above: Ints  # (blocks,) the slot that bounds each
+    above: Ints  # (blocks,) the slot that bounds each; those of the roots come after all blocks
     below: Ints  # (slots,) the block that each bounds
     group: Ints  # (blocks,) of all that each holds, or -1
     last: Ints  # (blocks,) the last leaf that each holds
     boxes: Floats  # (4, 3, slots) m
+    changed: Floats  # (slots,) the least of `Forecasts.changed` within each
 
 
 def grow(parts: list[Ints], ranks: list[Ints], rest: Floats, group: Ints, cloths: int) -> tuple[Tree, list[Ints]]:
@@ -65,7 +71,8 @@ def grow(parts: list[Ints], ranks: list[Ints], rest: Floats, group: Ints, cloths
             family, count = np.concatenate([parents, family[~joins]]), count + len(parents)
         roots[kind] = blocks[0]
     above, below = np.full(count, WIDTH * count), np.zeros(WIDTH * count, np.int64)
-    above[roots] += np.arange(3)  # spare slots
+    above[: leaves[FACES]] += 3 + np.arange(leaves[FACES])  # points are only asked about, and have no branches
+    above[roots[FACES:]] += [FACES, EDGES]
     lowest, highest, last = np.full(count, group.max()), np.zeros(count, np.int64), np.arange(count)
     last[leaves[-1] :] = 0
     np.minimum.at(lowest, filled // WIDTH, group[corners[0, filled]])
@@ -74,11 +81,11 @@ def grow(parts: list[Ints], ranks: list[Ints], rest: Floats, group: Ints, cloths
         above[blocks], below[places] = places, blocks
         for combine, values in ((np.minimum, lowest), (np.maximum, highest), (np.maximum, last)):
             combine.at(values, places // WIDTH, values[blocks])
-    boxes = padded(4, 3, WIDTH * count)
+    boxes = padded(4, 3, above.max() + 1)
     boxes[::2], boxes[1::2] = FAR, -FAR
     by_leaf = padded_copy(corners, np.int32), padded(*corners.shape), aligned(len(rank)), rank
     by_block = above, below, np.where(lowest == highest, lowest, -1), last
-    return Tree(*by_leaf, np.array(leaves), np.array(roots), *by_block, boxes), slots
+    return Tree(*by_leaf, np.array(leaves), np.array(roots), *by_block, boxes, padded(above.max() + 1) + FINE), slots
 
 
 def _by_halves(centres: Floats, family: Ints) -> Ints:
@@ -121,25 +128,34 @@ def _round(box: Box) -> Box:
 
 
 @inline
-def fit_leaves(tree: Tree, start: Floats, step: Floats, cycles: int, first: int, stop: int) -> None:
-    for at in range(first * WIDTH, stop * WIDTH, WIDTH):
-        low = high = gather_points(start, tree.corners[0], at)
-        end_low = end_high = low + gather_points(step, tree.corners[0], at) * cycles
-        for corner in range(1, 1 if at < tree.leaves[FACES] * WIDTH else 3 if at < tree.leaves[EDGES] * WIDTH else 2):
-            begins = gather_points(start, tree.corners[corner], at)
-            ends = begins + gather_points(step, tree.corners[corner], at) * cycles
-            low, high = minimum(low, begins), maximum(high, begins)
-            end_low, end_high = minimum(end_low, ends), maximum(end_high, ends)
-        pad = load(tree.pad, at)
-        for k, bound in enumerate((low - pad, high + pad, end_low - pad, end_high + pad)):
-            store(tree.boxes[k], at, where(pad < 0.0, FAR * (1 - 2 * (k % 2)), bound))
+def fit_leaves(tree: Tree, g: Groups, f: Forecasts, first: int, stop: int, boxes: bool, still_too: bool) -> None:
+    """Set `changed` in these blocks; and their `boxes`, from the tier that is laid out."""
+    for block in range(first, stop):
+        if not still_too and tree.group[block] >= 0 and g.is_still[tree.group[block]]:
+            store(tree.changed, block * WIDTH, float(FINE))
+            continue
+        at, count = block * WIDTH, 1 if block < tree.leaves[FACES] else 3 if block < tree.leaves[EDGES] else 2
+        pad, changed = load(tree.pad, at), gather(f.changed, tree.corners[0], at)
+        for corner in range(1, count):
+            changed = minimum(changed, gather(f.changed, tree.corners[corner], at))
+        store(tree.changed, at, where(pad < 0.0, float(FINE), changed))
+        for end in range(2 * boxes):
+            low = high = gather_points(f.ends[end], tree.corners[0], at)
+            for corner in range(1, count):
+                points = gather_points(f.ends[end], tree.corners[corner], at)
+                low, high = minimum(low, points), maximum(high, points)
+            store(tree.boxes[2 * end], at, where(pad < 0.0, FAR, low - pad))
+            store(tree.boxes[2 * end + 1], at, where(pad < 0.0, -FAR, high + pad))
 
 
 @inline
-def fit_branches(tree: Tree) -> None:
-    for block in range(tree.leaves[FACES], len(tree.above)):
-        for k, bound in enumerate(_round(_lanes(tree, block))):
-            put(tree.boxes[k], tree.above[block], bound)
+def fit_branches(tree: Tree, g: Groups, still_too: bool) -> None:
+    for block, above in enumerate(tree.above):
+        tree.changed[above] = FINE
+        if still_too or tree.group[block] < 0 or not g.is_still[tree.group[block]]:
+            tree.changed[above] = least(load(tree.changed, block * WIDTH))
+            for k, bound in enumerate(_round(_lanes(tree, block))):
+                put(tree.boxes[k], above, bound)
 
 
 @inline
@@ -150,9 +166,12 @@ def _overlap(a: Box, b: Box) -> Mask:
 
 
 @inline
-def _pair_leaves(tree: Tree, own: int, other: int, second: int, found: Ints, count: int) -> int:
-    theirs, at = _lanes(tree, other), other * WIDTH
+def _pair_leaves(tree: Tree, own: int, other: int, second: int, whole: bool, found: Ints, count: int) -> int:
+    theirs, at, new = _lanes(tree, other), other * WIDTH, load(tree.changed, other * WIDTH) == 0.0
     mine = bits(_overlap(_lanes(tree, own), _box(tree, tree.above[other])))
+    afresh = (1 << WIDTH) - 1 if whole else bits(load(tree.changed, own * WIDTH) == 0.0)
+    if not bits(new):
+        mine &= afresh
     while mine:
         lane = lowest_bit(mine)
         slot, mine = own * WIDTH + lane, mine & (mine - 1)
@@ -161,30 +180,32 @@ def _pair_leaves(tree: Tree, own: int, other: int, second: int, found: Ints, cou
             corner = tree.sewn[k, slot]
             near = near & ~((load(tree.sewn[0], at) == corner) | (load(tree.sewn[1], at) == corner))
             near = near & ~(load(tree.sewn[2], at) == corner)
-        hits = bits(near)
-        while hits:
-            if count < found.shape[1]:
-                found[0, count], found[1, count] = slot, at + lowest_bit(hits)
-            count, hits = count + 1, hits & (hits - 1)
+        hits = bits(near) & (bits(new) | -(afresh >> lane & 1))
+        if count <= found.shape[1] - WIDTH:
+            for k in range(WIDTH):
+                found[0, count + k] = slot
+                found[1, count + k] = at + _LANES_OF[hits, k]
+        count += _LANES_OF[hits, WIDTH]
     return count
 
 
 @inline
-def collect(tree: Tree, g: Groups, own: int, second: int, waiting: Ints, found: Ints, count: int) -> int:
+def collect(tree: Tree, g: Groups, own: int, second: int, whole: bool, waiting: Ints, found: Ints, count: int) -> int:
     """Add to `found` (2, capacity) the triangles near a leaf of points, or the later edges near a leaf of edges.
 
-    Returns the new count, which may be more than fit.
+    Unless `whole`, one of a pair must have changed. Returns the new count, which may be more than fit.
     """
-    box, waiting[0], depth = _round(_lanes(tree, own)), tree.roots[second], 1
+    box, waiting[0], depth = _box(tree, tree.above[own]), tree.roots[second], 1
+    afresh = -int(whole or tree.changed[tree.above[own]] == 0.0)
     while depth:
         depth -= 1
         block = waiting[depth]
         if tree.last[block] < own or not meet(g, tree.group[own], tree.group[block]):
             continue
         if block < tree.leaves[-1]:
-            count = _pair_leaves(tree, own, block, second, found, count)
+            count = _pair_leaves(tree, own, block, second, whole, found, count)
             continue
-        hits = bits(_overlap(box, _lanes(tree, block)))
+        hits = bits(_overlap(box, _lanes(tree, block))) & (afresh | bits(load(tree.changed, block * WIDTH) == 0.0))
         while hits:
             waiting[depth], depth, hits = tree.below[block * WIDTH + lowest_bit(hits)], depth + 1, hits & (hits - 1)
     return count

@@ -147,7 +147,13 @@ def _format(kind: Any) -> str:
         context = cpu_target.target_context
         align = {1: "", 2: "0h", 4: "0i", 8: "0q"}[context.get_abi_alignment(context.get_value_type(kind))]
         return align + "".join(map(_format, kind.types)) + align
-    return "q" if isinstance(kind, _ListType | types.NoneType) else "?" if kind == types.boolean else np.dtype(kind.name).char
+    return (
+        "q"
+        if isinstance(kind, _ListType | types.NoneType)
+        else "?"
+        if kind == types.boolean
+        else np.dtype(kind.name).char
+    )
 
 
 def _flatten(value: Any, scalars: list[Any]) -> list[Any]:
