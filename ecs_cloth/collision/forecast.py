@@ -73,7 +73,7 @@ def extend(f: Forecasts, passed: int, step: float, dt: float, most: int) -> int:
 
 @inline
 def foretell(n: Nodes, f: Forecasts, eights: int, passed: int, expired: int) -> int:
-    """Give a node its fine path in each tier that has `expired`, or that would not hold the next. Returns the widest."""
+    """Give a node its fine path in each tier that has `expired`, or that would not hold it. Returns the widest."""
     widest, f.changed[eights * WIDTH :] = spread(float(expired)), FINE
     for node in range(0, eights * WIDTH, WIDTH):
         start, step = load_points(n.previous, node), load(f.step[FINE], node)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 from .. import checks
+from ..checks import Floats
 from ..geometry.shape import Shape
 from .checked import RunState, StateOf, stored
 from .materials import Material
@@ -89,6 +90,9 @@ class Fabric(Material):
         fabric = cls(**{**PRESETS[key], **changes})
         fabric.run_state.given = frozenset(changes)
         return fabric
+
+    def particle_masses(self, shape: Shape) -> Floats:
+        return self.density * shape.balanced_shares
 
     def check_shape(self, shape: Shape) -> None:
         if not shape.has_faces and not {"density", "stretch"} <= self.run_state.given:

@@ -131,6 +131,8 @@ def _start(island: Any, substep: Substep) -> None:
 @inline
 def _advance(table: Table, island: Any, order: Order) -> bool:
     """True if it has paused for Python."""
+    if island.fused and island.dt > island.max_dt * (1 + 2 * ROUNDING):  # its call is to be made again, more finely
+        _divide(island, island.began, island.count * island.dt)
     while island.done < island.count and not table.abandoned[0]:
         while island.call < island.stop:
             call = table.calls[island.call]

@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import checks
 from ..checks import Bools, Floats, Ints, read_only
-from . import topology
+from . import lumping, topology
 
 MAX_PARTICLES = 2048 * 2048
 
@@ -74,6 +74,11 @@ class Shape:
         shares = np.bincount(self.edges.ravel(), np.repeat(self.lengths / 2, 2), len(self.points))
         return np.where(shares > 0, shares, self.lengths.max() or 1.0)  # a lone particle still needs a mass
 
+    @property
+    def balanced_shares(self) -> Floats:
+        """The same, but with more for a particle that is too light for its stiffness."""
+        return self.shares()
+
     def corner_uv(self) -> Floats:
         """(f, 3, 2). Unless a mesh brought its own, the flat view, fitted to the unit square."""
         view = self.flat_view()
@@ -125,6 +130,10 @@ class MeshShape(Shape):
 
     def shares(self) -> Floats:
         return np.bincount(self.triangles.ravel(), np.repeat(self.areas / 3, 3)).astype(float)
+
+    @cached_property
+    def balanced_shares(self) -> Floats:
+        return lumping.balanced(self.shares(), self.points, self.triangles, self.edges)
 
     @cached_property
     def interior(self) -> Bools:

@@ -93,7 +93,7 @@ class _Loader:
     def load(self) -> None:
         world, saved, unpack = self._world, self._saved, self._unpacker.unpack
         for name in schema.SETTINGS:
-            setattr(world, name, unpack(saved.settings[name]))
+            setattr(world, name, unpack(({"extra_strain": 0.0} | saved.settings)[name]))
         state_of(world).epoch, state_of(world).storage.frame = saved.epoch, saved.frame
         state_of(world).storage.time = world.time
         world.rng.bit_generator.state = unpack(saved.random)

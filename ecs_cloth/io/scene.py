@@ -33,7 +33,7 @@ from .plugins import WATER_COMPONENTS, Plugins, add_plugins, import_plugins, wit
 VERSION = 1
 FILE_NAME = "scene.toml"
 _LENGTHS = ("seconds", "frames")
-_WORLD_KEYS = (*_LENGTHS, "dt", "substeps", "tolerance", "gravity", "seed", "threads", "debug")
+_WORLD_KEYS = (*_LENGTHS, "dt", "substeps", "tolerance", "extra_strain", "gravity", "seed", "threads", "debug")
 
 
 def load_scene(path: str | os.PathLike[str], plugins: Plugins = ()) -> World:

@@ -12,7 +12,7 @@ import msgspec
 Index: TypeAlias = Annotated[int, msgspec.Meta(ge=0)]
 ArrayName: TypeAlias = str
 Key: TypeAlias = tuple[int | None, str]  # an entity, or None for the whole world, and a column
-Setting: TypeAlias = Literal["dt", "substeps", "tolerance", "gravity", "threads", "debug"]
+Setting: TypeAlias = Literal["dt", "substeps", "tolerance", "extra_strain", "gravity", "threads", "debug"]
 Series: TypeAlias = Literal["measured", "recorded", "times"]
 SETTINGS, SERIES = get_args(Setting), get_args(Series)
 

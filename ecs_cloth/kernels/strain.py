@@ -19,8 +19,8 @@ _ALMOST_ONE = math.nextafter(1.0, 0.0)
 _SUMMARY = ("peak_strain", "mean_strain", "live_edges", "broken_total", "kinetic_energy")
 COLUMNS = (*_SUMMARY, "peak_strain_before_tear", "threshold", "pin_force", "elastic_energy")
 # The first are in every run folder, and their names are reserved.
-MEASURED = (*COLUMNS, "tear_energy", "tear_length")
-BEFORE_TEAR, THRESHOLD, PIN_FORCE, ENERGY, TEAR_ENERGY, TEAR_LENGTH = range(len(_SUMMARY), len(MEASURED))
+MEASURED = (*COLUMNS, "tear_energy", "tear_length", "extra_strain")
+BEFORE_TEAR, THRESHOLD, PIN_FORCE, ENERGY, TEAR_ENERGY, TEAR_LENGTH, EXTRA_STRAIN = range(len(_SUMMARY), len(MEASURED))
 
 
 @inline

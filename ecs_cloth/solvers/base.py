@@ -31,7 +31,8 @@ class Solver:
     def follow(self, world: World) -> None:
         """Catch up with the material, and the cloth's masses, pins, rest lengths and retired edges.
 
-        It is called before the first `job`, and then whenever one of them or the world's `tolerance` has changed.
+        It is called before the first `job`, and then whenever one of them or the world's `tolerance` or
+        `extra_strain` has changed.
         """
 
     def job(self, world: World) -> Job:
@@ -50,9 +51,10 @@ class Solver:
         return None
 
     needs_review = False  # whether `review` is to be called after this frame's substeps
+    extra_strain = 0.0  # of the world's, the most that it added in this frame; `review` sets it for the history
 
     def review(self, world: World) -> bool:
-        """Returns whether `follow` must be called again."""
+        """It may change its job's `max_dt`. Returns whether `follow` must be called again."""
         return False
 
     def reset(self) -> None:

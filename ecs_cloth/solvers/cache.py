@@ -37,6 +37,7 @@ class SolverCache:
         self.jobs: list[Job] = []  # in row order
         self.energies: list[Job] = []
         self._reviewed: list[_Entry] = []
+        self.extra_strains: dict[int, float] = {}  # by entity, in the last frame
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(SolverCache(self._storage, self.get_state()))
@@ -48,7 +49,7 @@ class SolverCache:
         """Returns whether anything had changed."""
         storage = self._storage
         storage.refresh()
-        if (seen := (storage.revision, world.tolerance)) != self._seen or storage.placed:
+        if (seen := (storage.revision, world.tolerance, world.extra_strain)) != self._seen or storage.placed:
             self._seen = None
             self._match()
             watches = [Watch(entry.inputs, body) for body, entry in enumerate(self._entries.values())]
@@ -66,13 +67,19 @@ class SolverCache:
         pairs = [entry.jobs for entry in self._entries.values() if entry.jobs is not None]
         self.jobs, self.energies = [job for job, _ in pairs], [job for _, job in pairs if job is not None]
         self.energy_rows = np.flatnonzero([job is not None for _, job in pairs])
-        self._reviewed, self._seen = [entry for entry in self._entries.values() if entry.solver.needs_review], seen
+        self._reviewed = [entry for entry in self._entries.values() if entry.solver.needs_review]
+        self._seen, self._max_dts = seen, [job.max_dt for job in self.jobs]
         return True
 
     def review(self, world: World) -> None:
+        self.extra_strains = {}
         for entry in self._reviewed:
             if entry.solver.review(world):
                 entry.settings = self._seen = None
+            if entry.solver.extra_strain:
+                self.extra_strains[entry.solver.cloth.run_state.entity] = entry.solver.extra_strain
+        if self._reviewed and (max_dts := [job.max_dt for job in self.jobs]) != self._max_dts:
+            self.jobs, self._max_dts = list(self.jobs), max_dts  # a new list says that something has changed
 
     def get_state(self) -> States:
         self._match(strict=False)
@@ -115,7 +122,7 @@ class SolverCache:
         fields = {
             k: v.tobytes() if isinstance(v, np.ndarray) else v for k, v in vars(material).items() if k != "run_state"
         }
-        settings = id(material), fields, world.tolerance
+        settings = id(material), fields, world.tolerance, world.extra_strain
         try:
             same = settings == entry.settings
         except ValueError:  # an array within a field has been replaced

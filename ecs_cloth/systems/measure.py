@@ -10,7 +10,7 @@ from ..core.history import Key
 from ..core.schedule import Priority, System
 from ..geometry.tears import tear_length
 from ..kernels.rows import Substep
-from ..kernels.strain import BEFORE_TEAR, ENERGY, MEASURED, add_pin_forces, summarise
+from ..kernels.strain import BEFORE_TEAR, ENERGY, EXTRA_STRAIN, MEASURED, add_pin_forces, summarise
 from ..world import World, state_of
 
 
@@ -31,6 +31,8 @@ class Measure(System):
         storage.update_lengths()
         summarise(storage.p, storage.e, storage.bodies, storage.d.work, storage.derived(_Tears, world).now(), table)
         add_pin_forces(state.holds(), table)
+        extra = state.solvers.extra_strains
+        table[:, EXTRA_STRAIN] = [*(extra.get(entity, 0.0) for entity in rows), max(extra.values())] if extra else 0.0
         for entity, peak in storage.peak_retired.items():
             for row in (rows[entity], -1):
                 table[row, BEFORE_TEAR] = max(table[row, BEFORE_TEAR], peak)

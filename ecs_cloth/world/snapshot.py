@@ -16,7 +16,7 @@ from ..core.schedule import Entry, World
 from ..core.store import table_of
 from .state import state_of
 
-_SETTINGS = ("dt", "epoch", "substeps", "tolerance")
+_SETTINGS = ("dt", "epoch", "substeps", "tolerance", "extra_strain")
 _Build = tuple[dict[int, Components], tuple[Entry, ...]]  # entities and systems
 
 

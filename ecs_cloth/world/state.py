@@ -47,6 +47,7 @@ class WorldState:
         self.dt, self.epoch = 1.0, (0, 0.0)  # the frame and time when dt was last set
         self.substeps: int | None = None
         self.tolerance, self.gravity, self.rng = 1.0, np.zeros(3), np.random.default_rng(0)
+        self.extra_strain = 0.0
         self.threads = 1  # that a system may use
         self.substep, self.passes, self.pass_index, self.progress = Substep(1.0, 1.0, 0, 1), 1, 0, 0.0
         self.in_frame = self.closed = False

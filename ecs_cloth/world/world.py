@@ -20,6 +20,7 @@ from .measures import Measures
 from .profile import Profile
 from .snapshot import Snapshot
 
+MOST_EXTRA_STRAIN = 0.5
 DEFAULT_SYSTEMS: list[type[System]] = []  # `ecs_cloth.systems` lists them, as they are built on this module
 
 
@@ -27,6 +28,7 @@ class World(Measures):
     """Entities, the systems that run over them, and a clock. Units are SI, and z is up.
 
     `substeps=None` picks them each frame, so that the solver's error in strain stays under `tolerance`.
+    `extra_strain` buys speed: cloth may be softened, but no edge by more than that much strain.
     `threads=None` uses every core; the result does not depend on it. `debug=True` also catches a system
     that moves particles after `Priority.TEAR` through a view that it kept.
     """
@@ -40,11 +42,13 @@ class World(Measures):
         seed: int = 0,
         threads: int | None = None,
         debug: bool = False,
+        extra_strain: float = 0.0,
     ) -> None:
         super().__init__()
         state = self._world_state
         state.dt, self.substeps, self.tolerance, self.threads = checks.positive("dt", dt), substeps, tolerance, threads
         self.gravity, state.rng = gravity, np.random.default_rng(checks.integer("seed", seed, least=0))
+        self.extra_strain = extra_strain
         self.debug, self._interrupts = checks.flag("debug", debug), Interrupts()
         for system in DEFAULT_SYSTEMS:
             self.add_system(system())
@@ -78,6 +82,18 @@ class World(Measures):
     @tolerance.setter
     def tolerance(self, tolerance: float) -> None:
         self._world_state.tolerance = checks.positive("tolerance", tolerance)
+
+    @property
+    def extra_strain(self) -> float:
+        """The most strain that the solver may add to an edge, to take fewer cycles. The history has what it did add."""
+        return self._world_state.extra_strain
+
+    @extra_strain.setter
+    def extra_strain(self, extra_strain: float) -> None:
+        self._world_state.between_frames("change extra_strain")
+        if not 0 <= (value := checks.number("extra_strain", extra_strain)) <= MOST_EXTRA_STRAIN:
+            raise ValueError(f"extra_strain must be from 0 to {MOST_EXTRA_STRAIN}, not {value:g}; 0.02 is 2%")
+        self._world_state.extra_strain = value
 
     @property
     def threads(self) -> int | None:

@@ -42,7 +42,7 @@ def _tension_angle(shell: Shell, first: Ints, wings: Ints, face: int) -> float:
                 edge = shell.hinges.sides[side, other]
                 other = wings[first[edge + 1] - 1] if wings[first[edge]] == other else wings[first[edge]]
         a, b = gradient_of(shell, other)
-        aa, bb, ab, _ = membrane(dot(a, a), dot(b, b), dot(a, b), shell.membranes.buckling[other])
+        aa, bb, ab, _ = membrane(dot(a, a), dot(b, b), dot(a, b), shell.membranes.buckling[other], 1.0, None)
         ax, ay, bx, by = dot(a, x), dot(a, y), dot(b, x), dot(b, y)
         difference = aa * (ax * ax - ay * ay) + bb * (bx * bx - by * by) + 2.0 * ab * (ax * bx - ay * by)
         shear = aa * ax * ay + bb * bx * by + ab * (ax * by + bx * ay)

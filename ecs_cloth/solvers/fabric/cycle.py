@@ -15,10 +15,11 @@ from ...kernels.memory import get, load, store, store_where
 from ...kernels.rows import Body, Particles
 from ...kernels.simd import Vector, bits, length_and_inverse, maximum, where
 from ...kernels.simd_types import WIDTH
-from . import grid_forces, mesh_forces, mesh_tearing, rope_damage, rope_forces
+from . import grid_forces, mesh_forces, mesh_parts, mesh_tearing, rope_damage, rope_forces
 from .grid_damage import GridDamage, judge_row, report_peaks
 from .grid_forces import ABOVE, FORCE, Grid, bend_row, row_stretcher
 from .laws import QUIETING, RELAXATION_TIME, SolverState, Step
+from .softness import Giving, give_of, is_alarmed
 
 BENDING_TIME = 0.1  # s; bending's viscosity over its stiffness, at a damping of 1
 STRIDE_TURN = 0.3  # rad of bending's fastest vibration in a stride; far below the resonance at pi
@@ -30,6 +31,7 @@ class Pace(NamedTuple):
     damping: float
     longest_stride: int  # cycles
     bending_loss: float  # the most of a vibration's speed that one kick of bending's viscosity may take
+    giving: Giving | None
 
 
 class Plan(NamedTuple):
@@ -64,9 +66,10 @@ def plan_of(pace: Pace, cycle: Any) -> Plan:
 
 
 @inline
-def step_of(pace: Pace, dt: float, drag: float, cycles: int) -> Step:
+def step_of(pace: Pace, dt: float, drag: float, cycles: int, part: int) -> Step:
     """The dashpots creep for so many `cycles` at once."""
-    return Step(dt, math.exp(-drag * dt), 2 * pace.damping, -math.expm1(-cycles * dt / RELAXATION_TIME))
+    creep = -math.expm1(-cycles * dt / RELAXATION_TIME)
+    return Step(dt, math.exp(-drag * dt), 2 * pace.damping, creep, give_of(pace.giving, part))
 
 
 @inline
@@ -121,11 +124,11 @@ def relax_grid(
     pace: Pace,
     damage: GridDamage,
     _: Slivers,
-) -> None:
+) -> bool:
     """`m.force` keeps the slack lengths through a stride."""
     plan, dt, scratch = plan_of(pace, cycle), cycle.dt, grid.scratch[0]
     begins, cycles = cycle.index % plan.stride == 0, min(plan.stride, cycle.left)
-    bends, step = begins and plan.bends, step_of(pace, dt, 0.0, cycles)
+    bends, step = begins and plan.bends, step_of(pace, dt, 0.0, cycles, 0)
     for row in range(m.rows if bends else 1):
         _look_ahead(p, body.start, m, row, dt, bends)
     for kicks in range(int(cycle.index > 0 or not plan.held), 2 if bends else 0):
@@ -143,10 +146,13 @@ def relax_grid(
         judge_row(grid, damage, m, row, time_of(cycle, 1.0))
     if cycle.end == 1.0:
         report_peaks(grid, damage, m)
+    return is_alarmed(pace.giving)
 
 
-def _relax_with(stretch: Any, bend: Any, judge: Any) -> Any:
-    """For a cloth that is one row, from its two functions that set `m.force`, and the one that tears it."""
+def _relax_with(stretch: Any, bend: Any, judge: Any, do_part: Any) -> Any:
+    """For a cloth that is one row, from its two functions that set `m.force`, the one that tears it, and the one
+    that does what they `share`.
+    """
 
     def relax(
         cycle: Any,
@@ -159,36 +165,45 @@ def _relax_with(stretch: Any, bend: Any, judge: Any) -> Any:
         damage: Any,
         slivers: Slivers,
     ) -> bool:
-        plan, dt = plan_of(pace, cycle), cycle.dt
+        dt, step = cycle.dt, step_of(pace, cycle.dt, 0.0, 1, cycle.part)
+        if cycle.task:
+            do_part(cycle, model, damage, dashpots, step)
+            return False
+        plan = plan_of(pace, cycle)
         bends = plan.bends and cycle.index % plan.stride == 0
         _look_ahead(p, body.start, m, 0, dt, bends)
         for kicks in range(int(cycle.index > 0 or not plan.held), 2 if bends else 0):
-            bend(model, m, plan.retardation * kicks)
+            bend(cycle, model, m, plan.retardation * kicks)
             for at in range(0, m.columns, WIDTH):
                 _kick(p, m, plan, body.start + at, at, load(m.force, at), min(plan.stride, cycle.left) * kicks, dt)
-        stretch(model, m, dashpots, step_of(pace, dt, 0.0, 1))
+        stretch(cycle, model, m, dashpots, step)
         for at in range(0, m.columns, WIDTH):
             _receive((p, m, body.start, plan.held, dt), at, at, load(m.force, at))
         judge(cycle, model, damage, m)
         looks = slivers.limit < math.inf and (cycle.left == 1 or (cycle.index + 1) % SLIVER_CYCLES == 0)
-        return bool(looks and _false_strain(m, slivers) > slivers.limit)
+        return bool(is_alarmed(pace.giving) or (looks and _false_strain(m, slivers) > slivers.limit))
 
     return inline(relax)
 
 
 def _energy_with(energy: Any) -> Any:
-    def measure(cycle: Any, p: Particles, body: Body, model: Any, dashpots: Floats, m: SolverState) -> Any:
+    def measure(cycle: Any, p: Particles, body: Body, model: Any, dashpots: Floats, m: SolverState, giving: Any) -> Any:
         for row in range(m.rows):
             for column in range(0, m.columns, WIDTH):
                 at, position = row * m.pitch + column, load(p.position, body.start + row * m.columns + column)
                 store(m.position, at, where(load(m.inverse_mass, at) > 0.0, position, 0.0))
-        return energy(model, m, dashpots, Step(0.0, 1.0, 0.0, 0.0))
+        return energy(model, m, dashpots, Step(0.0, 1.0, 0.0, 0.0, give_of(giving, 0)))
 
     return inline(measure)
 
 
-relax_mesh = _relax_with(mesh_forces.stretch, mesh_forces.bend, mesh_tearing.judge)
-relax_rope = _relax_with(rope_forces.stretch, rope_forces.bend, rope_damage.judge)
+@inline
+def _no_parts(cycle: Any, model: Any, damage: Any, dashpots: Floats, step: Step) -> None:
+    pass
+
+
+relax_mesh = _relax_with(mesh_parts.stretch, mesh_parts.bend, mesh_tearing.judge, mesh_parts.do_part)
+relax_rope = _relax_with(rope_forces.stretch, rope_forces.bend, rope_damage.judge, _no_parts)
 grid_energy, mesh_energy, rope_energy = (_energy_with(kind.energy) for kind in (grid_forces, mesh_forces, rope_forces))
 
 

@@ -24,6 +24,7 @@ from .cycle import Pace, Plan, plan_of, step_of
 from .grid_damage import GridDamage, judge_row, report_peaks
 from .grid_forces import ABOVE, FORCE, LONGEST_STRIDE, SLACK, Grid, bend_row, row_stretcher
 from .laws import QUIETING, SolverState
+from .softness import REDOING, Giving, is_alarmed, is_softened
 
 
 class ByRow(NamedTuple):
@@ -35,6 +36,7 @@ class ByRow(NamedTuple):
     near: Bools  # (colliders, slots / 8)
     impulse: Floats  # (3, rows x colliders) N s
     progress: Ints  # of the wavefront
+    saved: Floats  # (5, slots): the dashpots and peaks, for a softened substep that has to be tried again
 
 
 def by_row(m: SolverState, colliders: int) -> ByRow:
@@ -42,7 +44,7 @@ def by_row(m: SolverState, colliders: int) -> ByRow:
     row, column = np.divmod(slots, m.pitch)
     pins = np.stack([row * m.columns + column, slots]), np.searchsorted(row, np.arange(m.rows + 1))
     contact = np.zeros((colliders, m.slots // WIDTH), bool), np.zeros((3, m.rows * colliders))
-    return ByRow(*pins, padded(3, WIDTH * len(slots)), *contact, wavefront.make_progress())
+    return ByRow(*pins, padded(3, WIDTH * len(slots)), *contact, wavefront.make_progress(), padded(5, m.slots))
 
 
 @inline
@@ -149,6 +151,28 @@ def _follow_pins(cycle: Any, p: Particles, body: Body, m: SolverState, w: ByRow,
 
 
 @inline
+def _set_out(giving: Giving | None, grid: Grid, dashpots: Floats, m: SolverState, w: ByRow) -> bool:
+    """Returns whether this is the first try."""
+    if giving is None:
+        return True
+    for k in range(5):
+        for at in range(0, m.slots, WIDTH):
+            store(w.saved[k], at, load(dashpots[k], at) if k < 3 else load(grid.tautest[k - 3], at))
+    return bool(giving.settings[REDOING] == 0.0)
+
+
+@inline
+def _turn_back(giving: Giving | None, grid: Grid, dashpots: Floats, m: SolverState, w: ByRow) -> bool:
+    if giving is None:
+        return False
+    giving.settings[REDOING] = alarmed = is_alarmed(giving)
+    for k in range(5 if alarmed else 0):
+        for at in range(0, m.slots, WIDTH):
+            store(dashpots[k] if k < 3 else grid.tautest[k - 3], at, load(w.saved[k], at))
+    return alarmed
+
+
+@inline
 def run_grid(
     cycle: Any,
     p: Particles,
@@ -162,16 +186,19 @@ def run_grid(
     pace: Pace,
     damage: GridDamage,
     w: ByRow,
-) -> None:
-    """All the cycles of a substep."""
+) -> float:
+    """All the cycles of a substep. If softened cloth raises the alarm they are undone, and the result is negative."""
     if not cycle.task:
-        carry(cycle, p, body, gravity, holds, cycle.count * cycle.dt)
+        if _set_out(pace.giving, grid, dashpots, m, w):
+            carry(cycle, p, body, gravity, holds, cycle.count * cycle.dt)
         _load(cycle, p, body, gravity, m, w)
         share(cycle, 1, len(grid.scratch))
+        if _turn_back(pace.giving, grid, dashpots, m, w):
+            return -1.0
         _unload(cycle, p, body, smooth, m, w)
         if cycle.end == 1.0:
             report_peaks(grid, damage, m)
-        return
+        return 0.0
     plan, scratch = plan_of(pace, cycle), grid.scratch[cycle.part]
     passes = -(-cycle.count // plan.stride) + plan.held  # the first then only holds the bending
     while not is_abandoned(cycle):
@@ -180,7 +207,7 @@ def run_grid(
             break
         first, ready = (number - plan.held) * plan.stride, 0 if number else m.rows
         count = min(plan.stride, cycle.count - first) if first >= 0 else 0
-        step = step_of(pace, cycle.dt, body.drag, count)
+        step = step_of(pace, cycle.dt, body.drag, count, cycle.part)
         for k in range(count):
             for column in range(0, m.pitch, WIDTH):
                 store(scratch[ABOVE + k], column, 0.0)
@@ -195,10 +222,12 @@ def run_grid(
                 row = lead - 1 - k
                 slack = scratch[SLACK + row % LONGEST_STRIDE]
                 _stretch_row(grid, m.position, dashpots, slack, 0, scratch[ABOVE + k], row, k == 0, step, (m, step))
-                judge_row(grid, damage, m, row, time_of(cycle, (first + k + 1) / cycle.count))
+                if not is_softened(pace.giving):  # then the alarm comes long before any threshold
+                    judge_row(grid, damage, m, row, time_of(cycle, (first + k + 1) / cycle.count))
                 if len(smooth.numbers):
                     _touch(cycle, body, smooth, m, w, first + k, row)
                 for group in range(w.pins_by_row[row], w.pins_by_row[row + 1]):
                     _follow_pins(cycle, p, body, m, w, first + k, group)
             if lead >= count:
                 wavefront.report(w.progress, number, lead + 1 - count)
+    return 0.0

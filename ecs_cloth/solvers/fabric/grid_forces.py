@@ -107,8 +107,10 @@ def row_stretcher(receive: Any) -> Any:
             skew, per_sum = skew_of(c, d, grid.cell)
             if creep:
                 store(slack, own, _slack_lengths(grid, dashpots, at, (weft, warp, skew), step))
-            right = a * yarn_pull(per_weft, load(slack[0], own), load(grid.stretch[0], at), step)
-            down = b * yarn_pull(per_warp, load(slack[1], own), load(grid.stretch[1], at), step)
+            right = a * yarn_pull(
+                per_weft, load(grid.rest[0], at), load(slack[0], own), load(grid.stretch[0], at), step
+            )
+            down = b * yarn_pull(per_warp, load(grid.rest[1], at), load(slack[1], own), load(grid.stretch[1], at), step)
             resisting = (skew * (1.0 + step.viscous) - load(slack[2], own)) * load(grid.shear, at)
             pull, push = shear_pulls(skew, per_sum, resisting, grid.cell)
             falling, beside = c * pull, d * push + right

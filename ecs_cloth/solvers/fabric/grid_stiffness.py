@@ -50,16 +50,16 @@ def _at(values: Floats, index: int) -> float:
 @kernel
 def _tune(
     grid: Grid, yarns: Yarns, inputs: Inputs, m: SolverState, moduli: tuple[float, float], shear: float, rigidity: float
-) -> tuple[float, float]:
-    """Returns bounds on the squared frequency of stretch and of bending, in 1/s².
+) -> tuple[float, float, float]:
+    """Returns bounds on the squared frequency of stretch with shear, of bending, and of shear, in 1/s².
 
     They are row sums of the stiffness matrix (Gershgorin's theorem), so they hold however the cloth lies.
     """
-    fastest = fastest_bend = 0.0
+    fastest = fastest_bend = fastest_shear = 0.0
     for row in range(yarns.rows):
         for column in range(yarns.columns):
             particle, at = row * yarns.columns + column, row * grid.pitch + column
-            whole, stretching, bending = True, 0.0, 0.0
+            whole, stretching, bending, shearing = True, 0.0, 0.0, 0.0
             for way in range(2):
                 edge, width = yarns.links[way, particle], _width(yarns, inputs, way, particle)
                 step, onward, sideways = (grid.pitch, yarns.columns, 1) if way else (1, 1, yarns.columns)
@@ -88,11 +88,12 @@ def _tune(
                         bending += grid.bend[way, start] * 2 * (before + after) * share / SHORTEST_TANGENT**2
             grid.shear[at] = shear * whole
             for cell in (at, at - 1, at - grid.pitch, at - grid.pitch - 1):
-                stretching += 4 * _at(grid.shear, cell)
+                shearing += 4 * _at(grid.shear, cell)
             if m.free[at]:
-                fastest = max(fastest, stretching * m.inverse_mass[at])
+                fastest = max(fastest, (stretching + shearing) * m.inverse_mass[at])
+                fastest_shear = max(fastest_shear, shearing * m.inverse_mass[at])
                 fastest_bend = max(fastest_bend, bending * m.inverse_mass[at])
-    return fastest, fastest_bend
+    return fastest, fastest_bend, fastest_shear
 
 
 class GridModel(Model):
@@ -127,13 +128,15 @@ class GridModel(Model):
 
     def tune(self, fabric: Fabric, inputs: Inputs, state: SolverState, limits: Limits) -> Tuning:
         elements, shear = self._elements, fabric.shear * self._shear_scale
-        fastest, fastest_bend = _tune(elements, self._yarns, inputs, state, moduli_of(fabric), shear, fabric.bend)
+        fastest, fastest_bend, shearing = _tune(
+            elements, self._yarns, inputs, state, moduli_of(fabric), shear, fabric.bend
+        )
         soft, soft_bend = softening(fastest, limits.hard), softening(fastest_bend, limits.hard)
         for values, factor in ((elements.stretch, soft), (elements.shear, soft), (elements.bend, soft_bend)):
             if factor < 1:
                 values *= factor
         self._sound: Floats | None = None
-        return Tuning(elements, fastest * soft, fastest_bend * soft_bend, soft, soft_bend < 1)
+        return Tuning(elements, fastest * soft, fastest_bend * soft_bend, soft, soft_bend < 1, shearing * soft)
 
     def follow_damage(self, cloth: ClothState, tuning: Tuning, state: SolverState, is_sound: bool) -> GridDamage:
         grid, yarns, edges = self._elements, self._yarns, cloth.damage()

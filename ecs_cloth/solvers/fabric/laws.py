@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ...checks import Bools, Floats
 from ...kernels.jit import inline
+from ...kernels.memory import load, store
 from ...kernels.simd import (
     TINY,
     Real,
@@ -23,6 +24,7 @@ from ...kernels.simd import (
 )
 
 POISSON = 0.3  # usual for thin sheets
+EVEN = 1 / (1 - POISSON)  # the modulus of even stretching, over that of a strip
 SHORTEST_REST = 0.05  # of the initial length; an edge drawn in further gets no stiffer
 RELAXATION_TIME = 0.01  # s, of the dashpots; it puts the peak of their loss near 16 Hz
 # Past its buckling load a triangle stands for wrinkles too fine to draw, and keeps this share of its
@@ -55,6 +57,17 @@ class SolverState(NamedTuple):
     pitch: int
 
 
+class Give(NamedTuple):
+    """How `extra_strain` softens stretch: to a share of its stiffness up to a knee, with all of it beyond.
+
+    Past the knee the law is the true fabric's, moved along by the extra strain. So no load can add more than that.
+    """
+
+    soft: float
+    knee: float  # a length over its rest length
+    tautest: Floats  # (8,) the least rest length over length so far
+
+
 class Step(NamedTuple):
     """One cycle's coefficients."""
 
@@ -62,6 +75,33 @@ class Step(NamedTuple):
     retained: float  # share of the velocity that drag leaves
     viscous: float  # stiffness of the damping branch, as a share of the elastic one
     creep: float  # share of its lag that a dashpot makes up
+    give: Give | None  # with None, the code for it is not compiled
+
+
+@inline
+def softened(pull: Real, slackness: Real, holds: Real, hard: float, give: Give | None) -> Real:
+    """A `pull` over stiffness and length, where the rest length is `slackness` of that length and `holds` is not 0."""
+    if give is None:
+        return pull
+    store(give.tautest, 0, minimum(load(give.tautest, 0), where(holds > 0.0, slackness, 1.0)))
+    return pull * give.soft + maximum(1.0 - slackness * give.knee, 0.0) * (hard * (1.0 - give.soft))
+
+
+@inline
+def softened_energy(energy: Real, length: Real, rest: Real, hard: float, give: Give | None) -> Real:
+    """Over the stiffness."""
+    if give is None:
+        return energy
+    beyond = maximum(length - rest * give.knee, 0.0)
+    return energy * give.soft + beyond * beyond * (0.5 * hard * (1.0 - give.soft))
+
+
+@inline
+def _unsoftened(buckling: Real, give: Give | None) -> Real:
+    """Euler's load depends on bending alone."""
+    if give is None:
+        return buckling
+    return buckling * (1.0 / give.soft)
 
 
 @inline
@@ -83,13 +123,15 @@ def bar(span: Vector, rest: Real, stiffness: Real, dashpots: Real, step: Step) -
     viscous, dashpots = dashpot(length, dashpots, rest, step)
     stretch, buckled = length - rest, rest * (1.0 / (1.0 + BUCKLED))
     stored = where(length < buckled, BUCKLED * (buckled * rest - length * length), stretch * stretch)
-    return span * (stiffness * maximum((stretch + viscous) * inverse, -BUCKLED)), dashpots, 0.5 * stiffness * stored
+    pull = softened(maximum((stretch + viscous) * inverse, -BUCKLED), rest * inverse, stiffness, 1.0, step.give)
+    return span * (stiffness * pull), dashpots, stiffness * softened_energy(0.5 * stored, length, rest, 1.0, step.give)
 
 
 @inline
-def yarn_pull(per_length: Real, slack: Real, stiffness: Real, step: Step) -> Real:
+def yarn_pull(per_length: Real, rest: Real, slack: Real, stiffness: Real, step: Step) -> Real:
     """`bar`'s force over its span, while its dashpot stands still. `slack` includes the dashpot's share."""
-    return stiffness * maximum(1.0 + step.viscous - slack * per_length, -BUCKLED)
+    pull = maximum(1.0 + step.viscous - slack * per_length, -BUCKLED)
+    return stiffness * softened(pull, rest * per_length, stiffness, 1.0, step.give)
 
 
 class Cell(NamedTuple):
@@ -182,7 +224,9 @@ def _principal_stresses(major: Real, minor: Real, buckling: Real) -> tuple[Real,
 
 
 @inline
-def membrane(aa: Real, bb: Real, ab: Real, buckling: Real) -> tuple[Real, Real, Real, Real]:
+def membrane(
+    aa: Real, bb: Real, ab: Real, buckling: Real, holds: Real, give: Give | None
+) -> tuple[Real, Real, Real, Real]:
     """Isotropic cloth, from the dot products of its deformation gradient's columns, a and b.
 
     Returns the same three entries of the second Piola stress, and the energy per area, per unit modulus.
@@ -191,7 +235,10 @@ def membrane(aa: Real, bb: Real, ab: Real, buckling: Real) -> tuple[Real, Real, 
     radius, per_radius = root_and_inverse(half_difference * half_difference + ab * ab + TINY)
     major, per_major = root_and_inverse(maximum(mean + radius, 1e-4))
     minor, per_minor = root_and_inverse(maximum(mean - radius, 1e-4))
-    first, second, energy = _principal_stresses(major - 1.0, minor - 1.0, buckling)
-    even = 0.5 * (first * per_major + second * per_minor)
-    uneven = 0.5 * (first * per_major - second * per_minor) * per_radius
+    first, second, energy = _principal_stresses(major - 1.0, minor - 1.0, _unsoftened(buckling, give))
+    first = softened(first * per_major, per_major, holds, EVEN, give)
+    second = softened(second * per_minor, per_minor, holds, EVEN, give)
+    if give is not None:
+        energy = softened_energy(energy, major, 1.0, EVEN, give) + softened_energy(minor * 0.0, minor, 1.0, EVEN, give)
+    even, uneven = 0.5 * (first + second), 0.5 * (first - second) * per_radius
     return even + uneven * half_difference, even - uneven * half_difference, uneven * ab, energy

@@ -27,8 +27,8 @@ from ...kernels.simd import (
     vector,
 )
 from ...kernels.simd_types import WIDTH
-from .laws import SolverState, Step, dashpot, membrane
-from .rope_forces import Bars, add_bar_forces, bar_energy
+from .laws import Give, SolverState, Step, dashpot, membrane
+from .rope_forces import Bars, bar_energy
 
 BLOCK = 128  # triangles whose working values stay in the nearest cache
 
@@ -61,14 +61,25 @@ class Hinges(NamedTuple):
     moment: Floats  # (m,) N m
 
 
+class Parts(NamedTuple):
+    """Runs of triangles and of edges, for threads. Each has its own sums, so the bits are the same on any."""
+
+    faces: Ints  # (k + 1,) where each starts, at a multiple of eight
+    edges: Ints
+    slots: Ints  # (k, 2) those from which to which its triangles reach
+    forces: Floats  # (k, slots, 4) N
+    blocks: Floats  # (k, 4, 3, BLOCK)
+    alerts: Ints  # (k, 16) the first is 1 if one of its triangles must be judged
+    retardation: Floats  # (1,) s
+
+
 class Shell(NamedTuple):
     membranes: Membranes
     bars: Bars  # for the edges that broken triangles leave behind, and for hems
     hinges: Hinges
-    points: Floats  # (slots, 4) working space: positions, velocities and forces with x, y and z together
+    points: Floats  # (slots, 4) working space: positions and velocities with x, y and z together
     speeds: Floats
-    forces: Floats
-    block: Floats  # (4, 3, BLOCK)
+    parts: Parts
     stored: Floats  # (f,) each membrane's energy in the last cycle, over its stiffness
     longest: Floats  # (3, f) m²: each side's greatest squared length since its strain was last noted
 
@@ -81,16 +92,9 @@ def _sides(points: Floats, corners: Ints, at: int) -> tuple[Vector, Vector, Vect
 
 
 @inline
-def _copy_points(values: Floats, points: Floats, slots: int) -> None:
+def copy_points(values: Floats, points: Floats, slots: int) -> None:
     for at in range(0, slots, WIDTH):
         store_points(points, at, load(values, at))
-
-
-@inline
-def _take_forces(shell: Shell, m: SolverState) -> None:
-    for at in range(0, m.slots, WIDTH):
-        store(m.force, at, load_points(shell.forces, at))
-        store_points(shell.forces, at, 0.0)
 
 
 @inline
@@ -110,13 +114,12 @@ def _damping(stored: Real, dashpots: Floats, at: int, step: Step) -> Real:
 
 
 @inline
-def stretch(shell: Shell, m: SolverState, dashpots: Floats, step: Step) -> None:
+def stretch(shell: Shell, part: int, dashpots: Floats, step: Step) -> None:
     """In short loops over a block: the processor overlaps their turns, as it cannot those of one long one."""
-    sheet, block = shell.membranes, shell.block
+    sheet, block, forces = shell.membranes, shell.parts.blocks[part], shell.parts.forces[part]
     along, across, metric, stress = block[0], block[1], block[2], block[3]
-    _copy_points(m.position, shell.points, m.slots)
-    for start in range(0, sheet.size, BLOCK):
-        count = min(BLOCK, sheet.size - start)
+    for start in range(shell.parts.faces[part], shell.parts.faces[part + 1], BLOCK):
+        count = min(BLOCK, shell.parts.faces[part + 1] - start)
         for k in range(0, count, WIDTH):
             first, second, third = sides = _sides(shell.points, sheet.corners, start + k)
             squares = vector(dot(first, first), dot(second, second), dot(third, third))
@@ -126,8 +129,10 @@ def stretch(shell: Shell, m: SolverState, dashpots: Floats, step: Step) -> None:
             store(across, k, b)
             store(metric, k, vector(dot(a, a), dot(b, b), dot(a, b)))
         for k in range(0, count, WIDTH):
-            buckling = load(sheet.buckling, start + k)
-            aa, bb, ab, stored = membrane(load(metric[0], k), load(metric[1], k), load(metric[2], k), buckling)
+            buckling, holds = load(sheet.buckling, start + k), load(sheet.stiffness, start + k)
+            aa, bb, ab, stored = membrane(
+                load(metric[0], k), load(metric[1], k), load(metric[2], k), buckling, holds, step.give
+            )
             store(stress, k, vector(aa, bb, ab))
             store(shell.stored, start + k, stored)
         for k in range(0, count, WIDTH):
@@ -138,11 +143,9 @@ def stretch(shell: Shell, m: SolverState, dashpots: Floats, step: Step) -> None:
             first, second = a * load(stress[0], k) + b * ab, a * ab + b * load(stress[1], k)
             first = first * load(sheet.frame[0], at) + second * load(sheet.frame[1], at)
             second *= load(sheet.frame[2], at)
-            scatter_add_points(shell.forces, sheet.corners[0], at, -(first + second))
-            scatter_add_points(shell.forces, sheet.corners[1], at, first)
-            scatter_add_points(shell.forces, sheet.corners[2], at, second)
-    _take_forces(shell, m)
-    add_bar_forces(shell.bars, m, dashpots[0], step)
+            scatter_add_points(forces, sheet.corners[0], at, -(first + second))
+            scatter_add_points(forces, sheet.corners[1], at, first)
+            scatter_add_points(forces, sheet.corners[2], at, second)
 
 
 @inline
@@ -153,12 +156,9 @@ def _per_area(h: Hinges, sides: tuple[Vector, Vector, Vector], doubled_area: Rea
 
 
 @inline
-def _measure_angles(shell: Shell, m: SolverState, retardation: float) -> None:
-    """Set each hinge's `angle`, as `2 sin(change / 2)` plus its viscous part, and its `leverage`."""
-    h, corners, ends = shell.hinges, shell.membranes.corners, shell.bars.ends
-    _copy_points(m.position, shell.points, m.slots)
-    _copy_points(m.velocity, shell.speeds, m.slots)
-    for at in range(0, shell.membranes.size, WIDTH):
+def measure_normals(shell: Shell, faces: range) -> None:
+    h, corners = shell.hinges, shell.membranes.corners
+    for at in faces:
         sides = _sides(shell.points, corners, at)
         area = cross(sides[0], sides[1])
         size, inverse = length_and_inverse(area)
@@ -168,7 +168,13 @@ def _measure_angles(shell: Shell, m: SolverState, retardation: float) -> None:
         store_points(h.normal, at, normal)
         store(h.per_area, at, _per_area(h, sides, size, at))
         store_points(h.spin, at, spin * load(h.per_area, at))
-    for at in range(0, h.size, WIDTH):
+
+
+@inline
+def measure_angles(shell: Shell, edges: range, retardation: float) -> None:
+    """Set each hinge's `angle`, as `2 sin(change / 2)` plus its viscous part, and its `leverage`."""
+    h, ends = shell.hinges, shell.bars.ends
+    for at in edges:
         span = gather_points(shell.points, ends[1], at) - gather_points(shell.points, ends[0], at)
         inverse = length_and_inverse(span)[1]
         one, other = gather_points(h.normal, h.wings[0], at), gather_points(h.normal, h.wings[1], at)
@@ -194,47 +200,55 @@ def _moments(h: Hinges, at: int) -> tuple[tuple[Real, Real, Real], Real]:
 
 
 @inline
-def bend(shell: Shell, m: SolverState, retardation: float) -> None:
-    h, corners = shell.hinges, shell.membranes.corners
-    _measure_angles(shell, m, retardation)
-    for at in range(0, shell.membranes.size, WIDTH):
+def share_moments(h: Hinges, faces: range) -> None:
+    for at in faces:
         for k, moment in enumerate(_moments(h, at)[0]):
             store(h.shares, k * h.apart + at, moment)
-    for at in range(0, h.size, WIDTH):
+
+
+@inline
+def sum_moments(h: Hinges, edges: range) -> None:
+    for at in edges:
         store(
             h.moment, at, (gather(h.shares, h.places[0], at) + gather(h.shares, h.places[1], at)) * load(h.leverage, at)
         )
-    for at in range(0, shell.membranes.size, WIDTH):
+
+
+@inline
+def add_bending(shell: Shell, faces: range, forces: Floats) -> None:
+    h, corners = shell.hinges, shell.membranes.corners
+    for at in faces:
         sides, normal = _sides(shell.points, corners, at), load_points(h.normal, at)
         torque = normal * 0.0
         for k in range(3):
             torque += sides[k] * gather(h.moment, h.sides[k], at)
         torque *= load(h.per_area, at)
         for k in range(3):
-            scatter_add_points(shell.forces, corners[k], at, normal * dot(sides[k], torque))
-    _take_forces(shell, m)
+            scatter_add_points(forces, corners[k], at, normal * dot(sides[k], torque))
 
 
 @inline
 def energy(shell: Shell, m: SolverState, dashpots: Floats, step: Step) -> Real:
     sheet = shell.membranes
     stored = bar_energy(shell.bars, m, dashpots[0], step)
-    _measure_angles(shell, m, 0.0)
+    copy_points(m.position, shell.points, m.slots)
+    measure_normals(shell, range(0, sheet.size, WIDTH))
+    measure_angles(shell, range(0, shell.hinges.size, WIDTH), 0.0)
     for at in range(0, sheet.size, WIDTH):
         a, b = _stretched(sheet, _sides(shell.points, sheet.corners, at), at)
-        stretching = membrane(dot(a, a), dot(b, b), dot(a, b), load(sheet.buckling, at))[3]
+        stretching = membrane(dot(a, a), dot(b, b), dot(a, b), load(sheet.buckling, at), 1.0, step.give)[3]
         stored += load(sheet.stiffness, at) * stretching + _moments(shell.hinges, at)[1]
     return total(stored)
 
 
 @kernel
-def side_stresses(sheet: Membranes, points: Floats, out: Floats) -> None:
+def side_stresses(sheet: Membranes, points: Floats, give: Give | None, out: Floats) -> None:
     """Fill `out` (3, f) with the normal stress along each side, per unit modulus."""
     for at in range(0, sheet.size, WIDTH):
         sides = _sides(points, sheet.corners, at)
         alpha, beta, gamma = load(sheet.frame[0], at), load(sheet.frame[1], at), load(sheet.frame[2], at)
         a, b = _stretched(sheet, sides, at)
-        aa, bb, ab, _ = membrane(dot(a, a), dot(b, b), dot(a, b), load(sheet.buckling, at))
+        aa, bb, ab, _ = membrane(dot(a, a), dot(b, b), dot(a, b), load(sheet.buckling, at), 1.0, give)
         along, across = a * aa + b * ab, a * ab + b * bb
         # The sides' directions in the rest frame, up to scale.
         for k, (x, y) in enumerate(((-beta - gamma, alpha), (beta, -alpha), (gamma, spread(0.0)))):

@@ -13,15 +13,15 @@ from ...kernels.damage import FACE_ROWS
 from ...kernels.memory import padded, padded_copy, padded_points, whole_lanes
 from ..change_detection import Inputs
 from .cycle import mesh_energy, relax_mesh
-from .laws import POISSON, SHORTEST_REST, SolverState
+from .laws import EVEN, SHORTEST_REST, SolverState
 from .mesh_damage import MeshDamage, Sound, follow_damage
-from .mesh_forces import BLOCK, Hinges, Shell
+from .mesh_forces import Hinges, Shell
+from .mesh_parts import make_parts
 from .model import Limits, Model, Tuning, make_bars, modulus_of, softening, sum_at
 from .triangles import RestTriangles, rest_triangles
 
-# A few slivers would otherwise set the step for a whole garment. Particles above this multiple of
-# the 90th percentile of squared frequency have their triangles softened, for as long as the strain
-# that this adds stays under the tolerance.
+# For slivers that borrowed mass has not tamed. Particles above this multiple of the 90th percentile of squared
+# frequency have their triangles softened, for as long as the strain that this adds stays under the tolerance.
 SLIVER = 3.0
 SLIVER_HINGE = 30.0  # the same for bending, whose frequencies spread far more
 OFF_AXIS = 1.4  # a triangle's strain over that of a side, when the pull runs between two sides
@@ -71,12 +71,9 @@ class MeshModel(Model):
             leverage=padded(edges),
             moment=padded(edges),
         )
-        self._space = (
-            *(padded_points(self.slots) for _ in range(3)),
-            padded(4, 3, BLOCK),
-            padded(faces),
-            padded(3, faces),
-        )
+        parts = make_parts(mesh.triangles, edges, self.slots)
+        self._space = padded_points(self.slots), padded_points(self.slots), parts, padded(faces), padded(3, faces)
+        self.workers = len(parts.slots)
         first = np.concatenate([[0], np.cumsum(np.bincount(self._sides.ravel()))])
         self._faces_by_edge = first, np.argsort(self._sides.ravel(), kind="stable") % faces
         self._most_changed = faces + int((np.diff(first) ** 2).sum())  # each face of an edge may list them all
@@ -98,7 +95,7 @@ class MeshModel(Model):
         bars = sum_at(sides, (scale[sides] - shared) * mesh.areas, len(length)) * modulus_of(fabric) / length**2
 
         # The membrane is nowhere stiffer than a Laplacian with the modulus of even stretching.
-        laplacian = np.abs(rest.products) / (4 * rest.area) * moduli / (1 - POISSON)
+        laplacian = np.abs(rest.products) / (4 * rest.area) * moduli * EVEN
 
         def stiffness_times(motion: Floats) -> Floats:
             in_faces = sum_at(corners, np.einsum("ijf,jf->if", laplacian, motion[corners]), self.columns)

@@ -119,15 +119,30 @@ def _judge_face(shell: Shell, g: MeshDamage, face: int, count: int, time: float)
 
 
 @inline
+def _past_trigger(shell: Shell, g: MeshDamage, at: int) -> int:
+    over = load(shell.stored, at) > load(g.trigger[3], at)
+    for k in range(3):
+        over = over | (load(shell.longest[k], at) > load(g.trigger[k], at))
+    return int(bits(over))
+
+
+@inline
+def must_judge(shell: Shell, g: MeshDamage, faces: range) -> bool:
+    found = 0
+    if g.can_fail:
+        for at in faces:
+            found |= _past_trigger(shell, g, at)
+    return found != 0
+
+
+@inline
 def judge(cycle: Any, shell: Shell, g: MeshDamage, _: Any) -> None:
     """After a cycle's forces."""
-    size, count, sides = shell.membranes.size, 0, shell.hinges.sides
-    for at in range(0, size if g.can_fail else 0, WIDTH):
-        over = load(shell.stored, at) > load(g.trigger[3], at)
-        for k in range(3):
-            over = over | (load(shell.longest[k], at) > load(g.trigger[k], at))
-        for face in range(at, min(at + WIDTH, size) if bits(over) else 0):
-            count = _judge_face(shell, g, face, count, time_of(cycle, 1.0))
+    size, count, sides, parts = shell.membranes.size, 0, shell.hinges.sides, shell.parts
+    for part in range(len(parts.alerts)):
+        for at in range(parts.faces[part], parts.faces[part + 1] * parts.alerts[part, 0], WIDTH):
+            for face in range(at, min(at + WIDTH, size) if _past_trigger(shell, g, at) else 0):
+                count = _judge_face(shell, g, face, count, time_of(cycle, 1.0))
     for index in range(count):
         g.edges.work[sides[0, g.changed[index]]] += renew_round(shell, g, g.changed[index])
     for k in range(3 if cycle.end == 1.0 else 0):

@@ -27,6 +27,7 @@ class Tuning(NamedTuple):
     bending: float  # 1/s², and of bending
     headroom: Floats | float  # by edge: the limit over its squared frequency; below 1, it was softened so much
     bending_capped: bool
+    shearing: float = 0.0  # 1/s², the part of `stretching` that `extra_strain` does not soften
 
 
 class Model:

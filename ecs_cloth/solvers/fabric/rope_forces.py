@@ -1,7 +1,7 @@
 """`Fabric` on a network of edges: bars, and joints between them."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...checks import Bools, Floats, Ints
 from ...kernels.jit import inline
@@ -76,7 +76,7 @@ def _joint(rope: Rope, m: SolverState, at: int, retardation: float) -> tuple[Vec
 
 
 @inline
-def stretch(rope: Rope, m: SolverState, dashpots: Floats, step: Step) -> None:
+def stretch(_: Any, rope: Rope, m: SolverState, dashpots: Floats, step: Step) -> None:
     """Set `m.force`, as `bend` does."""
     m.force[:] = 0.0
     for at in range(0, WIDTH * len(rope.bars.in_use), WIDTH):
@@ -86,7 +86,7 @@ def stretch(rope: Rope, m: SolverState, dashpots: Floats, step: Step) -> None:
 
 
 @inline
-def bend(rope: Rope, m: SolverState, retardation: float) -> None:
+def bend(_: Any, rope: Rope, m: SolverState, retardation: float) -> None:
     m.force[:] = 0.0
     for at in range(0, rope.joints, WIDTH):
         first, third, _ = _joint(rope, m, at, retardation)

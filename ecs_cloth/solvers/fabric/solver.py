@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from ... import checks
 from ...checks import Floats
 from ...collision.colliders import no_poses
 from ...collision.smooth import Smooth, push_out
 from ...components.checked import check_form, floats
 from ...components.cloth import Cloth
 from ...components.fabric import Fabric
+from ...components.tearing import Tearing, lowest_threshold
 from ...core.jobs import Job
 from ...core.schedule import World
 from ...errors import AccuracyWarning, warn
@@ -28,10 +30,11 @@ from ..change_detection import Inputs, inputs_of
 from .cycle import Pace, Slivers, false_strain, relax_grid
 from .fused import by_row, run_grid
 from .grid_stiffness import GridModel
-from .laws import SHORTEST_REST, SolverState
+from .laws import SHORTEST_REST, Give, SolverState
 from .mesh_stiffness import MeshModel
 from .model import Limits, Model, moduli_of, modulus_of
 from .rope_stiffness import RopeModel
+from .softness import KNEE, NEVER, SOFT, Softness
 from .triangles import edge_stresses
 
 MAX_CYCLE_RATE = 1_200_000  # cycles in a simulated second: 20,000 in a frame of 1/60 s
@@ -71,19 +74,29 @@ class FabricSolver(Solver):
         self._tuned_for: tuple[Any, ...] = ()
         self._softened = self._coarser = _NO_SLIVERS
         self._too_coarse = False  # whether it has said so
+        self._softness, self._allowed = Softness(model.workers), 0.0
+        cloth.run_state.stretch_law = self._softness.as_run.settings
         self._fused: Any = None  # the jobs that it stands for, and the one that does
         self.reset()
 
     def follow(self, world: World) -> None:
-        self._tolerance = world.tolerance
+        self._tolerance, self._allowed = world.tolerance, world.extra_strain
         self._tune()
 
     def job(self, world: World) -> Job:
         cloth = self.cloth.run_state
         self._place, self._fused = (cloth.stores.p, cloth.body()), None
         work = len(cloth.shape.edges) * self.model.edge_work
-        self._job = Job(self.model.kernels[0], (), (cloth.entity,), work=work, every_pass=False)
+        self._job = Job(
+            self.model.kernels[0],
+            (),
+            (cloth.entity,),
+            work=work,
+            workers=self.model.workers * (not isinstance(self.model, GridModel)) or 1,
+            every_pass=False,
+        )
         self._energy = Job(self.model.kernels[1], (), (cloth.entity,))
+        self._softness.limit(self._allowed, self._threshold(world))
         self._fill_in()
         self._check_spacing()
         return self._job
@@ -97,15 +110,18 @@ class FabricSolver(Solver):
         if self._fused is None or self._fused[0] != list(jobs):
             smooth = jobs[2].arguments[2] if len(jobs) > 2 else _no_colliders()
             arguments = *jobs[0].arguments, smooth, *jobs[1].arguments[2:7], by_row(self.state, len(smooth.numbers))
-            self._fused = (
-                list(jobs),
-                Job(run_grid, arguments, jobs[1].entities, work=jobs[1].work, workers=self.model.workers),
-            )
+            job = Job(run_grid, arguments, jobs[1].entities, resume=self._resume, workers=self.model.workers)
+            self._fused = list(jobs), job
         fused: Job = self._fused[1]
         return fused
 
     def review(self, world: World) -> bool:
-        if (found := false_strain(self.state, self._softened)) > self._tolerance or self._tuning.bending_capped:
+        self.extra_strain = self._softness.review(world.dt) if self._allowed else 0.0
+        if self._allowed:
+            self._softness.begin(self._allowed, self._threshold(world))
+            self._job.max_dt = self._max_dt()
+        found = false_strain(self.state, self._softened) if len(self._softened.rest) else 0.0
+        if found > self._tolerance or self._tuning.bending_capped:
             effect = (
                 "bends too easily" if self._tuning.bending_capped else f"its strain is too high: by {found:.2g} so far"
             )
@@ -126,10 +142,16 @@ class FabricSolver(Solver):
 
     def get_state(self) -> dict[str, Any]:
         dashpots = {f"{name}_dashpots": values for name, values in self.model.named_dashpots().items()}
-        return {"refinement": self._refinement, "calm": self._calm, **dashpots}
+        softness = [self._softness.soft, *self._softness.as_run.settings[:2].tolist()]
+        return {"refinement": self._refinement, "calm": self._calm, "softness": softness, **dashpots}
 
     def set_state(self, state: dict[str, Any]) -> None:
         self._refinement, self._calm = float(state.pop("refinement")), float(state.pop("calm"))
+        self._softness.soft, *as_run = checks.array("softness", state.pop("softness", [1, 1, NEVER]), (3,)).tolist()
+        if not 0 < min(self._softness.soft, as_run[0]) <= max(self._softness.soft, as_run[0]) <= 1:
+            raise ValueError("softness must be over 0 and at most 1")
+        self._softness.remember(*as_run)
+        self._softness.begin(1.0, math.inf)
         self.reset()
         for name, view in self.model.named_dashpots().items() if state else ():
             check_form(f"{name}_dashpots", values := state.pop(f"{name}_dashpots", None), floats(*view.shape))
@@ -142,6 +164,10 @@ class FabricSolver(Solver):
         fabric: Any = cloth.run_state.material
         stretch, modulus = topology.lengths(cloth.positions, shape.edges) - rest, modulus_of(fabric)
         strains = stretch / np.maximum(rest, SHORTEST_REST * np.where(shape.lengths > 0, shape.lengths, 1.0))
+        law, give = cloth.run_state.stretch_law, None
+        if law is not None and law[SOFT] < 1:
+            give = Give(law[SOFT], law[KNEE], np.ones(8))
+            strains = give.soft * strains + (1 - give.soft) * np.maximum(1 + strains - give.knee, 0.0)
         if isinstance(shape, MeshShape):
             edges, faces = cloth.run_state.damage(), cloth.run_state.face_damage
             own = edges.damage * (edges.onset > 0)  # the others soften with their triangles, and their bars with them
@@ -155,6 +181,7 @@ class FabricSolver(Solver):
                 strains,
                 fabric.bend / modulus,
                 None if faces is None else faces[DAMAGE],
+                give,
             )
         is_weft = np.diff(shape.edges)[:, 0] == 1
         tensions: Floats = (
@@ -168,8 +195,30 @@ class FabricSolver(Solver):
         is_sound = edges.threshold.min() == math.inf and not (edges.damage > 0).any(where=self.cloth.live)
         damage = self.model.follow_damage(self.cloth.run_state, self._tuning, self.state, is_sound)
         self._softened, self._coarser = (own._replace(damage=edges.damage) for own in (self._softened, self._coarser))
-        self._job.arguments, self._energy.arguments = (*given, self._pace, damage, self._softened), given
-        self._job.max_dt, self._job.resume = self._max_dt, self._refine if self._softened.limit < math.inf else None
+        giving, as_run = (self._softness.giving, self._softness.as_run) if self._allowed else (None, None)
+        self._job.arguments = *given, self._pace._replace(giving=giving), damage, self._softened
+        self._energy.arguments, self._job.max_dt, self._job.resume = (*given, as_run), self._max_dt(), self._resume
+        self.needs_review = bool(self._allowed or len(self._softened.rest)) or self._refinement > 1
+        self.needs_review |= self._tuning.bending_capped
+        if not self._allowed:
+            self._softness.remember(1.0, NEVER)
+
+    def _max_dt(self) -> float:
+        tuning, share = self._tuning, self._softness.stiffness
+        stretching = share * tuning.stretching + (1 - share) * tuning.shearing
+        stiffening = 1 + 2 * self._pace.damping  # a dashpot is rigid at these speeds
+        return 1 / max(math.sqrt((stretching * stiffening + tuning.bending) / STABLE), MIN_CYCLE_RATE)
+
+    def _threshold(self, world: World) -> float:
+        """The lowest strain at which an edge may fail; 0 while one is part way."""
+        if not self._allowed:
+            return math.inf
+        cloth = self.cloth.run_state
+        if self.cloth.damage.any(where=self.cloth.live):
+            return 0.0
+        tearings = (own for _, own in world.get_component(Tearing) if own.run_state.cloth in (None, cloth))
+        lowest = [lowest_threshold(own, cloth.edge_rows) for own in tearings]
+        return float(min([cloth.damage().threshold.min(), *lowest]))
 
     def _check_spacing(self) -> None:
         """An element that holds more at the threshold than it takes to tear it cannot soften, and just fails."""
@@ -188,8 +237,11 @@ class FabricSolver(Solver):
                 AccuracyWarning,
             )
 
-    def _refine(self, _: object) -> bool:
-        """Softened slivers have added more strain than the tolerance, so follow them more closely from here on."""
+    def _resume(self, _: object) -> bool:
+        if self._allowed and self._softness.answer():
+            self._job.max_dt = self._max_dt()
+            return True
+        # Softened slivers have added more strain than the tolerance, so follow them more closely from here on.
         self._refinement, self._calm = self._refinement * 2, 0.0
         self._tune()
         self._fill_in()
@@ -207,21 +259,16 @@ class FabricSolver(Solver):
         model.unpadded(state.free)[:] = (keep & ~inputs.pinned).reshape(-1, model.columns)
 
         damping = max(fabric.damping, LEAST_DAMPING)
-        stiffening = 1 + 2 * damping  # a dashpot is rigid at these speeds
-        hard, refinement = (
-            STABLE * MAX_CYCLE_RATE**2 / (stiffening + 1),
-            self._refinement * max(USUAL_TOLERANCE / self._tolerance, 1.0),
-        )
+        hard = STABLE * MAX_CYCLE_RATE**2 / (1 + 2 * damping + 1)
+        refinement = self._refinement * max(USUAL_TOLERANCE / self._tolerance, 1.0)
         self._tuning = tuning = model.tune(fabric, inputs, state, Limits(hard, refinement))
-        self._max_dt = 1 / max(math.sqrt((tuning.stretching * stiffening + tuning.bending) / STABLE), MIN_CYCLE_RATE)
-        self._pace = Pace(tuning.bending, damping, model.longest_stride, model.bending_loss)
+        self._pace = Pace(tuning.bending, damping, model.longest_stride, model.bending_loss, None)
 
         softness, softer = np.minimum(tuning.headroom, 1), np.minimum(tuning.headroom / 2, 1)
         self._softened = self._edges_with(1 - softness, inputs)
         self._coarser = self._edges_with((softness / softer - softness) * (self._refinement > 1), inputs)
         if len(self._softened.rest) and tuning.stretching < hard * (1 - 1e-9):
             self._softened = self._softened._replace(limit=self._tolerance)
-        self.needs_review = bool(len(self._softened.rest)) or self._refinement > 1 or tuning.bending_capped
         self._tuned_for = settings, [column.copy() for column in inputs] if isinstance(model, MeshModel) else [None] * 5
 
     def _edges_with(self, share: Floats, inputs: Inputs) -> Slivers:

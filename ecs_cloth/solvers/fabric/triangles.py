@@ -7,6 +7,7 @@ import numpy as np
 from ...checks import Bools, Floats, Ints
 from ...geometry.shape import MeshShape
 from ...kernels.memory import padded, padded_copy
+from .laws import Give
 from .mesh_forces import Membranes, side_stresses
 
 SMALLEST_AREA = 0.01  # of the initial one; rest lengths that leave less do not make a triangle
@@ -53,12 +54,15 @@ def edge_stresses(
     strains: Floats,
     slenderness: float,
     damage: Floats | None,
+    give: Give | None,
 ) -> Floats:
     """(m,) the normal stress along each edge, per unit modulus: the mean over its triangles, by area."""
     triangles, sides = rest_triangles(mesh, rest, live), mesh.triangle_edges.T
     shared = np.where(live, scale, 0.0)[sides].min(axis=0) * triangles.intact
     stresses = padded(3, len(shared))
-    side_stresses(triangles.membranes(shared, slenderness), np.pad(positions, ((0, 0), (0, 1))).copy("C"), stresses)
+    side_stresses(
+        triangles.membranes(shared, slenderness), np.pad(positions, ((0, 0), (0, 1))).copy("C"), give, stresses
+    )
     weighted = (stresses[:, : len(shared)] * shared + strains[sides] * (scale[sides] - shared)) * mesh.areas
     weighted *= 1.0 if damage is None else 1 - damage
     return np.bincount(sides.ravel(), weighted.ravel()) / np.bincount(sides.ravel(), np.tile(mesh.areas, 3))
