@@ -38,7 +38,7 @@ validate: $(VENV)/.installed-dev versions
 	$(BIN)/python -m validation
 
 bench: $(VENV)/.installed-dev
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks $(SECTIONS)
 
 gallery: $(VENV)/.installed
 	$(BIN)/python -m scenes.gallery

@@ -3,5 +3,7 @@
 import importlib
 import sys
 
-for section in sys.argv[1:] or ("rivals", "scaling", "plugins", "tearing", "floors", "springs", "water", "walls"):
+SECTIONS = "hang garments contact sizes rivals crumple scaling plugins tearing floors springs water walls"
+
+for section in sys.argv[1:] or SECTIONS.split():
     importlib.import_module(f"benchmarks.{section}").main()

@@ -14,6 +14,8 @@ PEERS = {
     "pypbd": "pypbd==2.2.2",
     "newton": "newton==1.9.0",
     "splishsplash": "pysplishsplash==2.19.0",
+    "blender": "bpy==5.0.1",  # for Python 3.11 only
+    "release": f"git+{ROOT.as_uri()}@63e9545",
 }
 
 
@@ -42,11 +44,15 @@ def in_turn(first, second, rounds=9):
     return tuple(map(statistics.median, (*zip(*pairs, strict=True), [a / b for a, b in pairs])))
 
 
+def show(header, rows):
+    lines = [f"| {' | '.join(map(str, row))} |" for row in (header, ["---"] * len(header), *rows)]
+    print(table := "\n".join(lines), end="\n\n", flush=True)
+    return table
+
+
 def publish(name, header, rows, page=PAGE):
     """Print a table, and put it between its two marks on the page."""
-    lines = [f"| {' | '.join(map(str, row))} |" for row in (header, ["---"] * len(header), *rows)]
-    print(table := "\n".join(lines), flush=True)
-    marked = rf"(<!-- {name} -->\n).*?(<!-- end -->)"
+    table, marked = show(header, rows), rf"(<!-- {name} -->\n).*?(<!-- end -->)"
     page.write_text(
         re.sub(marked, lambda found: f"{found[1]}{table}\n{found[2]}", page.read_text("utf-8"), count=1, flags=re.S),
         "utf-8",

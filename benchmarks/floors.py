@@ -76,7 +76,7 @@ def main():
     operation = best(lambda: arithmetic(np.ones(16), 200_000)) / 200_000 / 12
     block = padded(2**15)  # 256 kB, in the core's second cache
     line = best(lambda: traffic(block, 50)) / 50 / (2**15 / 8) / 2
-    step, rows = Step(1e-9, 1.0, 0.2, 0.0), []
+    step, rows = Step(1e-9, 1.0, 0.2, 0.0, None), []
 
     def add(name, taken, count, lines):
         floor = max(count * operation, lines * line)
@@ -101,7 +101,7 @@ def main():
     add("A grid's cycle, 8 particles", taken / 512, operations(later_cycle, *given, 0), 19 + 9)
     mesh = irregular_cloth(64, 64, 1, 1, v=(0, 1, 0))
     given, taken = arguments_and_cycle_time(hang(64, cloth=mesh, threads=1))
-    count = operations(mesh_forces.stretch.py_func, *given)
+    count = operations(mesh_forces.stretch.py_func, given[0], 0, *given[2:])
     add("A mesh's cycle, 8 triangles", taken / (len(mesh.faces) / 8), count, 3 * 8 * 3 // 2 + 8 + 17)
     (world := ours(1)[0]).step()
     band, sweep = solver_of(world).bands[0], compiled(sweep_band.py_func)

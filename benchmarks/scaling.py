@@ -96,9 +96,6 @@ def main():
     process(*first_frame(16))
     start = in_turn(lambda: process(*first_frame(16))[0], lambda: process("-c", "import numba, numpy")[0], 5)
     add("Start to first frame, cached, over `import numba, numpy`", start)
-    with tempfile.TemporaryDirectory() as folder:
-        demo = process("-m", "ecs_cloth", "demo", "--out", folder, NUMBA_CACHE_DIR=folder)[0]
-        rows.append(("The whole demo, uncached (s)", "", f"{demo:.3g}"))
     publish("scaling", ("Case", "Measured", "Result"), rows)
 
     peak = process(*first_frame(1024, "w.dt = 1e-3; w.run(2)"))[1]

@@ -1,10 +1,16 @@
 """Colliders, rigid bodies, and cloth against cloth."""
 
+import itertools
+import sys
+
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import ecs_cloth as ec
 from components.torus import TorusCollider
+from ecs_cloth.geometry.boxes import overlapping
 from validation import contact, layers
 from validation.common import G, scene
 from validation.contact import ground, level
@@ -263,3 +269,41 @@ def test_a_grip_on_a_pad_within_the_skin_reports_the_weight():
     world.run(seconds=3)
     assert grip.force[2] + pad.force[2] == pytest.approx(-cloth.masses.sum() * G, rel=0.05)
     assert np.linalg.norm(pad.force) < 2 * cloth.masses.sum() * G
+
+
+@pytest.mark.parametrize("mass", [10, 100])
+def test_a_heavy_cube_stays_on_a_light_one(mass):
+    check(contact.stack(mass, seconds=5))
+
+
+@given(st.lists(st.lists(st.integers(-4, 4), min_size=6, max_size=6), max_size=30))
+def test_the_boxes_that_overlap_are_all_found_once(numbers):
+    boxes = np.sort(np.reshape(numbers, (-1, 2, 3)).astype(float), axis=1)
+    boxes[::7, 0], boxes[::5, 1] = -np.inf, np.inf
+    pairs = itertools.combinations(range(len(boxes)), 2)
+    expected = [[a, b] for a, b in pairs if (boxes[[a, b], 0].max(axis=0) <= boxes[[a, b], 1].min(axis=0)).all()]
+    assert sorted(overlapping(boxes).tolist()) == expected
+
+
+def test_bodies_that_are_put_inside_each_other_are_lifted_into_a_stack():
+    world, balls = ec.World(), [ec.SphereCollider((0, 0, z), 0.1) for z in (0.02, 0.15, 0.36, 0.5)]
+    world.create_entity(ec.PlaneCollider())
+    for ball in balls:
+        world.create_entity(ball, ec.RigidBody())
+    world.step()
+    assert [ball.center[2] for ball in balls] == pytest.approx([0.1, 0.3, 0.5, 0.7], abs=0.003)
+
+
+def test_ten_times_the_bodies_take_no_more_than_ten_times_the_python():
+    def calls(count):
+        world, seen = ec.World(threads=1), []
+        world.create_entity(ec.PlaneCollider())
+        for k in range(count):
+            world.create_entity(ec.SphereCollider((k % 10, k // 10, 0.1), 0.1), ec.RigidBody())
+        world.run(2)
+        sys.setprofile(lambda *_: seen.append(0))
+        world.step()
+        sys.setprofile(None)
+        return len(seen)
+
+    assert calls(100) <= 10 * calls(10)

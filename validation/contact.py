@@ -86,12 +86,13 @@ def capstan(friction=0.3, radius=0.05, short=0.2, n=81):
     return [Result("length at which it slips (m)", (low + high) / 2, exact, 0.1)]
 
 
-def projectile(kind, n=24):
+def projectile(kind, n=24, **settings):
     """Something is fired at 30 m/s at a sheet that is held all round."""
-    world, _ = scene(cloth := level(n), ec.Pins("top", "bottom", "left", "right"), gravity=(0, 0, 0))
+    world, _ = scene(cloth := level(n), ec.Pins("top", "bottom", "left", "right"), gravity=(0, 0, 0), **settings)
+    world.run(30 * bool(settings))  # for `extra_strain` to soften it
     start, worst = (0.013, 0.007, 0.4), -np.inf
     shape = ec.BoxCollider(start, (0.3, 0.3, 0.001)) if "plate" in kind else ec.SphereCollider(start, 0.05)
-    driven = ec.Motion([(0, start), (0.7 / 30, (0.013, 0.007, -0.3))])
+    driven = ec.Motion([(world.time, start), (world.time + 0.7 / 30, (0.013, 0.007, -0.3))])
     world.create_entity(shape, driven if "driven" in kind else ec.RigidBody(0.2, (0, 0, -30)))
     for _ in range(12):
         world.step()
@@ -180,3 +181,17 @@ def collision(other, n=12):
     kept = second.masses @ second.velocities if other == "cloth" else mass * body.velocity
     error = np.linalg.norm(given + kept - mass * velocity) / np.linalg.norm(mass * velocity)
     return [Result(f"change in momentum, cloth and {other}", error if given[2] < -0.2 * mass else np.inf, None, 0.01)]
+
+
+def stack(mass, seconds=20):
+    """A cube is dropped 5 cm, off centre, on one of 1 kg that lies on the floor."""
+    world = ec.World()
+    world.create_entity(floor := ec.PlaneCollider())
+    world.create_entity(ec.BoxCollider((0, 0, 0.101), (0.2, 0.2, 0.2)), ec.RigidBody(1))
+    world.create_entity(top := ec.BoxCollider((0.01, 0.02, 0.35), (0.2, 0.2, 0.2)), ec.RigidBody(mass))
+    world.run(seconds=seconds)
+    off = np.linalg.norm(top.center - (0.01, 0.02, 0.3))
+    return [
+        Result(f"distance from its place after {seconds} s (m), {mass} kg on 1 kg", off, None, 0.005),
+        Result(f"force on the floor (N), {mass} kg on 1 kg", -floor.force[2], (mass + 1) * G, 0.01),
+    ]

@@ -44,10 +44,10 @@ def _kind(mesh):
     return "mesh" if mesh else "grid"
 
 
-def free_fall(damping, distance, mesh=False):
+def free_fall(damping, distance, mesh=False, **settings):
     cloth = _sheet(mesh, 12)
     cloth.positions += distance
-    world, _ = scene(cloth, ec.Fabric(damping=damping))
+    world, _ = scene(cloth, ec.Fabric(damping=damping), **settings)
     world.run(seconds=1)
     fall = distance - cloth.positions[:, 2].mean()
     return [Result(f"fall in 1 s (m), {_kind(mesh)}, damping {damping}, from {distance} m", fall, G / 2, 0.005)]
@@ -69,9 +69,9 @@ def weightless(cloth, name, seconds=2):
     return [Result(f"drift without gravity (m), {name}", float(np.abs(cloth.positions - start).max()), None, 1e-8)]
 
 
-def _throw(mesh, n, damping):
+def _throw(mesh, n, damping, **settings):
     cloth = _sheet(mesh, n)
-    world, _ = scene(cloth, ec.Fabric(damping=damping), gravity=(0, 0, 0))
+    world, _ = scene(cloth, ec.Fabric(damping=damping), gravity=(0, 0, 0), **settings)
     x, y, _ = cloth.positions.T
     cloth.velocities = np.cross([1.0, 0.5, 3.0], cloth.positions) + np.outer(
         np.sin(7 * x) * np.cos(5 * y), [0.1, 0.1, 1]
@@ -79,8 +79,8 @@ def _throw(mesh, n, damping):
     return world, cloth
 
 
-def thrown(mesh, n=16, seconds=3):
-    world, cloth = _throw(mesh, n, damping=0.3)
+def thrown(mesh, n=16, seconds=3, **settings):
+    world, cloth = _throw(mesh, n, damping=0.3, **settings)
 
     def momenta():
         momentum = cloth.masses[:, None] * cloth.velocities

@@ -11,7 +11,7 @@ import ecs_cloth as ec
 from .common import Result, come_to_rest, scene
 
 FOLDER = Path(os.environ.get("ECS_CLOTH_MESHES", Path(__file__).parents[2] / "shared" / "meshes"))
-DRESS = "diffcloth_dress.obj"  # its slivers make it a hundred times slower than the others
+DRESS = "diffcloth_dress.obj"  # far slower than the others, for its size and its slivers
 SCALES = {  # to life size
     "diffcloth_tshirt.obj": 0.07,
     "diffcloth_dress.obj": 0.03,

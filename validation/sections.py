@@ -5,7 +5,22 @@ from pathlib import Path
 
 import ecs_cloth as ec
 
-from . import air, contact, dynamics, figures, garments, layers, plugins, rips, statics, tearing, terrain, water
+from . import (
+    air,
+    contact,
+    dynamics,
+    figures,
+    garments,
+    layers,
+    plugins,
+    rips,
+    shortcuts,
+    statics,
+    tearing,
+    terrain,
+    water,
+)
+from .common import irregular_cloth
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 OUT = Path(__file__).parents[1] / "out"  # for pictures of other people's meshes, which stay out of the repository
@@ -91,6 +106,22 @@ def contact_section():
     yield from each("Wrapped", contact.wrapped())
     yield from each("Hammock", contact.hammock())
     yield from by_quantity("Collision", map(contact.collision, contact.MISSILES))
+    yield from by_quantity("Stack", map(contact.stack, (1, 10, 100)))
+
+
+def shortcuts_section():
+    amounts = (0.002, 0.01, 0.05)
+    runs = [run for case in product(shortcuts.MOTIONS, KINDS) for run in shortcuts.softened(*case, amounts)]
+    yield from by_quantity("Softened", runs)
+    cases = list(product(KINDS, amounts))
+    yield from by_quantity("Sudden load", [shortcuts.sudden_load(*case) for case in cases])
+    yield from by_quantity("Free fall", [dynamics.free_fall(0.1, 0, mesh, extra_strain=x) for mesh, x in cases])
+    yield from by_quantity("Thrown", [dynamics.thrown(mesh, extra_strain=x) for mesh, x in cases])
+    yield from by_quantity("Pulled strip", [tearing.pulled_strip(32, extra_strain=x) for x in amounts])
+    shots = product(contact.PROJECTILES, amounts)
+    yield from by_quantity("Projectiles", [contact.projectile(kind, extra_strain=x) for kind, x in shots])
+    meshes = {"an irregular sheet": lambda: irregular_cloth(40, 40, 1, 1), "a sleeve": lambda: dynamics.sleeve(40)}
+    yield from by_quantity("Slivers", [shortcuts.slivers(make, name) for name, make in meshes.items()])
 
 
 def layers_section():
@@ -106,6 +137,7 @@ def garments_section():
     worlds, light = [], [name for name in garments.SCALES if name != garments.DRESS]
     yield from each("At rest", dynamics.weightless(garments.load("diffcloth_tshirt.obj"), "diffcloth_tshirt.obj"))
     yield from by_quantity("Hung", [garments.hung_garment(name, worlds) for name in light])
+    yield from each("Slivers", shortcuts.slivers(lambda: garments.load("diffcloth_tshirt.obj"), "diffcloth_tshirt.obj"))
     yield from each("Draped", layers.shirt_on_spot(worlds=worlds))
     save(figures.scenes(worlds), OUT, "garments")
 
@@ -152,6 +184,7 @@ SECTIONS = {
     "statics": statics_section,
     "dynamics": dynamics_section,
     "garments": garments_section,
+    "shortcuts": shortcuts_section,
     "contact": contact_section,
     "tearing": tearing_section,
 }

@@ -23,9 +23,9 @@ def _in_two(cloth):
     return not set(pieces[cloth.select("top")]) & set(pieces[cloth.select("bottom")])
 
 
-def pulled_strip(n, stretch=2000, threshold=0.1, width=0.25, traces=None):
+def pulled_strip(n, stretch=2000, threshold=0.1, width=0.25, traces=None, **settings):
     cloth, pins = ec.Cloth.grid(n // 2, n, size=(width, 0.5)), ec.Pins("top", "bottom")
-    world, _ = scene(cloth, ec.Fabric(DENSITY, stretch), pins, ec.Tearing(threshold), gravity=(0, 0, 0))
+    world, _ = scene(cloth, ec.Fabric(DENSITY, stretch), pins, ec.Tearing(threshold), gravity=(0, 0, 0), **settings)
     forces = _pull(world, cloth, pins, 0.025, until=lambda: world.time > 2.3)
     if traces is not None:
         traces[n] = (world.history()["time"] * 0.025 / 0.5, forces)

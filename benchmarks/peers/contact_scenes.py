@@ -1,6 +1,6 @@
 """Scenes with contact, written against the first release's names so that it can run them too.
 
-Garments need `SHARED_MESHES`, a folder with `diffcloth_tshirt.obj`, `diffcloth_dress.obj` and `crane_spot.obj`.
+Garments need `ECS_CLOTH_MESHES`, a folder with `diffcloth_tshirt.obj`, `diffcloth_dress.obj` and `crane_spot.obj`.
 """
 
 import os
@@ -10,7 +10,7 @@ import numpy as np
 
 import ecs_cloth as ec
 
-MESHES = Path(os.environ.get("SHARED_MESHES", Path(__file__).parents[3] / "shared" / "meshes"))
+MESHES = Path(os.environ.get("ECS_CLOTH_MESHES", Path(__file__).parents[3] / "shared" / "meshes"))
 
 
 def icosphere(levels):

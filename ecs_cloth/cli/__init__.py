@@ -17,6 +17,7 @@ _SceneFile = Annotated[Path, Argument(metavar="SCENE", help="A TOML scene.")]
 _RunFolder = Annotated[Path, Argument(metavar="RUN", help="A run folder.")]
 _Frames = Annotated[int | None, Option(min=0, help="How many frames, in place of the scene's own length.")]
 _Changes = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="As sheet.tearing.threshold=0.3.")]
+_ExtraStrain = Annotated[float | None, Option(help="Faster: cloth may stretch so much more; 0.02 is 2%.")]
 _Plugins = Annotated[list[str] | None, Option("--plugin", metavar="MODULE", help="A module's name, or a .py file.")]
 
 
@@ -76,12 +77,14 @@ def run(
     profile: Annotated[
         bool, Option("--profile", help="Show the time in each system, from the second frame on.")
     ] = False,
+    extra_strain: _ExtraStrain = None,
 ) -> None:
     """Simulate a scene into a run folder."""
     from .running import run_scene
 
     if resume and force:
         raise ValueError("--resume keeps the run that is there and --force replaces it; give one of them")
+    changes = _with_extra_strain(changes, extra_strain)
     run_scene(
         _scene(scene, changes, plugins, frames), out.expanduser(), resume, force, every, checkpoint_every, profile
     )
@@ -151,14 +154,16 @@ def view(
     port: Annotated[int, Option(min=0, max=65535, help="The next free one is used if it is taken.")] = 8080,
     paused: Annotated[bool, Option("--paused", help="Wait for Play.")] = False,
     browser: Annotated[bool, Option(help="Open a browser.")] = True,
+    extra_strain: _ExtraStrain = None,
 ) -> None:
     """Show a scene or a run in the browser, on this machine only."""
     from ..io.run import open_run
     from ..plot.viewer import Live, Replay, Window
     from .running import serve
 
+    changes = _with_extra_strain(changes, extra_strain)
     if (recorded := source.expanduser().is_dir()) and changes:
-        raise ValueError(f"{source} is a recording, which --set cannot change")
+        raise ValueError(f"{source} is a recording, which --set cannot change, nor --extra-strain")
     session = Replay(open_run(source)) if recorded else Live(_scene(source, changes, plugins).build())
     serve(Window(session, port, playing=not paused), browser)
 
@@ -173,6 +178,7 @@ def sweep(
     plugins: _Plugins = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler.")] = None,
     workers: Annotated[int | None, Option(min=0, help="Local processes; 0 runs the cases in this one.")] = None,
+    extra_strain: _ExtraStrain = None,
 ) -> None:
     """Run a scene for several values, and give one table and one plot."""
     from .. import sweeps
@@ -185,7 +191,7 @@ def sweep(
         varied,
         out,
         frames=frames,
-        changes=_values(changes),
+        changes=_values(_with_extra_strain(changes, extra_strain)),
         plugins=plugins or (),
         scheduler=scheduler,
         workers=workers,
@@ -211,6 +217,14 @@ def _scene(path: Path, changes: list[str] | None, plugins: list[str] | None, fra
     from ..io.scene import Scene
 
     return Scene(path, plugins or ()).changed(_values(changes) | ({} if frames is None else {"world.frames": frames}))
+
+
+def _with_extra_strain(changes: list[str] | None, extra_strain: float | None) -> list[str] | None:
+    if extra_strain is None:
+        return changes
+    if "world.extra_strain" in _values(changes):
+        raise ValueError("--extra-strain and --set world.extra_strain are the same setting; give one of them")
+    return [*(changes or ()), f"world.extra_strain={extra_strain}"]
 
 
 def _values(changes: list[str] | None) -> dict[str, Any]:

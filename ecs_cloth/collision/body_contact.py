@@ -9,6 +9,16 @@ from .contact_solver import SETTLED, coulomb
 from .nodes import Groups, Nodes
 from .poses import turned_by
 
+# m/s: a contact between solids that a sweep changes by less is done. A sweep passes on only a light body's share of
+# a heavy one's weight, so with a looser bound a stack would sway.
+STILL = 1e-5
+
+
+@inline
+def are_solids(batch: Any) -> bool:
+    """Whether neither side is cloth."""
+    return bool(batch.low == batch.high)
+
 
 @inline
 def _groups(n: Nodes, batch: Any, lane: int) -> tuple[int, int]:
@@ -62,7 +72,7 @@ def start_with_bodies(n: Nodes, g: Groups, batch: Any) -> None:
 
 
 @inline
-def solve_with_bodies(n: Nodes, g: Groups, batch: Any) -> bool:
+def solve_with_bodies(n: Nodes, g: Groups, batch: Any, dt: float) -> bool:
     """Returns whether all have settled."""
     poses, settled = g.poses, True
     for lane in range(batch.size):
@@ -79,6 +89,9 @@ def solve_with_bodies(n: Nodes, g: Groups, batch: Any) -> bool:
             new, change = coulomb(old, motion, normal, batch.needed[lane], masses[0], masses[1], batch.friction[lane])
             _give(n, g, batch, lane, new - old)
             put(batch.push, lane, new)
-            settled &= change * batch.mobility[lane] < SETTLED * batch.gap[lane]
+            if are_solids(batch):
+                settled &= dot(new - old, new - old) * batch.mobility[lane] ** 2 < (STILL * dt) ** 2
+            else:
+                settled &= change * batch.mobility[lane] < SETTLED * batch.gap[lane]
             batch.is_pressed = 1
     return settled

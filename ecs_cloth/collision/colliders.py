@@ -13,15 +13,18 @@ from ..components.bodies import RigidBody
 from ..components.colliders import Collider, PlaneCollider, RoundCollider, Skeleton
 from ..components.materials import Drag
 from ..components.motion import NO_TURN
-from ..components.solids import BoxCollider
 from ..components.storage import ClothStorage
 from ..core.entities import Entities
-from ..core.jobs import Job
+from ..core.jobs import Job, StepLimit
 from ..geometry.rotation import matrix_of, vector_of
 from ..kernels.arguments import packed
 from .poses import Poses, fly, land, place_nodes
 
 RIGID_STEP = 1 / 2000  # s, the longest cycle for a rigid body; keeps a second's free fall within 0.05%
+
+
+def free_fall() -> StepLimit:
+    return StepLimit("the accuracy of free fall", "No cycle is longer, so only fewer particles or bodies would help")
 
 
 class Solid(NamedTuple):
@@ -129,10 +132,12 @@ class Colliders:
             self._storage.changed()
         self.impulse = np.zeros((3, len(self.solids)))  # N s, received in this frame
         self._speeds = [self._take(solid) for solid in self.solids]
+        self._weigh(self.solids)
 
     def flights(self, gravity: Floats) -> list[Job]:
         """What moves each rigid body freely through a cycle."""
-        return [Job(fly, (*job.arguments, gravity), (entity,), RIGID_STEP) for entity, job in self.landings.items()]
+        jobs = self.landings.values()
+        return [Job(fly, (*job.arguments, gravity), job.entities, RIGID_STEP, explain=free_fall) for job in jobs]
 
     def catch_up(self) -> None:
         """Before the substeps: follow any collider that has been moved since `begin`. Pushes are kept."""
@@ -145,6 +150,7 @@ class Colliders:
             ):
                 solid.end[:], pushed = nodes, (arrays.velocity[:, k].copy(), arrays.momentum[:, k].copy())
                 self._take(solid)
+                self._weigh([solid])
                 arrays.velocity[:, k], arrays.momentum[:, k] = pushed
 
     def end(self) -> None:
@@ -178,18 +184,23 @@ class Colliders:
             arrays.radius[:, k] = state.last_radius or collider.radius, collider.radius
         if body is None:
             return None
-        assert isinstance(collider, RoundCollider | BoxCollider)
-        inertia, drag = body.mass * collider.get_inertia(), state.companion(Drag)
-        arrays.inverse_mass[k], arrays.inverse_inertia[:, :, k] = 1 / body.mass, np.linalg.inv(inertia)
-        arrays.most_inverse_inertia[k], arrays.drag[k] = 1 / np.linalg.eigvalsh(inertia)[0], drag.rate if drag else 0.0
+        drag = state.companion(Drag)
+        arrays.inverse_mass[k], arrays.drag[k] = 1 / body.mass, drag.rate if drag else 0.0
         arrays.origin[:, k] = arrays.center[:, k] = collider.get_pivot()
-        arrays.velocity[:, k], arrays.momentum[:, k], arrays.axes[:, :, k] = (
-            body.velocity,
-            inertia @ body.angular_velocity,
-            NO_TURN,
-        )
-        arrays.flight[k] = arrays.shift[:, k] = arrays.twist[:, k] = arrays.moment[:, k] = 0.0
+        arrays.velocity[:, k] = body.velocity
         return np.array([body.velocity, body.angular_velocity])
+
+    def _weigh(self, solids: list[Solid]) -> None:
+        """The rest of `_take` for rigid bodies, all at once."""
+        bodies: list[Any] = [solid for solid in solids if solid.body is not None]
+        if bodies:
+            arrays, own = self.arrays, [solid.number for solid in bodies]
+            inertias = np.array([solid.body.mass * solid.collider.get_inertia() for solid in bodies])
+            arrays.inverse_inertia[:, :, own] = np.linalg.inv(inertias).transpose(1, 2, 0)
+            arrays.most_inverse_inertia[own] = 1 / np.linalg.eigvalsh(inertias)[:, 0]
+            arrays.momentum[:, own] = np.einsum("kij,kj->ik", inertias, [s.body.angular_velocity for s in bodies])
+            arrays.axes[:, :, own] = NO_TURN[:, :, None]
+            arrays.flight[own] = arrays.shift[:, own] = arrays.twist[:, own] = arrays.moment[:, own] = 0.0
 
     def _give_back(self, solid: Solid, body: RigidBody) -> None:
         arrays, k = self.arrays, solid.number

@@ -10,14 +10,14 @@ from ..components.colliders import RoundCollider
 from ..components.links import Link
 from ..components.solids import BoxCollider
 from ..components.storage import ClothStorage
-from ..core.jobs import Cycle, Job
+from ..core.jobs import Cycle, Job, StepLimit
 from ..geometry import topology
 from ..kernels.arguments import packed
 from ..kernels.memory import aligned, padded, padded_copy, padded_points, whole_lanes
 from ..kernels.simd_types import WIDTH
 from .batches import BATCH, CLASSES, OPEN, Contacts, WarmStart
 from .broad_phase import CHUNK, SINKING, Pairs
-from .colliders import RIGID_STEP, Colliders, Solid
+from .colliders import RIGID_STEP, Colliders, Solid, free_fall
 from .contact_cycle import DONE, TALLY, Search, Touch, find_contacts, resolve_contacts
 from .forecast import FINE, TIERS, Forecasts
 from .islands import ContactIsland, half_thickness
@@ -31,6 +31,7 @@ MARGINS, HORIZONS, LONGEST = (0.2, 0.07, 0.02), (4.0, 1.0, 0.25), (np.inf, np.in
 WARY_MARGINS = (0.2, 0.1, 0.04)  # where a contact that is noticed late would jolt: a rigid body's, or a whole frame's
 MOST_CYCLES = 5000  # that speed alone can ask of a frame
 SWEEPS, SWEEPS_ONCE_A_FRAME = 2, 12  # one long step has to get it right by itself
+SWEEPS_A_RATIO, GREATEST_RATIO = 20, 300  # of two bodies' masses: a blow needs so many to pass through the lighter
 # A pair takes up to 400 bytes. Crumpled cloth has tens for each node; a tangle has as many as there are nodes.
 MAX_PAIRS, PAIRS_A_NODE, PAIRS_ANYWAY = 20_000_000, 1000, 1_000_000
 NODES_A_PART, MOST_PARTS = 300, 16
@@ -100,6 +101,7 @@ class Contact:
         entities = [member.run_state.entity for member, moved in zip(layout.members, moves, strict=True) if moved]
         work, workers = WORK * (WIDTH * len(rows) + len(island.solids)), len(self._search.pairs.counts) // 2
         self.find = Job(find_contacts, (), entities, resume=self._resume, work=work, workers=workers)
+        self.find.explain = self._explain
         self.resolve = Job(resolve_contacts, (), entities, work=0)
         self._make_batches(64)
 
@@ -110,6 +112,9 @@ class Contact:
         self._tally[:], self._groups.impulse[:] = 0, 0.0
         self._tally["batches"], self._tally["torn"], self._tally["tier"] = -1, -1, DONE
         self._recall(warm)
+        if self._has_bodies:
+            inverses = self._colliders.arrays.inverse_mass[self._groups.body[self._groups.body >= 0]]
+            self._tally["most_sweeps"] = SWEEPS_A_RATIO * min(inverses.max() / inverses.min(), GREATEST_RATIO)
         self._groups.is_still[len(island.cloths) :] = self._colliders.is_still[[s.number for s in island.solids]]
         self.find.max_dt = min(RIGID_STEP, dt / min(max(island.cycles, 1), MOST_CYCLES))
 
@@ -154,6 +159,12 @@ class Contact:
         rules = 0.0 if wary else SINKING, self._most // parts
         pairs = Pairs._make([*_lists(parts, 4 * CHUNK), *space, asked, *by_node, *rules])
         return Search(forecasts, tree, pairs, Tears(damage, spans, slots, needs, tree.pad[slots]))
+
+    def _explain(self) -> StepLimit:
+        if self.find.max_dt >= RIGID_STEP:
+            return free_fall()
+        cause = "the speed of it or of what it meets, since nothing may jump its thickness in a cycle"
+        return StepLimit(cause, "Slower motion, or a thicker or coarser cloth, would help")
 
     def _remembered(self) -> WarmStart:
         return WarmStart._make(values[..., : self._tally["remembered"][0]].copy() for values in self._contacts.warm)

@@ -12,9 +12,9 @@ from ..kernels.simd_types import WIDTH
 from ..kernels.team import share
 from . import forecast
 from .batches import Contacts, fill, list_touched, pass_on, remember
-from .body_contact import solve_with_bodies, start_with_bodies, take_spins
+from .body_contact import are_solids, solve_with_bodies, start_with_bodies, take_spins
 from .broad_phase import NEEDED, Pairs, draw_up
-from .contact_solver import FIRM, YIELDING, give, look, solve
+from .contact_solver import FIRM, RIGID, YIELDING, give, look, solve
 from .forecast import FINE, TIERS, Forecasts
 from .nodes import Groups, Nodes, place_colliders, read, write
 from .tears import Tears, count_torn, drop_torn
@@ -32,6 +32,7 @@ TALLY = np.dtype(
         ("batches", np.int64),  # -1 while what they knew is in the warm start
         *((name, np.int64) for name in ("remembered", "touched", "torn")),
         ("trouble", np.int64),  # the pairs that a part needs room for; 0 if batches do; or -1, less a wild node
+        ("most_sweeps", np.int64),  # between solids
         ("dt", np.float64),  # s, that the forecasts and pushes are for; 0 if there are none
     ]
 )
@@ -148,7 +149,7 @@ def find_contacts(cycle: Any, p: Particles, touch: Touch, search: Search, bodies
         if bodies is not None and batch.is_rigid:
             take_spins(n, g, batch)
         afresh = renews or cycle.is_first or batch.is_rigid != 0  # a Python system may have changed masses or pins
-        look(n, batch, afresh, FIRM if bodies is None else YIELDING, cycle.dt)
+        look(n, batch, afresh, FIRM if bodies is None else RIGID if are_solids(batch) else YIELDING, cycle.dt)
         if bodies is not None and batch.is_rigid:
             start_with_bodies(n, g, batch)
         elif batch.is_pressed:
@@ -166,14 +167,19 @@ def resolve_contacts(cycle: Any, p: Particles, touch: Touch, bodies: bool | None
     batches, touched = c.batches[: max(tally.batches, 0)], c.touched[: tally.touched]
     for eight in touched:
         read(n, p, eight, False)
-    for sweep in range(MOST_SWEEPS):
-        settled = sweep + 1 >= touch.sweeps
+    cloth_is_done = False  # then only solids sweep on, as a stack of them takes far longer
+    for sweep in range(max(MOST_SWEEPS, tally.most_sweeps)):
+        settled = solids_settled = sweep + 1 >= touch.sweeps
         for batch in batches:
             if bodies is not None and batch.is_rigid:
-                settled &= solve_with_bodies(n, touch.groups, batch)
-            elif sweep or batch.is_pressed:
+                if are_solids(batch) or not cloth_is_done:
+                    own = solve_with_bodies(n, touch.groups, batch, cycle.dt)
+                    settled &= own or are_solids(batch)
+                    solids_settled &= own or not are_solids(batch)
+            elif (sweep or batch.is_pressed) and not cloth_is_done:
                 settled &= solve(n, batch)
-        if settled:
+        cloth_is_done = settled or sweep + 1 >= MOST_SWEEPS
+        if cloth_is_done and solids_settled:
             break
     for eight in touched:
         write(n, p, eight)

@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import Bools, Floats
+from ..checks import Bools, Floats, Ints
 from ..components.bodies import SelfCollision
 from ..components.cloth_state import ClothState
 from ..components.colliders import PlaneCollider, RoundCollider
 from ..components.storage import ClothStorage
 from ..geometry import topology
+from ..geometry.boxes import overlapping
 from ..kernels.arguments import ArgumentList
 from ..kernels.jit import kernel
 from ..kernels.motion import Hold
@@ -53,42 +54,47 @@ def find_islands(
 ) -> list[ContactIsland]:
     """`boxes` and `travel` are the cloths' `reaches`. One that steps once a frame meets no other, nor pushes."""
     cloths, solids = storage.cloths, [solid for solid in solids if solid.skeleton is not None]
-    count, meets_itself, cycling = len(cloths), storage.derived(_traits, storage)[1], ~storage.bodies["once_a_frame"]
+    count, meets_itself = len(cloths), np.flatnonzero(storage.derived(_traits, storage)[1])
     rigid, fall = np.array([solid.body is not None for solid in solids], bool), np.abs(gravity).max() * dt
     flights = [0.0 if s.body is None else 2 * dt * (np.abs(s.body.velocity).max() + fall) for s in solids]
-    travels = np.concatenate([travel, flights])
-    struck = np.concatenate([np.zeros(count), [2 * np.abs(_shift(solid)).max() for solid in solids]])
-    boxes = np.concatenate([boxes, np.reshape([_box(solid) for solid in solids], (-1, 2, 3))])
-    meets, movable = np.empty((len(boxes), len(boxes)), bool), np.concatenate([np.ones(count, bool), rigid])
-    if not (_within_reach(boxes, np.stack([travels, travels]), struck, movable, meets) or meets_itself.any()):
+    struck = np.concatenate([np.zeros(count), [0.0 if s.body else 2 * np.abs(_shift(s)).max() for s in solids]])
+    boxes = np.concatenate([boxes, np.reshape([swept_box(solid) for solid in solids], (-1, 2, 3))])
+    movable, travels = np.concatenate([np.ones(count, bool), rigid]), np.concatenate([travel, flights])
+    pairs = _within_reach(boxes, travels, struck, movable)
+    if not (len(pairs) or len(meets_itself)):
         return []
-    meets[:count, :count] &= cycling & cycling[:, None]
-    meets[count:, count:] &= rigid | rigid[:, None]
-    np.fill_diagonal(meets, np.concatenate([meets_itself, np.zeros_like(rigid)]))
-    for index, other in zip(*np.nonzero(meets[:count, count:]), strict=True):
-        meets[index, count + other] = meets[count + other, index] = _needs_faces(
-            cloths[index], solids[other], travel[index]
-        )
+    joins = np.concatenate([~storage.bodies["once_a_frame"], rigid])
+    meet = np.where(pairs[:, 1] < count, joins[pairs].all(axis=1), joins[pairs].any(axis=1))
+    for k in np.flatnonzero((pairs[:, 0] < count) & (pairs[:, 1] >= count)):
+        meet[k] = _needs_faces(cloths[pairs[k, 0]], solids[pairs[k, 1] - count], travel[pairs[k, 0]])
+    pairs = np.concatenate([pairs[meet], np.tile(meets_itself[:, None], 2)])
 
-    joins = np.concatenate([cycling, rigid])
-    labels = topology.lowest_connected(len(meets), np.argwhere(meets & joins & joins[:, None]))
+    labels = topology.lowest_connected(len(boxes), pairs[joins[pairs].all(axis=1)])
     labels = np.minimum(labels, count)  # bodies that meet no cloth all take the same cycles, and so share an island
-    islands = []
-    for label in np.unique(labels[active := movable & meets.any(axis=1)]):
-        own = active & (labels == label)
-        is_cycling = label == count or cycling[label]
-        chosen = np.flatnonzero(
-            own | (meets[own].any(axis=0) & (np.arange(len(meets)) >= count) & ~(movable & is_cycling))
-        )
-        pairs = (meets & (own | own[:, None]))[np.ix_(chosen, chosen)]
+    owners, islands = labels[np.where(movable[pairs[:, 0]], *pairs.T)], []
+    for label in np.unique(owners):
+        chosen, own = np.unique(pairs[owners == label], return_inverse=True)
         members = [cloths[k] for k in chosen if k < count], [solids[k - count] for k in chosen if k >= count]
-        if pairs.any():
-            cycles = (travels + struck)[chosen].max() / 2 / min(map(half_thickness, members[0]), default=np.inf)
-            islands.append(ContactIsland(*members, pairs[: len(members[0])], float(cycles)))
+        meets = np.zeros((len(members[0]), len(chosen)), bool)
+        for one, other in (own.T, own.T[::-1]):
+            meets[one[one < len(meets)], other[one < len(meets)]] = True
+        cycles = (travels + struck)[chosen].max() / 2 / min(map(half_thickness, members[0]), default=np.inf)
+        islands.append(ContactIsland(*members, meets, float(cycles)))
     return islands
 
 
-def _box(solid: Solid) -> Floats:
+def _within_reach(boxes: Floats, travel: Floats, struck: Floats, can_be_pushed: Bools) -> Ints:
+    """The pairs (k, 2). Whatever is struck may fly on as far as what struck it, and so reach something else."""
+    for _ in range(3):
+        pairs, further = overlapping(boxes + travel[:, None, None] * [[-1], [1]]), travel.copy()
+        np.maximum.at(further, pairs, np.maximum(travel, struck)[pairs[:, ::-1]] * can_be_pushed[pairs])
+        if not (further > 2 * travel).any():
+            break
+        travel = further
+    return pairs
+
+
+def swept_box(solid: Solid) -> Floats:
     """(2, 3): all that it sweeps or, as a rigid body, could turn through."""
     nodes = np.concatenate([solid.start, solid.end])
     pad = solid.collider.radius if isinstance(solid.collider, RoundCollider) else 0.0
@@ -130,31 +136,3 @@ def _measure(p: Particles, bodies: NDArray[Any], holds: ArgumentList[Hold], out:
             for axis in range(3):
                 way = abs(hold.targets[pin, axis] - p.position[axis, bodies[hold.body].start + particle])
                 out[hold.body, 7] = max(out[hold.body, 7], way)
-
-
-@kernel
-def _within_reach(boxes: Floats, travel: Floats, struck: Floats, can_be_pushed: Bools, meets: Bools) -> int:
-    """Fill `meets` (k, k) from `boxes` (k, 2, 3), and return how many pairs do. `travel` (2, k) has one row twice.
-
-    Whatever is struck may fly on as far as what struck it, and so reach something else.
-    """
-    own, further, pairs = travel[0], travel[1], 0
-    for _ in range(3):
-        pairs, again = 0, False
-        for a in range(len(boxes)):
-            for b in range(a, len(boxes)):
-                near, reach = True, own[a] + own[b]
-                for axis in range(3):
-                    near &= boxes[a, 0, axis] - reach <= boxes[b, 1, axis]
-                    near &= boxes[b, 0, axis] - reach <= boxes[a, 1, axis]
-                meets[a, b] = meets[b, a] = near
-                if near:
-                    pairs += a != b
-                    further[a] = max(further[a], max(own[b], struck[b]) * can_be_pushed[a])
-                    further[b] = max(further[b], max(own[a], struck[a]) * can_be_pushed[b])
-        for a in range(len(boxes)):
-            again |= further[a] > 2 * own[a]
-            own[a] = further[a]
-        if not again:
-            break
-    return pairs

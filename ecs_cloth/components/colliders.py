@@ -145,6 +145,9 @@ class SphereCollider(RoundCollider):
     def place_about(self, pivot: Floats, turn: Floats) -> None:
         self.center[:] = pivot
 
+    def get_inertia(self) -> Floats:
+        return NO_TURN * (0.4 * self.radius**2)
+
 
 @dataclass(eq=False)
 class CapsuleCollider(RoundCollider):

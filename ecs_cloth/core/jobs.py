@@ -49,6 +49,15 @@ _CYCLES = list_type(
 )
 
 
+class StepLimit(NamedTuple):
+    """What keeps a step short, for `world.profile()`."""
+
+    cause: str  # as in "the stretch stiffness of its yarns"
+    remedy: str
+    entity: int | None = None  # by default the job's first
+    triangle: int | None = None  # a row of its `cloth.faces` as it was made
+
+
 @dataclass(eq=False)
 class Job:
     """A call of `kernel(cycle, *arguments)` in each cycle. The entities that it changes share an island."""
@@ -64,6 +73,7 @@ class Job:
     work: float | None = None  # edge updates in a cycle, roughly; by default one for each edge of its cloths
     workers: int = 1  # threads that the kernel can `share` its work with, its own among them
     every_pass: bool = True  # false for a force, which a second pass would apply again
+    explain: Callable[[], StepLimit] | None = None  # why `max_dt` is no longer
     _packed: tuple[Any, int, Any] = field(default=(None, 0, 0), repr=False)
 
     def addresses(self) -> tuple[int, int]:

@@ -10,7 +10,7 @@ from ..components.base import Bound
 from ..components.checked import Checked, Drawing, RunState, Shaped, StateOf, floats, stored
 from ..components.cloth_state import BoundState, ClothState
 from ..components.materials import Material
-from ..core.jobs import CompiledSystem, Cycle, Job
+from ..core.jobs import CompiledSystem, Cycle, Job, StepLimit
 from ..core.schedule import MAX_SUBSTEPS
 from ..core.store import Store
 from ..core.threads import run_tasks
@@ -40,6 +40,7 @@ __all__ = [
     "Shaped",
     "Solver",
     "StateOf",
+    "StepLimit",
     "Store",
     "Vector",
     "WildInput",

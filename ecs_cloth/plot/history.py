@@ -15,7 +15,7 @@ from ..world import state_of
 from .common import Source, check_source, literal, prepare_axes
 
 _PEAKS = ("peak_strain", "peak_strain_before_tear")
-_STRAINS = (*_PEAKS, "mean_strain", "threshold")
+_STRAINS = (*_PEAKS, "mean_strain", "threshold", "extra_strain")
 _UNITS = {"kinetic_energy": " (J)", "elastic_energy": " (J)", "pin_force": " (N)", "peak_speed": " (m/s)"}
 _UNITS |= dict.fromkeys(("mass", "poured", "drained", "absorbed", "sediment", "sediment_out", "cut", "fill"), " (kg)")
 _UNITS |= {"tear_energy": " (J)", "tear_length": " (m)"}

@@ -16,7 +16,7 @@ from ..errors import WildInput
 from ..kernels import motion
 from ..kernels.rows import Substep
 from ..kernels.strain import NO_STRAIN
-from .effort import warn_if_seldom, warn_if_slow
+from .effort import step_limit, warn_if_overruled, warn_if_seldom, warn_if_slow
 from .plan import SchedulePlan
 from .state import WorldState
 
@@ -73,6 +73,7 @@ def _run_substeps(world: World, state: WorldState, plan: SchedulePlan) -> None:
     islands.survey(world, plan)
     (total, asker), state.passes = _count_substeps(world, state, plan), _count_passes(world, plan)
     warn_if_slow(state, total, asker)
+    warn_if_overruled(state, total, asker)
     held, number = storage.p.force.copy() if total > 1 and storage.p.force.any() else None, 0
     while number < total:
         state.substep = substep = Substep(dt / total, dt, number, total)
@@ -97,6 +98,8 @@ def _run_substeps(world: World, state: WorldState, plan: SchedulePlan) -> None:
     if state.profile is not None:
         state.profile.substeps += total
         state.profile.cycles += total * cycles_in(dt / total, islands.shortest) * (islands.shortest < math.inf)
+        if state.profile.is_heaviest(total + islands.work_a_second * dt):
+            state.profile.limit = step_limit(state, total, asker)
 
 
 def _run_cycles(world: World, state: WorldState, plan: SchedulePlan, substep: Substep) -> None:

@@ -55,6 +55,7 @@ class WorldState:
         self.start: Any = None  # the snapshot that `reset` restores
         self.profile: Profile | None = None
         self.warned_of = 0.0  # s: the longest frame
+        self.warned_of_substeps: int | None = None  # the setting
         self.warned_about: set[int] = set()  # the cloths that a constraint moves too seldom
         self.is_whole = True  # false from a frame's start until all that follows it is done
         self._begin_afresh()

@@ -187,7 +187,7 @@ class World(Measures):
             self._interrupts.watch(self, step_all, count)
 
     def profile(self, frames: int | None = None, seconds: float | None = None) -> Profile:
-        """Step as `run` does, by default for 60 frames, and return the time in each system and the substeps taken.
+        """Step as `run` does, by default for 60 frames, and return the time in each system and what set the step.
 
         The first frame of a process also loads or compiles kernels, so step once before.
         """

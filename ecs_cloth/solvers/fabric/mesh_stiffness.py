@@ -115,9 +115,10 @@ class MeshModel(Model):
         fastest_bend, soft_bend = self._tune_hinges(fabric.bend, rest, mobility, fastest, limits)
         gain = modulus_of(fabric) / length**2 * edge_softness
         self._sound = Sound(membranes.stiffness.copy(), self._hinges.coupling.copy(), mesh.areas, shared, scale, gain)
-        return Tuning(
-            Shell(membranes, edges, self._hinges, *self._space), fastest, fastest_bend, edge_headroom, soft_bend < 1
-        )
+        shell = Shell(membranes, edges, self._hinges, *self._space)
+        worst = int((np.einsum("iif->if", laplacian) * (corners == bound.argmax())).sum(axis=0).argmax())
+        usual = float(np.median(bound[bound > 0])) if bound.any() else 0.0
+        return Tuning(shell, fastest, fastest_bend, edge_headroom, soft_bend < 1, triangle=worst, usual=usual)
 
     def follow_damage(self, cloth: ClothState, tuning: Tuning, state: SolverState, is_sound: bool) -> MeshDamage:
         edges, faces = cloth.damage(), cloth.face_damage

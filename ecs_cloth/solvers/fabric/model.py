@@ -28,6 +28,8 @@ class Tuning(NamedTuple):
     headroom: Floats | float  # by edge: the limit over its squared frequency; below 1, it was softened so much
     bending_capped: bool
     shearing: float = 0.0  # 1/s², the part of `stretching` that `extra_strain` does not soften
+    triangle: int | None = None  # of a mesh: the one that sets `stretching`
+    usual: float = 0.0  # 1/s², what that would be if a mesh's other triangles set it
 
 
 class Model:

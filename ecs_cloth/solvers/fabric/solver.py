@@ -9,13 +9,13 @@ import numpy as np
 
 from ... import checks
 from ...checks import Floats
-from ...collision.colliders import no_poses
+from ...collision.colliders import free_fall, no_poses
 from ...collision.smooth import Smooth, push_out
 from ...components.checked import check_form, floats
 from ...components.cloth import Cloth
 from ...components.fabric import Fabric
 from ...components.tearing import Tearing, lowest_threshold
-from ...core.jobs import Job
+from ...core.jobs import Job, StepLimit
 from ...core.schedule import World
 from ...errors import AccuracyWarning, warn
 from ...geometry import topology
@@ -28,6 +28,7 @@ from ...kernels.motion import integrate
 from ..base import Solver, solves
 from ..change_detection import Inputs, inputs_of
 from .cycle import Pace, Slivers, false_strain, relax_grid
+from .explanation import explain
 from .fused import by_row, run_grid
 from .grid_stiffness import GridModel
 from .laws import SHORTEST_REST, Give, SolverState
@@ -87,16 +88,16 @@ class FabricSolver(Solver):
         cloth = self.cloth.run_state
         self._place, self._fused = (cloth.stores.p, cloth.body()), None
         work = len(cloth.shape.edges) * self.model.edge_work
-        self._job = Job(
-            self.model.kernels[0],
-            (),
-            (cloth.entity,),
-            work=work,
-            workers=self.model.workers * (not isinstance(self.model, GridModel)) or 1,
-            every_pass=False,
-        )
+        workers = self.model.workers if isinstance(self.model, MeshModel) else 1  # a grid is shared only when fused
+        self._job = Job(self.model.kernels[0], (), (cloth.entity,), work=work, workers=workers, every_pass=False)
+        self._job.explain = self._explain
         self._energy = Job(self.model.kernels[1], (), (cloth.entity,))
-        self._softness.limit(self._allowed, self._threshold(world))
+        self._softness.limit(self._allowed, threshold := self._threshold(world))
+        if 0 < threshold < 4 * self.extra_strain and self._allowed:
+            self.warn(
+                f"was given a threshold of {threshold:g} while extra_strain had added {self.extra_strain:.2g}, and may "
+                "tear early. Set the threshold before it is loaded, or set extra_strain to 0 and let it settle first"
+            )
         self._fill_in()
         self._check_spacing()
         return self._job
@@ -208,6 +209,11 @@ class FabricSolver(Solver):
         stretching = share * tuning.stretching + (1 - share) * tuning.shearing
         stiffening = 1 + 2 * self._pace.damping  # a dashpot is rigid at these speeds
         return 1 / max(math.sqrt((stretching * stiffening + tuning.bending) / STABLE), MIN_CYCLE_RATE)
+
+    def _explain(self) -> StepLimit:
+        if self._job.max_dt >= 1 / MIN_CYCLE_RATE:
+            return free_fall()
+        return explain(self.cloth, self._tuning, self._softness)
 
     def _threshold(self, world: World) -> float:
         """The lowest strain at which an edge may fail; 0 while one is part way."""

@@ -1,0 +1,133 @@
+"""What the shortcuts cost in accuracy: `extra_strain`, and the mass that slivers borrow."""
+
+import numpy as np
+
+import ecs_cloth as ec
+
+from .common import DENSITY, G, Result, irregular_cloth, scene
+from .crossings import crossings, merged
+
+STRETCH = 5000
+MOTIONS = ("hang", "swing", "drape")
+CUBE = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
+
+
+def _start(motion, mesh, n, extra_strain):
+    """A square metre. Returns its world, itself, and what holds it up."""
+    v = (0, 0, -1) if motion == "hang" else (0, 1, 0)
+    cloth = irregular_cloth(n, n, 1, 1, v=v) if mesh else ec.Cloth.grid(n, n, v=v)
+    world, entity = scene(cloth, ec.Fabric(DENSITY, STRETCH), extra_strain=extra_strain)
+    if motion == "drape":
+        world.add_component(entity, ec.SelfCollision())
+        world.create_entity(holder := ec.BoxCollider((0.51, 0.48, -0.4), (0.5, 0.5, 0.5), friction=1))
+    else:
+        world.add_component(entity, holder := ec.Pins(np.arange(n)))
+    return world, cloth, holder
+
+
+def _added(cloth, twin):
+    """The most that an edge is above the strain at which `twin`, which is never softened, would have its tension."""
+    twin.positions[:] = cloth.positions
+    taut = (cloth.strains > 0) & (twin.tensions > 0)
+    share = np.maximum(cloth.tensions[taut], 0) / twin.tensions[taut]
+    return float((cloth.strains[taut] * (1 - share)).max(initial=0))
+
+
+def _settle(world):
+    world.add_component(1, ec.Drag(6))
+    world.run(seconds=4)
+
+
+def softened(motion, mesh, amounts=(0.002, 0.01, 0.05), n=32, seconds=1.5):
+    """For each amount: free motion, and then rest under a drag."""
+    true_world, true, _ = _start(motion, mesh, n, 0.0)
+    true_world.run(seconds=seconds)
+    _settle(true_world)
+    twin, runs = _start(motion, mesh, n, 0.0)[1], []
+    for amount in amounts:
+        world, cloth, holder = _start(motion, mesh, n, amount)
+        name, added, crossed = f"{motion}, {'mesh' if mesh else 'grid'}, {amount:g}", [], 0
+        for _ in range(round(seconds / world.dt)):
+            world.step()
+            added.append(_added(cloth, twin))
+            if motion == "drape":
+                box = holder.get_nodes(), CUBE[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+                crossed = max(crossed, crossings(*merged((cloth.positions, cloth.faces), box)))
+        unreported = (added - world.history()["extra_strain"][-len(added) :]).max()
+        _settle(world)
+        # Two drapes fold differently, so their edges cannot be compared one by one.
+        above = cloth.strains.max() - true.strains.max() if motion == "drape" else (cloth.strains - true.strains).max()
+        runs.append(
+            [
+                Result(f"strain added, as a share of that allowed: {name}", max(added) / amount, None, 1),
+                Result(f"the same, beyond what the history says: {name}", unreported / amount, None, 0.05),
+                Result(f"the same at rest, against a run with none: {name}", above / amount, None, 1),
+                Result(f"weight (N): {name}", -holder.force[2], DENSITY * G, 0.01),
+                Result(f"most crossings in a frame: {name}", crossed, None, 0),
+            ]
+        )
+    return runs
+
+
+def sudden_load(mesh, amount, times=100, n=12):
+    """A hanging sheet has softened under its own weight, when gravity grows manyfold at once."""
+    (world, cloth, _), (true_world, true, _) = (_start("hang", mesh, n, own) for own in (amount, 0.0))
+    twin, added = _start("hang", mesh, n, 0.0)[1], []
+    for own in (world, true_world):
+        own.run(seconds=0.5)
+        own.gravity = (0, 0, -G * times)
+    for _ in range(30):
+        world.step()
+        added.append(_added(cloth, twin))
+    _settle(world)
+    _settle(true_world)
+    name = f"{'mesh' if mesh else 'grid'}, {amount:g}"
+    return [
+        Result(f"strain added, as a share of that allowed: {name}", max(added) / amount, None, 1 + 1e-9),
+        Result(f"the same at rest: {name}", (cloth.strains - true.strains).max() / amount, None, 1),
+    ]
+
+
+def _by_area(cloth):
+    """The masses that a third of each triangle would give."""
+    a, b, c = cloth.positions[cloth.faces.T]
+    thirds = np.linalg.norm(np.cross(b - a, c - a), axis=1) / 6
+    return cloth.masses.sum() * np.bincount(cloth.faces.ravel(), np.repeat(thirds, 3)) / (3 * thirds.sum())
+
+
+def slivers(make, name, seconds=3):
+    """Hung by its highest twentieth, against the same with no mass borrowed and nothing softened.
+
+    It settles with gravity tilted by a tenth of a radian, and swings when that is put right.
+    """
+    found = []
+    for plain in (False, True):
+        cloth = make()
+        heights = cloth.positions[:, 2]
+        pins = ec.Pins(np.flatnonzero(heights >= heights.max() - np.ptp(heights) / 20))
+        world, entity = scene(cloth, pins, ec.Drag(10), gravity=(0, G / 10, -G), tolerance=1e-7 if plain else 0.002)
+        masses = _by_area(cloth)
+        if plain:
+            cloth.masses = masses
+        else:
+            assert np.abs(cloth.masses / masses - 1).max() > 0.1, "it has no slivers"
+        world.run(seconds=seconds)
+        strains, path = cloth.strains.copy(), []
+        world.remove_component(entity, ec.Drag)
+        world.gravity = (0, 0, -G)
+        for _ in range(150):
+            world.step()
+            path.append(masses @ cloth.velocities[:, 1])
+        found.append((strains, _period(np.array(path)) * world.dt))
+    (ours, period), (theirs, exact) = found
+    return [
+        Result(f"peak strain, {name}", ours.max(), theirs.max(), 0.01),
+        Result(f"mean tensile strain, {name}", np.maximum(ours, 0).mean(), np.maximum(theirs, 0).mean(), 0.01),
+        Result(f"period (s), {name}", period, exact, 0.02),
+    ]
+
+
+def _period(speeds):
+    """In frames: from rest until it has turned round twice. Each speed is that at a frame's end."""
+    k = np.flatnonzero(np.diff(np.sign(speeds)))[1]
+    return k + 1 + speeds[k] / (speeds[k] - speeds[k + 1])
