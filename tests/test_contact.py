@@ -307,3 +307,19 @@ def test_ten_times_the_bodies_take_no_more_than_ten_times_the_python():
         return len(seen)
 
     assert calls(100) <= 10 * calls(10)
+
+
+@pytest.mark.parametrize("kind", ["box", "ball"])
+def test_a_body_that_is_squeezed_stays_put_and_drops_when_it_is_let_go(kind):
+    world, reach = ec.World(gravity=(0, 0, 0)), 0.2002 if kind == "box" else 0.198
+    shape = ec.BoxCollider((0, 0, 0), (0.2, 0.2, 0.2)) if kind == "box" else ec.SphereCollider((0, 0, 0), 0.1)
+    world.create_entity(shape, body := ec.RigidBody())
+    for side in (-1, 1):
+        path = [(time, (side * x, 0, 0)) for time, x in ((0, 0.22), (0.3, reach), (2, reach), (2.1, 0.3))]
+        world.create_entity(ec.BoxCollider(path[0][1], (0.2, 0.3, 0.3)), ec.Motion(path))
+    world.run(seconds=1)
+    world.gravity, start = (0, 0, -G), shape.center.copy()
+    world.run(seconds=1)
+    assert shape.center == pytest.approx(start, abs=1e-4)
+    world.run(seconds=0.5)
+    assert body.velocity == pytest.approx((0, 0, -G / 2), abs=0.1)

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..kernels.jit import inline
 from ..kernels.memory import add, get, get_point, put, put_point
-from ..kernels.simd import Vector, cross, dot
+from ..kernels.simd import Vector, cross, dot, norm
 from .contact_solver import SETTLED, coulomb
 from .nodes import Groups, Nodes
 from .poses import turned_by
@@ -49,8 +49,8 @@ def take_spins(n: Nodes, g: Groups, batch: Any) -> None:
 
 
 @inline
-def start_with_bodies(n: Nodes, g: Groups, batch: Any) -> None:
-    """After `look`: add the bodies' own mobility, and apply the pushes."""
+def start_with_bodies(n: Nodes, g: Groups, batch: Any, greatest: float) -> None:
+    """After `look`: add the bodies' own mobility, and apply the pushes; between solids, up to the `greatest`."""
     poses = g.poses
     for lane in range(batch.size):
         groups, normal = _groups(n, batch, lane), get(batch.normal, lane)
@@ -68,6 +68,10 @@ def start_with_bodies(n: Nodes, g: Groups, batch: Any) -> None:
         batch.mass[lane], batch.sliding_mass[lane] = acts / batch.mobility[lane], acts / sliding
         put(batch.point, lane, point)
         if batch.is_pressed >> lane & 1:
+            push = get(batch.push, lane)
+            if are_solids(batch) and norm(push) > 0.5 * greatest:  # a pinch that tried to open would walk
+                put(batch.push, lane, push * min(greatest / norm(push), 1.0))
+                batch.needed[lane] = min(batch.needed[lane], 0.0)
             _give(n, g, batch, lane, get(batch.push, lane))
 
 

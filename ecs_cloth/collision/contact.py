@@ -32,6 +32,7 @@ WARY_MARGINS = (0.2, 0.1, 0.04)  # where a contact that is noticed late would jo
 MOST_CYCLES = 5000  # that speed alone can ask of a frame
 SWEEPS, SWEEPS_ONCE_A_FRAME = 2, 12  # one long step has to get it right by itself
 SWEEPS_A_RATIO, GREATEST_RATIO = 20, 300  # of two bodies' masses: a blow needs so many to pass through the lighter
+STEADY = 30.0  # m/s², times all the bodies' mass: a greater force is a blow or a pinch, and must not build up
 # A pair takes up to 400 bytes. Crumpled cloth has tens for each node; a tangle has as many as there are nodes.
 MAX_PAIRS, PAIRS_A_NODE, PAIRS_ANYWAY = 20_000_000, 1000, 1_000_000
 NODES_A_PART, MOST_PARTS = 300, 16
@@ -115,6 +116,7 @@ class Contact:
         if self._has_bodies:
             inverses = self._colliders.arrays.inverse_mass[self._groups.body[self._groups.body >= 0]]
             self._tally["most_sweeps"] = SWEEPS_A_RATIO * min(inverses.max() / inverses.min(), GREATEST_RATIO)
+            self._tally["most_kept"] = STEADY * (1 / inverses).sum()
         self._groups.is_still[len(island.cloths) :] = self._colliders.is_still[[s.number for s in island.solids]]
         self.find.max_dt = min(RIGID_STEP, dt / min(max(island.cycles, 1), MOST_CYCLES))
 

@@ -33,6 +33,7 @@ TALLY = np.dtype(
         *((name, np.int64) for name in ("remembered", "touched", "torn")),
         ("trouble", np.int64),  # the pairs that a part needs room for; 0 if batches do; or -1, less a wild node
         ("most_sweeps", np.int64),  # between solids
+        ("most_kept", np.float64),  # N, from one cycle to the next, likewise
         ("dt", np.float64),  # s, that the forecasts and pushes are for; 0 if there are none
     ]
 )
@@ -151,7 +152,7 @@ def find_contacts(cycle: Any, p: Particles, touch: Touch, search: Search, bodies
         afresh = renews or cycle.is_first or batch.is_rigid != 0  # a Python system may have changed masses or pins
         look(n, batch, afresh, FIRM if bodies is None else RIGID if are_solids(batch) else YIELDING, cycle.dt)
         if bodies is not None and batch.is_rigid:
-            start_with_bodies(n, g, batch)
+            start_with_bodies(n, g, batch, tally.most_kept * cycle.dt**2)
         elif batch.is_pressed:
             give(n, batch, load(batch.push, 0))
     for eight in c.touched[: tally.touched]:

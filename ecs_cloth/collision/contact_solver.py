@@ -31,7 +31,7 @@ from .nodes import Nodes
 # stays finite. Where the sweeps cannot converge, as with light cloth under a heavy body or beside a pin, the force
 # oscillates unless it fades faster than the overlap feeds it.
 FIRM, YIELDING = 0.99, 0.97
-RIGID = 0.99999  # between solids, where what fades would be a heavy body creeping off a light one
+RIGID = 1.0  # between solids, where what fades would be a heavy body creeping off a light one
 RECOVERY = 0.01  # the share of an overlap that a cycle removes
 FASTEST_RECOVERY = 40.0  # skins a second; cloth that is laid within its skin must not leap off
 SETTLED = 0.02  # of its gap: a contact that a sweep moves by less is done
