@@ -164,7 +164,7 @@ def test_a_profile_names_other_causes_too():
 
 
 def test_a_job_of_ones_own_can_explain_its_step():
-    class Fussy(ec.CompiledSystem):
+    class Fussy(ext.CompiledSystem):
         priority = 450
 
         def jobs(self, world):

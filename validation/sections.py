@@ -145,6 +145,7 @@ def garments_section():
 def dress_section():
     worlds = []
     yield from each("Hung", garments.hung_garment(garments.DRESS, worlds))
+    yield from each("Slivers", shortcuts.reweighed(worlds[0], garments.DRESS))
     save(figures.scenes(worlds), OUT, "dress")
 
 

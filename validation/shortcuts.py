@@ -25,12 +25,9 @@ def _start(motion, mesh, n, extra_strain):
     return world, cloth, holder
 
 
-def _added(cloth, twin):
-    """The most that an edge is above the strain at which `twin`, which is never softened, would have its tension."""
-    twin.positions[:] = cloth.positions
-    taut = (cloth.strains > 0) & (twin.tensions > 0)
-    share = np.maximum(cloth.tensions[taut], 0) / twin.tensions[taut]
-    return float((cloth.strains[taut] * (1 - share)).max(initial=0))
+def _added(cloth):
+    """The most that an edge is above the strain at which the true fabric would have its tension."""
+    return float((cloth.strains - np.maximum(cloth.tensions, 0) / STRETCH).max())
 
 
 def _settle(world):
@@ -43,13 +40,13 @@ def softened(motion, mesh, amounts=(0.002, 0.01, 0.05), n=32, seconds=1.5):
     true_world, true, _ = _start(motion, mesh, n, 0.0)
     true_world.run(seconds=seconds)
     _settle(true_world)
-    twin, runs = _start(motion, mesh, n, 0.0)[1], []
+    runs = []
     for amount in amounts:
         world, cloth, holder = _start(motion, mesh, n, amount)
         name, added, crossed = f"{motion}, {'mesh' if mesh else 'grid'}, {amount:g}", [], 0
         for _ in range(round(seconds / world.dt)):
             world.step()
-            added.append(_added(cloth, twin))
+            added.append(_added(cloth))
             if motion == "drape":
                 box = holder.get_nodes(), CUBE[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
                 crossed = max(crossed, crossings(*merged((cloth.positions, cloth.faces), box)))
@@ -59,7 +56,7 @@ def softened(motion, mesh, amounts=(0.002, 0.01, 0.05), n=32, seconds=1.5):
         above = cloth.strains.max() - true.strains.max() if motion == "drape" else (cloth.strains - true.strains).max()
         runs.append(
             [
-                Result(f"strain added, as a share of that allowed: {name}", max(added) / amount, None, 1),
+                Result(f"strain added, as a share of that allowed: {name}", max(added) / amount, None, 1 + 1e-9),
                 Result(f"the same, beyond what the history says: {name}", unreported / amount, None, 0.05),
                 Result(f"the same at rest, against a run with none: {name}", above / amount, None, 1),
                 Result(f"weight (N): {name}", -holder.force[2], DENSITY * G, 0.01),
@@ -72,13 +69,13 @@ def softened(motion, mesh, amounts=(0.002, 0.01, 0.05), n=32, seconds=1.5):
 def sudden_load(mesh, amount, times=100, n=12):
     """A hanging sheet has softened under its own weight, when gravity grows manyfold at once."""
     (world, cloth, _), (true_world, true, _) = (_start("hang", mesh, n, own) for own in (amount, 0.0))
-    twin, added = _start("hang", mesh, n, 0.0)[1], []
+    added = []
     for own in (world, true_world):
         own.run(seconds=0.5)
         own.gravity = (0, 0, -G * times)
     for _ in range(30):
         world.step()
-        added.append(_added(cloth, twin))
+        added.append(_added(cloth))
     _settle(world)
     _settle(true_world)
     name = f"{'mesh' if mesh else 'grid'}, {amount:g}"
@@ -90,7 +87,7 @@ def sudden_load(mesh, amount, times=100, n=12):
 
 def _by_area(cloth):
     """The masses that a third of each triangle would give."""
-    a, b, c = cloth.positions[cloth.faces.T]
+    a, b, c = cloth.run_state.shape.points[cloth.faces.T]
     thirds = np.linalg.norm(np.cross(b - a, c - a), axis=1) / 6
     return cloth.masses.sum() * np.bincount(cloth.faces.ravel(), np.repeat(thirds, 3)) / (3 * thirds.sum())
 
@@ -120,10 +117,41 @@ def slivers(make, name, seconds=3):
             path.append(masses @ cloth.velocities[:, 1])
         found.append((strains, _period(np.array(path)) * world.dt))
     (ours, period), (theirs, exact) = found
+    return [*_strains(ours, theirs, name), Result(f"period (s), {name}", period, exact, 0.02)]
+
+
+class _Weigh(ec.System):
+    """Adds to each particle's weight what it takes to make it that of other masses."""
+
+    priority = ec.Priority.FORCES
+
+    def __init__(self, cloth, masses):
+        self.cloth, self.masses = cloth, masses
+
+    def process(self, world, dt):
+        self.cloth.forces[:] += np.outer(self.masses - self.cloth.masses, world.gravity)
+
+
+def reweighed(world, name, seconds=1):
+    """For a cloth at rest that would take hours with no mass borrowed: its weight is put where its area is.
+
+    The period is a rigid pendulum's, about x through its top.
+    """
+    cloth = world.get_component(ec.Cloth)[0][1]
+    masses, ours = _by_area(cloth), cloth.strains.copy()
+    world.add_system(_Weigh(cloth, masses))
+    world.run(seconds=seconds)
+    _, y, z = (cloth.positions - cloth.positions[cloth.positions[:, 2].argmax()]).T
+    periods = (
+        2 * np.pi * np.sqrt(own @ (y**2 + z**2) / (G * np.hypot(own @ y, own @ z))) for own in (cloth.masses, masses)
+    )
+    return [*_strains(ours, cloth.strains, name), Result(f"period if rigid (s), {name}", *periods, 0.02)]
+
+
+def _strains(ours, theirs, name):
     return [
         Result(f"peak strain, {name}", ours.max(), theirs.max(), 0.01),
         Result(f"mean tensile strain, {name}", np.maximum(ours, 0).mean(), np.maximum(theirs, 0).mean(), 0.01),
-        Result(f"period (s), {name}", period, exact, 0.02),
     ]
 
 

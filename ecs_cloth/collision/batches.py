@@ -26,7 +26,9 @@ BATCH = np.dtype(
         ("size", np.int64),
         ("second", np.int64),  # the corner at which each pair's second part starts: 1 or 2
         *((name, np.int64) for name in ("low", "high")),  # the corners that are cloth
-        *((name, np.int64) for name in ("is_rigid", "is_pressed", "spare", "unused")),
+        *((name, np.int64) for name in ("is_rigid", "is_pressed")),
+        ("is_round", np.int64),  # whether any is with a ball or a bar
+        ("padding", np.int64),  # to a cache line
         ("nodes", np.int32, (4, WIDTH)),
         ("weights", np.float64, (4, WIDTH)),  # of the closest points
         ("shares", np.float64, (4, WIDTH)),  # 1/kg: each weight over its node's mass
@@ -120,7 +122,7 @@ def _close(c: Contacts, kind: int, bit: int) -> None:
 @inline
 def _open(batch: Any, kind: int, nothing: int) -> None:
     second = 1 + kind % 2
-    batch.size, batch.second, batch.is_rigid = 0, second, kind >= RIGID
+    batch.size, batch.second, batch.is_rigid, batch.is_round = 0, second, kind >= RIGID, False
     batch.low, batch.high = 0 if kind & 2 else second, 4 if kind & 4 else second
     for k in range(4):
         for lane in range(WIDTH):
@@ -176,6 +178,7 @@ def fill(n: Nodes, g: Groups, tree: Tree, pairs: Pairs, c: Contacts, remembered:
                 put(batch.push, lane, get(c.warm.forces, known) * (dt * dt))
                 put(batch.normal, lane, get(c.warm.normals, known))
             batch.key[lane], batch.gap[lane] = key, pairs.sizes[TIERS, part, 0, pair]
+            batch.is_round |= max(g.radius[a] * (a >= cloths), g.radius[b] * (b >= cloths)) > 0.0
             batch.skin[lane] = min(g.radius[a], g.radius[b]) or batch.gap[lane]
             batch.friction[lane] = friction_between(g.friction[a], g.friction[b])
             batch.side[lane] = int(b >= cloths and g.body[b] < 0) - int(a >= cloths and g.body[a] < 0)

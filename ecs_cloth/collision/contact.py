@@ -95,7 +95,7 @@ class Contact:
         points = padded_points(count), padded_points(count), layout.points
         self._nodes = Nodes(*points, padded(count), layout.present, layout.group, rows, count - 1)
         by_group = np.zeros(len(number), bool), radius * 1.0, friction * 1.0, *np.zeros((2, 3, len(number)))
-        self._groups = Groups(colliders.arrays, layout.first, number, body, *by_group, island.meets.copy())
+        self._groups = Groups._make([colliders.arrays, layout.first, number, body, *by_group, island.meets.copy()])
         self._has_bodies, self._tally = True if body.max() >= 0 else None, np.zeros(1, TALLY)
         self._search = self._plan_search(island, moves, storage.e.damage)
 

@@ -86,6 +86,7 @@ def look(n: Nodes, batch: Any, afresh: bool, kept: float, dt: float) -> None:
     between += (corners[3] - corners[0]) * load(w[3], 0)
     distance = dot(between, load(batch.normal, 0))
     square = distance * distance
+    afresh |= batch.is_round != 0 and batch.is_pressed != 0  # on a curve, a normal that lags sets it chattering
     if afresh or bits(dot(between, between) - square > maximum(square, gap * gap) * STALE**2):
         distance = _describe(n, batch, corners, kept)
     fastest = (load(batch.skin, 0) - minimum(distance, 0.0) * 10.0) * (FASTEST_RECOVERY * dt)

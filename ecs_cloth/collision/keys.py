@@ -19,7 +19,7 @@ class Keys:
             own = group[corners[:, 0]]
             self._orders.append(np.lexsort((_along_curve(rest[corners].mean(axis=1), own), own)))
         self.ranks = [np.argsort(order) for order in self._orders]
-        sizes = np.bincount(group), *([len(own) for own in parts] for parts in (faces, edges))
+        sizes = [np.bincount(group).tolist(), *([len(own) for own in parts] for parts in (faces, edges))]
         self._firsts = [np.cumsum([0, *own]) for own in sizes]
         above = [1 << max(len(order) - 1, 1).bit_length() for order in self._orders]
         self.offsets = np.array([[0, above[1]], [len(group), above[2]]])  # by kind of pair, and side

@@ -59,7 +59,7 @@ class Layout:
         self.points[nodes, :3], self.present[nodes], self.group[nodes] = self.rest, present, group
         alone = np.flatnonzero(present)
         parts = [np.tile(alone[:, None], 3), np.concatenate(faces), np.concatenate(edges)[:, [0, 1, 1]]]
-        ranks = [alone, *self.keys.ranks[1:]]
+        ranks: list[Any] = [alone, *self.keys.ranks[1:]]
         self.tree, self.slots = grow([nodes[own] for own in parts], ranks, self.points[:, :3], self.group, len(cloths))
 
     def recipe(self) -> dict[str, Any] | None:

@@ -5,7 +5,7 @@ import numpy as np
 from ..checks import Floats, Ints, read_only
 from . import topology
 
-MOST_MOVED = 0.02  # of the mass
+MOST_MOVED = 0.08  # of the mass
 MOVED_A_VERTEX = 4e-5  # and no more than this for each, since a coarse mesh would move it far
 LEAST_LEVEL = 1.4  # of the median squared frequency, so that an even mesh is left alone
 MOST_ROUNDS, NEAR_ENOUGH = 400, 1.02

@@ -84,7 +84,7 @@ class JobTable:
         records["stop"], records["first"][1:] = stops, stops[:-1]
         for name in ("max_dt", "once_a_frame", "interleaved", "fused"):
             records[name] = [getattr(island, name) for island in islands]
-        calls = np.array([*map(self._row, self._calls)] or [(0,) * len(driver.CALL)], driver.CALL)
+        calls = np.array([*map(self._row, self._calls)], driver.CALL) if self._calls else np.zeros(1, driver.CALL)
         self._works = [
             island.work * (1 if island.interleaved else driver.cycles_in(dt, island.max_dt)) for island in islands
         ]

@@ -4,6 +4,7 @@ import math
 
 from ...components.cloth import Cloth
 from ...core.jobs import StepLimit
+from ...geometry.shape import MeshShape
 from .model import Tuning
 from .softness import SHARE_OF_THRESHOLD, Softness
 
@@ -24,7 +25,7 @@ def explain(cloth: Cloth, tuning: Tuning, softness: Softness) -> StepLimit:
         remedy = (
             f"{'A greater' if softness.allowed else 'Some'} extra_strain would let it be softer while its load is light"
         )
-    if tuning.triangle is None:
+    if tuning.triangle is None or not isinstance(shape, MeshShape):
         return StepLimit(f"its stretch stiffness, over a spacing of {shape.spacing:.2g} m", f"{remedy}; {coarser}")
     corners = shape.triangles[tuning.triangle]
     height = 2 * shape.areas[tuning.triangle] / shape.lengths[shape.triangle_edges[tuning.triangle]].max()

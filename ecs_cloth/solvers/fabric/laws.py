@@ -79,21 +79,26 @@ class Step(NamedTuple):
 
 
 @inline
-def softened(pull: Real, slackness: Real, holds: Real, hard: float, give: Give | None) -> Real:
-    """A `pull` over stiffness and length, where the rest length is `slackness` of that length and `holds` is not 0."""
-    if give is None:
-        return pull
+def _note(slackness: Real, holds: Real, give: Give) -> None:
     store(give.tautest, 0, minimum(load(give.tautest, 0), where(holds > 0.0, slackness, 1.0)))
-    return pull * give.soft + maximum(1.0 - slackness * give.knee, 0.0) * (hard * (1.0 - give.soft))
 
 
 @inline
-def softened_energy(energy: Real, length: Real, rest: Real, hard: float, give: Give | None) -> Real:
+def softened(pull: Real, slackness: Real, holds: Real, give: Give | None) -> Real:
+    """A `pull` over stiffness and length, where the rest length is `slackness` of that length and `holds` is not 0."""
+    if give is None:
+        return pull
+    _note(slackness, holds, give)
+    return pull * give.soft + maximum(1.0 - slackness * give.knee, 0.0) * (1.0 - give.soft)
+
+
+@inline
+def softened_energy(energy: Real, length: Real, rest: Real, give: Give | None) -> Real:
     """Over the stiffness."""
     if give is None:
         return energy
     beyond = maximum(length - rest * give.knee, 0.0)
-    return energy * give.soft + beyond * beyond * (0.5 * hard * (1.0 - give.soft))
+    return energy * give.soft + beyond * beyond * (0.5 * (1.0 - give.soft))
 
 
 @inline
@@ -123,15 +128,15 @@ def bar(span: Vector, rest: Real, stiffness: Real, dashpots: Real, step: Step) -
     viscous, dashpots = dashpot(length, dashpots, rest, step)
     stretch, buckled = length - rest, rest * (1.0 / (1.0 + BUCKLED))
     stored = where(length < buckled, BUCKLED * (buckled * rest - length * length), stretch * stretch)
-    pull = softened(maximum((stretch + viscous) * inverse, -BUCKLED), rest * inverse, stiffness, 1.0, step.give)
-    return span * (stiffness * pull), dashpots, stiffness * softened_energy(0.5 * stored, length, rest, 1.0, step.give)
+    pull = softened(maximum((stretch + viscous) * inverse, -BUCKLED), rest * inverse, stiffness, step.give)
+    return span * (stiffness * pull), dashpots, stiffness * softened_energy(0.5 * stored, length, rest, step.give)
 
 
 @inline
 def yarn_pull(per_length: Real, rest: Real, slack: Real, stiffness: Real, step: Step) -> Real:
     """`bar`'s force over its span, while its dashpot stands still. `slack` includes the dashpot's share."""
     pull = maximum(1.0 + step.viscous - slack * per_length, -BUCKLED)
-    return stiffness * softened(pull, rest * per_length, stiffness, 1.0, step.give)
+    return stiffness * softened(pull, rest * per_length, stiffness, step.give)
 
 
 class Cell(NamedTuple):
@@ -204,16 +209,22 @@ def straight_moment(turn: Vector, rate: Vector, stiffness: Real, retardation: fl
 
 
 @inline
-def _principal_stresses(major: Real, minor: Real, buckling: Real) -> tuple[Real, Real, Real]:
+def _tension_field(major: Real, minor: Real, buckling: Real) -> tuple[Real, Real, Real]:
     """Stresses and energy per unit modulus, from the principal strains: plane stress, with a floor.
 
     The floor is the relaxed energy of tension-field theory (Pipkin 1986), moved from zero to Euler's buckling load.
     """
+    second = maximum((minor + POISSON * major) * (1.0 / (1.0 - POISSON**2)), -buckling)
+    first = maximum(major + POISSON * second, -buckling)
+    return first, second, first * (major - 0.5 * first + POISSON * second) + second * (minor - 0.5 * second)
+
+
+@inline
+def _principal_stresses(major: Real, minor: Real, buckling: Real) -> tuple[Real, Real, Real]:
+    """`_tension_field`, with some stiffness left in wrinkles."""
+    first, second, relaxed = _tension_field(major, minor, buckling)
     taut_major = (major + POISSON * minor) * (1.0 / (1.0 - POISSON**2))
     taut_minor = (minor + POISSON * major) * (1.0 / (1.0 - POISSON**2))
-    second = maximum(taut_minor, -buckling)
-    first = maximum(major + POISSON * second, -buckling)
-    relaxed = first * (major - 0.5 * first + POISSON * second) + second * (minor - 0.5 * second)
     taut = 0.5 * (taut_major * major + taut_minor * minor)
     crush_major, crush_minor = minimum(major + MOST_WRINKLING, 0.0), minimum(minor + MOST_WRINKLING, 0.0)
     return (
@@ -236,9 +247,14 @@ def membrane(
     major, per_major = root_and_inverse(maximum(mean + radius, 1e-4))
     minor, per_minor = root_and_inverse(maximum(mean - radius, 1e-4))
     first, second, energy = _principal_stresses(major - 1.0, minor - 1.0, _unsoftened(buckling, give))
-    first = softened(first * per_major, per_major, holds, EVEN, give)
-    second = softened(second * per_minor, per_minor, holds, EVEN, give)
-    if give is not None:
-        energy = softened_energy(energy, major, 1.0, EVEN, give) + softened_energy(minor * 0.0, minor, 1.0, EVEN, give)
+    if give is not None:  # past the knee: the same fabric, cut so much larger, and so slack until then
+        _note(per_major, holds, give)
+        more = _tension_field(major - give.knee, minor - give.knee, 0.0)
+        first, second = (
+            first * give.soft + more[0] * (1.0 - give.soft),
+            second * give.soft + more[1] * (1.0 - give.soft),
+        )
+        energy = energy * give.soft + more[2] * (1.0 - give.soft)
+    first, second = first * per_major, second * per_minor
     even, uneven = 0.5 * (first + second), 0.5 * (first - second) * per_radius
     return even + uneven * half_difference, even - uneven * half_difference, uneven * ab, energy

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ... import checks
 from ...checks import Floats
 from ...kernels.jit import inline
 from ...kernels.memory import aligned, load
@@ -16,8 +17,9 @@ from ...kernels.simd import least
 from .laws import Give
 
 SOFTEST = 0.02
-ALARM = 0.85  # of the knee's strain
-LOW, AIM, HIGH = 0.45, 0.6, 0.72  # likewise: it is left alone while its peak is between the outer two
+KNEE_AT = 0.95  # of what is allowed; wrinkles' own stiffness needs the rest
+ALARM = 0.95  # of the knee's strain
+LOW, AIM, HIGH = 0.55, 0.68, 0.8  # likewise: it is left alone while its peak is between the outer two
 # In a frame. Stiffening under load adds energy, and so must be slow; and softening is only quick while it is slack.
 STIFFENING, SOFTENING, SLACK_SOFTENING = 1.3, 0.9, 0.5
 SHARE_OF_THRESHOLD = 1 / 8  # the most that it may add; at twice this strain it is the true fabric, so it tears as that
@@ -72,16 +74,17 @@ class Softness:
 
     @property
     def _extra(self) -> float:
-        return min(self.allowed, self.threshold * SHARE_OF_THRESHOLD)
+        return min(self.allowed * KNEE_AT, self.threshold * SHARE_OF_THRESHOLD)
 
     @property
     def _knee(self) -> float:
         """A strain."""
         return self._extra / (1 - self.soft) if self.soft < 1 else NEVER
 
-    def begin(self, allowed: float, threshold: float) -> None:
-        """A frame. `threshold` is the lowest; 0 while an edge is tearing."""
-        self.is_alarmed, self.giving.tautest[:] = False, 1.0
+    def begin(self, allowed: float, threshold: float, strain: float = 0.0) -> None:
+        """A frame, from this peak `strain`. `threshold` is the lowest; 0 while an edge is tearing."""
+        self.allowed, self.threshold, self.giving.tautest[:] = allowed, threshold, 1.0
+        self.is_alarmed = bool(strain > ALARM * self._knee)
         self.limit(allowed, threshold)
 
     def limit(self, allowed: float, threshold: float) -> None:
@@ -103,9 +106,22 @@ class Softness:
         """The law that the last frame ended with, for its energy and tensions."""
         self.as_run.settings[:ALARMING] = soft, knee
 
-    def review(self, dt: float) -> float:
-        """After a frame, choose for the next. Returns the most strain that it added."""
-        peak, soft, knee, frames = 1 / self.giving.tautest.min() - 1, self.soft, self._knee, 60 * dt
+    def get_state(self) -> dict[str, Any]:
+        soft, knee = self.as_run.settings[:ALARMING].tolist()
+        return {"soft": self.soft, "is_alarmed": self.is_alarmed, "last_soft": soft, "last_knee": knee}
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        """Takes its own entries out. Without them it is the true fabric."""
+        self.soft, last = (checks.positive(name, state.pop(name, 1.0)) for name in ("soft", "last_soft"))
+        if max(self.soft, last) > 1:
+            raise ValueError("soft and last_soft must be at most 1")
+        self.remember(last, checks.positive("last_knee", state.pop("last_knee", NEVER)))
+        self.begin(1.0, math.inf)
+        self.is_alarmed = checks.flag("is_alarmed", state.pop("is_alarmed", False))
+
+    def review(self, dt: float, strain: float) -> float:
+        """After a frame that ends at this peak `strain`, choose for the next. Returns the most that it added."""
+        peak, soft, knee, frames = max(1 / self.giving.tautest.min() - 1, strain), self.soft, self._knee, 60 * dt
         self.remember(soft, 1 + knee)
         added = (1 - soft) * min(peak, knee)
         if self._extra and peak < SHARE_OF_THRESHOLD * self.threshold * 2 * HIGH:

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from ... import checks
 from ...checks import Floats
 from ...collision.colliders import free_fall, no_poses
 from ...collision.smooth import Smooth, push_out
@@ -117,9 +116,11 @@ class FabricSolver(Solver):
         return fused
 
     def review(self, world: World) -> bool:
-        self.extra_strain = self._softness.review(world.dt) if self._allowed else 0.0
+        self.extra_strain = 0.0
         if self._allowed:
-            self._softness.begin(self._allowed, self._threshold(world))
+            strain = world.peak_strain(self.cloth.run_state.entity)  # no kernel has seen where the last cycle ended
+            self.extra_strain = self._softness.review(world.dt, strain)
+            self._softness.begin(self._allowed, self._threshold(world), strain)
             self._job.max_dt = self._max_dt()
         found = false_strain(self.state, self._softened) if len(self._softened.rest) else 0.0
         if found > self._tolerance or self._tuning.bending_capped:
@@ -143,16 +144,11 @@ class FabricSolver(Solver):
 
     def get_state(self) -> dict[str, Any]:
         dashpots = {f"{name}_dashpots": values for name, values in self.model.named_dashpots().items()}
-        softness = [self._softness.soft, *self._softness.as_run.settings[:2].tolist()]
-        return {"refinement": self._refinement, "calm": self._calm, "softness": softness, **dashpots}
+        return {"refinement": self._refinement, "calm": self._calm, **self._softness.get_state(), **dashpots}
 
     def set_state(self, state: dict[str, Any]) -> None:
         self._refinement, self._calm = float(state.pop("refinement")), float(state.pop("calm"))
-        self._softness.soft, *as_run = checks.array("softness", state.pop("softness", [1, 1, NEVER]), (3,)).tolist()
-        if not 0 < min(self._softness.soft, as_run[0]) <= max(self._softness.soft, as_run[0]) <= 1:
-            raise ValueError("softness must be over 0 and at most 1")
-        self._softness.remember(*as_run)
-        self._softness.begin(1.0, math.inf)
+        self._softness.set_state(state)
         self.reset()
         for name, view in self.model.named_dashpots().items() if state else ():
             check_form(f"{name}_dashpots", values := state.pop(f"{name}_dashpots", None), floats(*view.shape))
