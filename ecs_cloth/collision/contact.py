@@ -28,6 +28,7 @@ from .tree import DEEPEST, EDGES, FACES, FAR
 
 # For each tier of forecast: how far a node may stray and is followed, in spacings, and for how many seconds.
 MARGINS, HORIZONS, LONGEST = (0.2, 0.07, 0.02), (4.0, 1.0, 0.25), (np.inf, np.inf, 0.002)
+TOUCHING_HORIZONS = (1.5, 0.3, 0.1)  # once it has contacts, since paths then seldom hold
 WARY_MARGINS = (0.2, 0.1, 0.04)  # where a contact that is noticed late would jolt: a rigid body's, or a whole frame's
 MOST_CYCLES = 5000  # that speed alone can ask of a frame
 SWEEPS, SWEEPS_ONCE_A_FRAME = 2, 12  # one long step has to get it right by itself
@@ -113,6 +114,9 @@ class Contact:
         self._tally[:], self._groups.impulse[:] = 0, 0.0
         self._tally["batches"], self._tally["torn"], self._tally["tier"] = -1, -1, DONE
         self._recall(warm)
+        self._search.forecasts.horizon[:] = np.multiply(
+            TOUCHING_HORIZONS if warm.forces.any() else HORIZONS, self._size
+        )
         if self._has_bodies:
             inverses = self._colliders.arrays.inverse_mass[self._groups.body[self._groups.body >= 0]]
             self._tally["most_sweeps"] = SWEEPS_A_RATIO * min(inverses.max() / inverses.min(), GREATEST_RATIO)
@@ -135,10 +139,10 @@ class Contact:
         layout, tree, count = self.layout, self.layout.tree, len(self.layout.points)
         sizes = [cloth.shape.spacing for cloth in island.cloths]
         size = min(sizes or [np.ptp(s.end, axis=0).max() + getattr(s.collider, "radius", 0) for s in island.solids])
-        wary = self.terms.once_a_frame or self._has_bodies
+        wary, self._size = self.terms.once_a_frame or self._has_bodies, size
         watched = padded_copy(moves[layout.group], bool) & layout.present
         eights = int(np.flatnonzero(watched).max(initial=0)) // WIDTH + 1
-        limits = np.multiply(WARY_MARGINS if wary else MARGINS, size), np.multiply(HORIZONS, size), np.array(LONGEST)
+        limits = np.multiply(WARY_MARGINS if wary else MARGINS, size), np.zeros(TIERS), np.array(LONGEST)
         paths = padded(TIERS, 3, count), padded(TIERS, 3, count), padded(count) + FINE, aligned(2, count, 4)
         forecasts = Forecasts(*paths, *limits, np.zeros(TIERS, np.int64), watched, eights)
 

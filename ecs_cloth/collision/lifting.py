@@ -20,11 +20,13 @@ def lift_out(cloths: list[ClothState], solids: list[Solid], gravity: Floats) -> 
     lifted = any(solid.body for solid in solids) and _lift_bodies(solids, gravity)
     for solid in solids:
         if isinstance(solid.collider, BoxCollider | HeightfieldCollider):
+            low, high = _inside_of(solid)[:, :, None]
             for cloth in cloths:
-                positions, keep = cloth.positions, cloth.shape.keep
-                distances, normals = _distance_at_start(solid, np.where(keep[:, None], positions, 0.0))
-                inside = (distances <= 0) & keep & ~cloth.stores.p.pinned[cloth.rows]
-                positions[inside] += normals[inside] * (half_thickness(cloth) - distances[inside, None])
+                positions, free = cloth.positions, cloth.shape.keep & ~cloth.stores.p.pinned[cloth.rows]
+                if len(near := np.flatnonzero(free & ((low <= positions.T) & (positions.T <= high)).all(axis=0))):
+                    distances, normals = _distance_at_start(solid, positions[near])
+                    inside = distances <= 0
+                    positions[near[inside]] += normals[inside] * (half_thickness(cloth) - distances[inside, None])
     return lifted
 
 

@@ -36,6 +36,7 @@ class Collide(CompiledSystem):
     _earlier: tuple[tuple[Layout, WarmStart], ...] = ()  # the last frame's islands
     _contacts: tuple[Contact, ...] = ()  # and this one's
     _last: tuple[Contact, ...] = ()  # kept, since making one takes longer than a small frame
+    _listed: tuple[Any, list[Job], Any] = (None, [], None)
     _sampled: tuple[Job, ...] = ()
     _smooth: tuple[tuple[list[Job], Ints, Floats], ...] = ()
 
@@ -79,7 +80,10 @@ class Collide(CompiledSystem):
         paired, single = {e for contact in self._contacts for e in contact.find.entities}, [*smooth, *self._sampled]
         between = (job for job in single if job.entities[0] in paired)
         finding, resolving = [own.find for own in self._contacts], [own.resolve for own in self._contacts]
-        return [*flights, *finding, *between, *resolving, *single]
+        jobs = [*flights, *finding, *between, *resolving, *single]
+        if (listed := [(job, id(job.arguments), job.max_dt) for job in jobs]) != self._listed[0]:
+            self._listed = listed, jobs, [job.arguments for job in jobs]  # held, so that no id is used again
+        return self._listed[1]  # the same list again spares the frame a new table
 
     def after_substeps(self, world: World) -> None:
         state = state_of(world)
@@ -103,7 +107,7 @@ class Collide(CompiledSystem):
         self._earlier = tuple(earlier)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_contacts": (), "_last": (), "_sampled": (), "_smooth": ()}
+        return {**vars(self), "_contacts": (), "_last": (), "_sampled": (), "_smooth": (), "_listed": Collide._listed}
 
 
 def _orphaned_flights(state: WorldState) -> list[Job]:
