@@ -73,6 +73,7 @@ def test_a_world_of_every_component_goes_on_bit_for_bit(frames, reload):
     assert same_columns(world.history("imp"), twin.history("imp"))
 
 
+@pytest.mark.filterwarnings("ignore:substeps=. saves no cycles")
 def test_what_was_deleted_replaced_or_shared_stays_so(reload):
     world, cotton = ec.World(substeps=3, seed=4), ec.Fabric()
     gone, first, second = (world.create_entity(ec.Name(n), sheet(spacing=0.1), cotton) for n in ("gone", "a", "b"))

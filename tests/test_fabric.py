@@ -162,6 +162,7 @@ def test_a_plug_in_spring_does_not_pump_energy_in():
     assert np.hypot(cloth.positions[0, 1], cloth.velocities[0, 1] / 20) == pytest.approx(0.1, rel=0.02)
 
 
+@pytest.mark.filterwarnings("ignore:substeps=. saves no cycles")
 def test_cloths_are_independent_to_the_bit_when_substeps_are_fixed():
     def path(company):
         world, _ = scene(cloth := KINDS["grid"](v=(0, 1, 0)), ec.Pins("top_corners"), substeps=5)

@@ -39,7 +39,8 @@ def test_the_strictest_max_dt_wins():
     for longest in (0.3, 0.2):
         world.add_system(probe := system(700, lambda _, dt: steps.append(dt)))
         probe.max_dt = lambda _, longest=longest: longest
-    world.step()
+    with pytest.warns(RuntimeWarning, match="substeps=2 cannot be honoured: the frame takes 5"):
+        world.step()
     assert steps == [0.2] * 10
 
 
@@ -99,6 +100,7 @@ def drifting(material, **settings):
 
 @pytest.mark.parametrize("priority", [None, 800, 700, 100])
 @pytest.mark.parametrize("substeps", [None, 3])
+@pytest.mark.filterwarnings("ignore:substeps=. saves no cycles")
 def test_a_force_gives_its_impulse_once_wherever_it_is_written(material, priority, substeps):
     world, cloth = drifting(material, substeps=substeps)
 
@@ -118,6 +120,7 @@ def test_a_force_written_too_late_raises():
         world.step()
 
 
+@pytest.mark.filterwarnings("ignore:substeps=. saves no cycles")
 def test_moving_particles_kicks_them_in_a_substep_but_not_between_frames(material):
     world, cloth = drifting(material, substeps=1)
     cloth.positions[:, 1] += 1

@@ -35,6 +35,7 @@ def test_a_grid_that_threads_share_gets_the_bits_of_one_thread(bend):
         assert force == other_force
 
 
+@pytest.mark.filterwarnings("ignore:substeps=. saves no cycles")
 def test_cloths_that_are_solved_together_each_do_what_they_would_alone(material):
     def add(world, k):
         cloth = sheet(3 + k % 7, 3 + k % 4, origin=(100 * k, 0, 0), v=(0, 1, 0))
