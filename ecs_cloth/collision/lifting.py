@@ -23,7 +23,7 @@ def lift_out(cloths: list[ClothState], solids: list[Solid], gravity: Floats) -> 
             low, high = _inside_of(solid)[:, :, None]
             for cloth in cloths:
                 positions, free = cloth.positions, cloth.shape.keep & ~cloth.stores.p.pinned[cloth.rows]
-                if len(near := np.flatnonzero(free & ((low <= positions.T) & (positions.T <= high)).all(axis=0))):
+                if len(near := np.flatnonzero(free & ((low <= positions.T) & (high >= positions.T)).all(axis=0))):
                     distances, normals = _distance_at_start(solid, positions[near])
                     inside = distances <= 0
                     positions[near[inside]] += normals[inside] * (half_thickness(cloth) - distances[inside, None])
