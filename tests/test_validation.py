@@ -1,5 +1,7 @@
 """Small versions of the cases in `make validate`, held to the same bounds."""
 
+from itertools import product
+
 import pytest
 
 import ecs_cloth as ec
@@ -77,6 +79,23 @@ def test_free_fall(damping, distance, mesh):
 
 def test_a_curved_garment_stays_at_rest_without_gravity():
     check(dynamics.weightless(dynamics.sleeve(), "a sleeve", seconds=1))
+
+
+@pytest.mark.parametrize(
+    "knock",
+    [
+        1e-6,
+        pytest.param(0.01, marks=pytest.mark.xfail(strict=True, reason="it goes on trembling at its buckling strain")),
+    ],
+)
+def test_a_damped_triangle_with_no_load_stops_trembling(knock):
+    for damping, height in product((0.1, 0.3, 1), (0.003, 0.005, 0.007, 0.009)):
+        cloth = ec.Cloth.from_mesh([(0, 0, 0), (0.01, 0, 0), (0.005, height, 0)], [(0, 1, 2)])
+        world = ec.World(gravity=(0, 0, 0))
+        world.create_entity(cloth, ec.Fabric(damping=damping), ec.Pins([0, 1]))
+        cloth.velocities[2] = 0, knock, 0
+        world.run(seconds=0.5)
+        assert abs(cloth.velocities).max() < knock / 1000
 
 
 @both_kinds

@@ -31,6 +31,8 @@ from .laws import Give, SolverState, Step, dashpot, membrane
 from .rope_forces import Bars, bar_energy
 
 BLOCK = 128  # triangles whose working values stay in the nearest cache
+# A strain's size has a corner at zero, across which explicit steps would feed rounding errors until they wrinkled.
+LEAST_FOLLOWED = 1e-6
 
 
 class Membranes(NamedTuple):
@@ -107,7 +109,7 @@ def _stretched(sheet: Membranes, sides: tuple[Vector, Vector, Vector], at: int) 
 @inline
 def _damping(stored: Real, dashpots: Floats, at: int, step: Step) -> Real:
     """A factor on the stress. The dashpot follows the strain's size only, so a slack triangle stays slack."""
-    size, per_size = root_and_inverse(maximum(2.0 * stored, TINY))
+    size, per_size = root_and_inverse(maximum(2.0 * stored, LEAST_FOLLOWED**2))
     viscous, remembered = dashpot(size, minimum(load(dashpots, at), size * (1.0 + 1.0 / step.viscous)), 1.0, step)
     store(dashpots, at, remembered)
     return 1.0 + viscous * per_size
