@@ -5,7 +5,7 @@ arrays that it is used on come from `padded`. Indices are checked where Numba ch
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,12 +16,10 @@ from numpy.typing import DTypeLike, NDArray
 
 from .jit import inline
 from .simd import Mask, Real, along, bits, lane, vector
-from .simd_types import DOUBLES, INT32, WIDTH, Flags, call, join, pack, splat, split
+from .simd_types import DOUBLES, INT32, SINGLES, WIDTH, Flags, call, converted, is_single, join, pack, splat, split, suffix
+from .transposing import by_axes, by_points
 
 _LINE = 64  # bytes in a cache line
-_QUAD = ir.VectorType(DOUBLES.element, 4)
-_SINGLES = ir.VectorType(ir.FloatType(), WIDTH)
-_LOW, _HIGH = (0, 1, 2, 3, 8, 9, 10, 11), (4, 5, 6, 7, 12, 13, 14, 15)
 
 
 def whole_lanes(count: int) -> int:
@@ -45,9 +43,9 @@ def aligned(*shape: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
     return buffer[start : start + size].view(dtype).reshape(shape)
 
 
-def padded_points(count: int) -> NDArray[Any]:
+def padded_points(count: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
     """Zeros of shape (count, 4) or a little longer, for `gather_points` and its kin."""
-    return padded(4 * whole_lanes(count))[: 4 * whole_lanes(count)].reshape(-1, 4)
+    return padded(4 * whole_lanes(count), dtype=dtype)[: 4 * whole_lanes(count)].reshape(-1, 4)
 
 
 def padded_copy(values: NDArray[Any], dtype: DTypeLike = np.float64) -> NDArray[Any]:
@@ -60,6 +58,10 @@ def _axes(array: Any) -> int:
     if array.ndim > 2:
         raise TypeError(f"expected an array of shape (n,) or (3, n), not {array}")
     return 3 if array.ndim == 2 else 1
+
+
+def _lanes_of(array: Any) -> Any:
+    return SINGLES if is_single(array) else DOUBLES
 
 
 def _check_bounds(context: Any, builder: Any, first: Any, count: int, length: Any) -> None:
@@ -93,13 +95,19 @@ def _reader(stored: Any, convert: Callable[..., Any] = lambda _, value: value, a
     return generate
 
 
+def _fenced(context: Any, builder: Any, value: Any) -> Any:
+    """Or LLVM makes a masked store of a choice between the old value and another, which is slow without AVX-512."""
+    if value.type not in (SINGLES, DOUBLES) or "+avx512f" in context.codegen().magic_tuple()[2]:
+        return value
+    return call(builder, f"llvm.arithmetic.fence.{suffix(value.type)}", value.type, value)
+
+
 def _writer(stored: Any, width: int) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         array = signature.args[0]
-        parts = split(context, builder, signature.args[2], values[2], _axes(array), width)
+        parts = split(context, builder, signature.args[2], values[2], _axes(array), width, stored is SINGLES)
         for part, address in zip(parts, _addresses(context, builder, array, values[0], values[1], stored), strict=True):
-            narrow = stored is _SINGLES
-            builder.store(builder.fptrunc(part, stored) if narrow else part, address, align=4 if narrow else 8)
+            builder.store(_fenced(context, builder, part), address, align=4 if stored is SINGLES else 8)
 
     return generate
 
@@ -111,13 +119,20 @@ def load(_: Any, array: Any, start: Any) -> Any:
         octets = ir.VectorType(ir.IntType(8), WIDTH)
         return Flags()(array, types.intp), _reader(octets, lambda b, v: b.icmp_unsigned("!=", v, octets(None)), 1)
     if array.dtype == types.float32:
-        return pack(_axes(array), WIDTH)(array, types.intp), _reader(_SINGLES, lambda b, v: b.fpext(v, DOUBLES), 4)
+        return pack(_axes(array), WIDTH)(array, types.intp), _reader(SINGLES, lambda b, v: b.fpext(v, DOUBLES), 4)
     return (pack(_axes(array), WIDTH)(array, types.intp), _reader(DOUBLES)) if array.dtype == types.float64 else None
 
 
 @intrinsic
+def fetch(_: Any, array: Any, start: Any) -> Any:
+    """`load`, in the array's own precision."""
+    lanes = _reader(_lanes_of(array), align=array.dtype.bitwidth // 8)
+    return pack(_axes(array), WIDTH, is_single(array))(array, types.intp), lanes
+
+
+@intrinsic
 def store(_: Any, array: Any, start: Any, value: Any) -> Any:
-    return types.void(array, types.intp, value), _writer(_SINGLES if array.dtype == types.float32 else DOUBLES, WIDTH)
+    return types.void(array, types.intp, value), _writer(_lanes_of(array), WIDTH)
 
 
 @intrinsic
@@ -149,19 +164,19 @@ def gather(_: Any, array: Any, indices: Any, start: Any) -> Any:
     """The entries of `array` at `indices[start : start + 8]`."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        parts = [ir.Constant(DOUBLES, None)] * _axes(array)
+        parts = [ir.Constant(_lanes_of(array), None)] * _axes(array)
         for number, index in enumerate(_lane_indices(context, builder, indices, *values[1:])):
             entries = map(builder.load, _addresses(context, builder, array, values[0], index))
             parts = [builder.insert_element(*pair, INT32(number)) for pair in zip(parts, entries, strict=True)]
         return join(builder, parts)
 
-    return pack(_axes(array), WIDTH)(array, indices, types.intp), generate
+    return pack(_axes(array), WIDTH, is_single(array))(array, indices, types.intp), generate
 
 
 def _quad(context: Any, builder: Any, kind: Any, value: Any, index: Any) -> Any:
     array = context.make_array(kind)(context, builder, value)
     _check_bounds(context, builder, index, 1, builder.extract_value(array.shape, 0))
-    return builder.gep(builder.bitcast(array.data, _QUAD.as_pointer()), [index])
+    return builder.gep(builder.bitcast(array.data, ir.VectorType(_lanes_of(kind).element, 4).as_pointer()), [index])
 
 
 def _lane_indices(context: Any, builder: Any, kind: Any, value: Any, start: Any) -> list[Any]:
@@ -172,9 +187,10 @@ def _lane_indices(context: Any, builder: Any, kind: Any, value: Any, start: Any)
     return [context.cast(builder, builder.load(slot), kind.dtype, types.intp) for slot in slots]
 
 
-def _pick(builder: Any, first: Any, second: Any, lanes: Iterable[int]) -> Any:
-    chosen = list(lanes)
-    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(INT32, len(chosen)), chosen))
+def _quads(context: Any, builder: Any, kinds: Any, values: Any) -> list[Any]:
+    """The addresses of eight rows, from the types and values of points, indices and a start."""
+    chosen = _lane_indices(context, builder, kinds[1], *values[1:3])
+    return [_quad(context, builder, kinds[0], values[0], index) for index in chosen]
 
 
 @intrinsic
@@ -182,21 +198,24 @@ def gather_points(_: Any, points: Any, indices: Any, start: Any) -> Any:
     """`gather` from an array (n, 4) that keeps x, y and z together: a third of the loads."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        chosen = _lane_indices(context, builder, indices, *values[1:])
-        quads = [builder.load(_quad(context, builder, points, values[0], index), align=8) for index in chosen]
-        pairs = [_pick(builder, quads[k], quads[k + 1], range(8)) for k in range(0, WIDTH, 2)]
-        xy = [_pick(builder, pairs[k], pairs[k + 1], (0, 4, 8, 12, 1, 5, 9, 13)) for k in (0, 2)]
-        zw = [_pick(builder, pairs[k], pairs[k + 1], (2, 6, 10, 14, 3, 7, 11, 15)) for k in (0, 2)]
-        return join(
-            builder,
-            [
-                _pick(builder, xy[0], xy[1], _LOW),
-                _pick(builder, xy[0], xy[1], _HIGH),
-                _pick(builder, zw[0], zw[1], _LOW),
-            ],
-        )
+        quads = [builder.load(address, align=4) for address in _quads(context, builder, signature.args, values)]
+        return join(builder, by_axes(builder, quads))
 
-    return pack(3, WIDTH)(points, indices, types.intp), generate
+    return pack(3, WIDTH, is_single(points))(points, indices, types.intp), generate
+
+
+@intrinsic
+def gather_spans(_: Any, model: Any, points: Any, tails: Any, heads: Any, start: Any) -> Any:
+    """The points at `heads` less those at `tails`, rounded only then to the precision of `model`."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        ends = (
+            _quads(context, builder, (points, signature.args[k]), (values[1], values[k], values[4])) for k in (3, 2)
+        )
+        spans = [builder.fsub(*(builder.load(end, align=8) for end in pair)) for pair in zip(*ends, strict=True)]
+        return join(builder, by_axes(builder, [converted(builder, span, is_single(model)) for span in spans]))
+
+    return pack(3, WIDTH, is_single(model))(model, points, tails, heads, types.intp), generate
 
 
 @intrinsic
@@ -204,17 +223,10 @@ def _write_points(_: Any, points: Any, indices: Any, start: Any, value: Any, add
     """Add each lane to, or write it over, its row of an array (n, 4)."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        x, y, z = split(context, builder, value, values[3], 3, WIDTH)
-        for number, index in enumerate(_lane_indices(context, builder, indices, *values[1:3])):
-            xy = _pick(builder, x, y, _HIGH if number >= 4 else _LOW)
-            pair = _pick(
-                builder, xy, z, (k for n in (number & 6, number | 1) for k in (n % 4, n % 4 + 4, 8 + n, 8 + n))
-            )
-            quad = _pick(builder, pair, pair, range(number % 2 * 4, number % 2 * 4 + 4))
-            address = _quad(context, builder, points, values[0], index)
-            builder.store(
-                builder.select(values[4], builder.fadd(builder.load(address, align=8), quad), quad), address, align=8
-            )
+        quads = by_points(builder, *split(context, builder, value, values[3], 3, WIDTH, is_single(points)))
+        for address, quad in zip(_quads(context, builder, signature.args, values), quads, strict=True):
+            summed = builder.fadd(builder.load(address, align=4), quad)
+            builder.store(builder.select(values[4], summed, quad), address, align=4)
 
     return types.void(points, indices, types.intp, value, types.boolean), generate
 

@@ -11,6 +11,7 @@ from .jit import inline
 from .simd_types import (
     DOUBLES,
     INT32,
+    SINGLES,
     WIDTH,
     Flags,
     Pack,
@@ -18,11 +19,13 @@ from .simd_types import (
     by_axis,
     call,
     form,
+    is_single,
     join,
     pack,
     shuffle,
     splat,
     split,
+    suffix,
 )
 
 # These exist only in compiled code; the names tell the reader what a helper takes.
@@ -41,7 +44,7 @@ def _operands(context: Any, builder: Any, signature: Any, values: Any) -> list[l
 
 def _llvm_function(name: str) -> Callable[..., Any]:
     def emit(builder: Any, a: Any) -> Any:
-        return call(builder, f"llvm.{name}.{f'v{WIDTH}' * isinstance(a.type, ir.VectorType)}f64", a.type, a)
+        return call(builder, f"llvm.{name}.{suffix(a.type)}", a.type, a)
 
     return by_axis(emit)
 
@@ -57,7 +60,7 @@ def vector(_: Any, x: Any, y: Any, z: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return join(builder, [parts[0] for parts in _operands(context, builder, signature, values)])
 
-    return pack(3, form(x, y, z)[1])(x, y, z), generate
+    return pack(3, *form(x, y, z)[1:])(x, y, z), generate
 
 
 @intrinsic
@@ -69,6 +72,17 @@ def spread(_: Any, a: Any) -> Any:
         return join(builder, split(context, builder, signature.args[0], values[0], axes, WIDTH))
 
     return pack(axes, WIDTH)(a), generate
+
+
+@intrinsic
+def like(_: Any, model: Any, a: Any) -> Any:
+    """`spread`, in the precision of `model`: an array, or other lanes."""
+    shape = form(a)[0], WIDTH, is_single(model)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return join(builder, split(context, builder, signature.args[1], values[1], *shape))
+
+    return pack(*shape)(model, a), generate
 
 
 @intrinsic
@@ -95,14 +109,14 @@ def minimum(_: Any, a: Any, b: Any) -> Any:
 
 @intrinsic
 def where(_: Any, condition: Any, a: Any, b: Any) -> Any:
-    axes, width = form(a, b)
+    axes, width, single = form(a, b)
     width = WIDTH if isinstance(condition, Flags) else width
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        yes, no = (split(context, builder, signature.args[k], values[k], axes, width) for k in (1, 2))
+        yes, no = (split(context, builder, signature.args[k], values[k], axes, width, single) for k in (1, 2))
         return join(builder, [builder.select(values[0], *pair) for pair in zip(yes, no, strict=True)])
 
-    return pack(axes, width)(condition, a, b), generate
+    return pack(axes, width, single)(condition, a, b), generate
 
 
 @intrinsic
@@ -114,7 +128,7 @@ def dot(_: Any, a: Any, b: Any) -> Any:
         x, y, z = (_multiply(builder, p[axis], q[axis]) for axis in range(3))
         return _add(builder, _add(builder, x, y), z)
 
-    return pack(1, form(a, b)[1])(a, b), generate
+    return pack(1, *form(a, b)[1:])(a, b), generate
 
 
 @intrinsic
@@ -146,7 +160,7 @@ def unshift(_: Any, earlier: Any, later: Any) -> Any:
 @intrinsic
 def lane(_: Any, a: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        parts = split(context, builder, a, values[0], *form(a))
+        parts = split(context, builder, a, values[0], a.axes, a.width)
         return join(builder, [builder.extract_element(part, values[1]) for part in parts])
 
     return (pack(a.axes, 1)(a, types.intp), generate) if isinstance(a, Pack) else None
@@ -157,7 +171,7 @@ def along(_: Any, a: Any, axis: Any) -> Any:
     """A vector's x, y or z."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        x, y, z = split(context, builder, a, values[0], *form(a))
+        x, y, z = split(context, builder, a, values[0], a.axes, a.width)
         first, second = (builder.icmp_signed("==", values[1], values[1].type(k)) for k in (0, 1))
         return builder.select(first, x, builder.select(second, y, z))
 
@@ -250,11 +264,9 @@ def norm(a: Vector) -> Real:
 
 def _estimate(builder: Any, x: Any) -> Any:
     """`1 / sqrt(x)` to 22 bits: AVX's own 12, and a step of Newton's in single precision, which has eight lanes."""
-    singles = ir.VectorType(ir.FloatType(), WIDTH)
-    narrow = builder.fptrunc(x, singles)
-    y = call(builder, "llvm.x86.avx.rsqrt.ps.256", singles, narrow)
-    half = _multiply(builder, _multiply(builder, _multiply(builder, narrow, y), y), singles([0.5] * WIDTH))
-    return builder.fpext(_multiply(builder, y, _subtract(builder, singles([1.5] * WIDTH), half)), DOUBLES)
+    y = call(builder, "llvm.x86.avx.rsqrt.ps.256", SINGLES, x)
+    half = _multiply(builder, _multiply(builder, _multiply(builder, x, y), y), SINGLES([0.5] * WIDTH))
+    return _multiply(builder, y, _subtract(builder, SINGLES([1.5] * WIDTH), half))
 
 
 def _inverse_sqrt(series: tuple[float, ...]) -> Any:
@@ -262,13 +274,15 @@ def _inverse_sqrt(series: tuple[float, ...]) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         (x,), features, terms = values, context.codegen().magic_tuple()[2].split(","), series
+        if x.type == SINGLES and "+avx2" in features:
+            return _estimate(builder, x)
         if x.type == DOUBLES and "+avx512f" in features:  # 14 bits
             y = call(builder, "llvm.x86.avx512.rsqrt14.pd.512", DOUBLES, x, DOUBLES(None), ir.IntType(8)(-1))
         elif x.type == DOUBLES and "+avx2" in features:
-            y, terms = _estimate(builder, x), series[1:]
+            y, terms = builder.fpext(_estimate(builder, builder.fptrunc(x, SINGLES)), DOUBLES), series[1:]
         else:
             root = _llvm_function("sqrt")(context, builder, signature, values)
-            return builder.fdiv(x.type(1.0 if x.type != DOUBLES else [1.0] * WIDTH), root)
+            return builder.fdiv(x.type([1.0] * WIDTH if isinstance(x.type, ir.VectorType) else 1.0), root)
         if not terms:
             return y
         error = _subtract(builder, DOUBLES(1.0), _multiply(builder, _multiply(builder, x, y), y))
@@ -302,7 +316,7 @@ def square_plus(_: Any, a: Any, extra: Any) -> Any:
             total = _add(builder, _multiply(builder, part, part), total)
         return total
 
-    return pack(1, form(a, extra)[1])(a, extra), generate
+    return pack(1, *form(a, extra)[1:])(a, extra), generate
 
 
 @inline

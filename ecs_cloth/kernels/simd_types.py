@@ -14,15 +14,15 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 
 WIDTH = 8
 DOUBLE, INT32 = ir.DoubleType(), ir.IntType(32)
-DOUBLES, BITS = ir.VectorType(DOUBLE, WIDTH), ir.VectorType(ir.IntType(1), WIDTH)
+DOUBLES, SINGLES, BITS = (ir.VectorType(part, WIDTH) for part in (DOUBLE, ir.FloatType(), ir.IntType(1)))
 
 
 class Pack(types.Type):
-    """A number (`axes` 1) or a vector (`axes` 3), in each of `width` lanes."""
+    """A number (`axes` 1) or a vector (`axes` 3), in each of `width` lanes. Eight may be in `single` precision."""
 
-    def __init__(self, axes: int, width: int) -> None:
-        self.axes, self.width = axes, width
-        super().__init__(f"Pack({axes}, {width})")
+    def __init__(self, axes: int, width: int, single: bool) -> None:
+        self.axes, self.width, self.single = axes, width, single
+        super().__init__(f"Pack({axes}, {width}{', single' * single})")
 
 
 class Flags(types.Type):
@@ -35,7 +35,7 @@ class Flags(types.Type):
 @register_model(Pack)
 class _PackModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Pack) -> None:
-        part = DOUBLES if kind.width > 1 else DOUBLE
+        part = SINGLES if kind.single else DOUBLES if kind.width > 1 else DOUBLE
         super().__init__(manager, kind, ir.ArrayType(part, 3) if kind.axes > 1 else part)
 
 
@@ -45,13 +45,26 @@ class _FlagsModel(models.PrimitiveModel):
         super().__init__(manager, kind, BITS)
 
 
-def pack(axes: int, width: int) -> Any:
-    return types.float64 if axes == width == 1 else Pack(axes, width)
+def pack(axes: int, width: int, single: bool = False) -> Any:
+    return types.float64 if axes == width == 1 else Pack(axes, width, single)
 
 
-def form(*kinds: Any) -> tuple[int, int]:
-    """The axes and width that these types broadcast to."""
-    return max(getattr(k, "axes", 1) for k in kinds), max(getattr(k, "width", 1) for k in kinds)
+def form(*kinds: Any) -> tuple[int, int, bool]:
+    """The axes and width that these types broadcast to, and whether all that have lanes are single."""
+    lanes = [k.single for k in kinds if getattr(k, "width", 1) > 1]
+    return max(getattr(k, "axes", 1) for k in kinds), WIDTH if lanes else 1, bool(lanes) and all(lanes)
+
+
+def is_single(kind: Any) -> bool:
+    """Of an array's type, or a pack's."""
+    return bool(kind.dtype == types.float32 if isinstance(kind, types.Array) else form(kind)[2])
+
+
+def converted(builder: Any, value: Any, single: bool) -> Any:
+    """An LLVM number or vector, in single or double precision."""
+    to = ir.FloatType() if single else DOUBLE
+    to = ir.VectorType(to, value.type.count) if isinstance(value.type, ir.VectorType) else to
+    return value if value.type == to else builder.fptrunc(value, to) if single else builder.fpext(value, to)
 
 
 def shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
@@ -63,12 +76,13 @@ def splat(builder: Any, value: Any) -> Any:
     return shuffle(builder, one, one, [0] * WIDTH)
 
 
-def split(context: Any, builder: Any, kind: Any, value: Any, axes: int, width: int) -> list[Any]:
-    """The LLVM value of each axis, broadcast to `axes` and `width`."""
+def split(context: Any, builder: Any, kind: Any, value: Any, axes: int, width: int, single: bool = False) -> list[Any]:
+    """The LLVM value of each axis, broadcast to this form."""
     if not isinstance(kind, Pack):
         value = context.cast(builder, value, kind, types.float64)
-    own_axes, own_width = form(kind)
+    own_axes, own_width, _ = form(kind)
     parts = [builder.extract_value(value, axis) for axis in range(3)] if own_axes > 1 else [value]
+    parts = [converted(builder, part, single) for part in parts]
     if own_width < width:
         parts = [splat(builder, part) for part in parts]
     return parts * (axes // own_axes)
@@ -94,6 +108,11 @@ def call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
+def suffix(kind: Any) -> str:
+    """What LLVM adds to the name of its function for this type."""
+    return "v8f32" if kind == SINGLES else "v8f64" if kind == DOUBLES else "f64"
+
+
 def arithmetic(instruction: str) -> Callable[..., Any]:
     """Multiplies and adds may fuse; nothing else about their rounding may change."""
     return lambda builder, a, b: getattr(builder, instruction)(a, b, flags=("contract",))
@@ -112,7 +131,7 @@ def _define(function: Any, result: Callable[..., Any], emit: Callable[..., Any])
 def _define_comparison(function: Any, symbol: str) -> None:
     _define(
         function,
-        lambda axes, _: Flags() if axes == 1 else None,
+        lambda axes, *_: Flags() if axes == 1 else None,
         lambda builder, a, b: builder.fcmp_ordered(symbol, a, b),
     )
 

@@ -168,7 +168,10 @@ def _turn_back(giving: Giving | None, grid: Grid, dashpots: Floats, m: SolverSta
     giving.settings[REDOING] = alarmed = is_alarmed(giving)
     for k in range(5 if alarmed else 0):
         for at in range(0, m.slots, WIDTH):
-            store(dashpots[k] if k < 3 else grid.tautest[k - 3], at, load(w.saved[k], at))
+            if k < 3:
+                store(dashpots[k], at, load(w.saved[k], at))
+            else:
+                store(grid.tautest[k - 3], at, load(w.saved[k], at))
     return alarmed
 
 

@@ -4,12 +4,13 @@ from typing import Any, NamedTuple
 
 from ...checks import Floats
 from ...kernels.jit import inline
-from ...kernels.memory import load, store
+from ...kernels.memory import fetch, load, store
 from ...kernels.simd import (
     Real,
     Vector,
     has_wide_registers,
     length_and_inverse,
+    like,
     minimum,
     shift,
     spread,
@@ -55,23 +56,29 @@ class Grid(NamedTuple):
 
 
 @inline
-def _spans(x: Floats, at: int, pitch: int) -> tuple[Vector, ...]:
+def _spans(grid: Grid, x: Floats, at: int) -> tuple[Vector, ...]:
     """Of eight cells: to the right, down, and the falling and rising diagonals."""
+    pitch = grid.pitch
     here, below = load(x, at), load(x, at + pitch)
     if has_wide_registers():  # a load that is out of line would straddle two cache lines
         beside, opposite = unshift(here, load(x, at + WIDTH)), unshift(below, load(x, at + pitch + WIDTH))
     else:
         beside, opposite = load(x, at + 1), load(x, at + pitch + 1)
-    return beside - here, below - here, opposite - here, below - beside
+    right, down = like(grid.rest, beside - here), like(grid.rest, below - here)
+    return right, down, like(grid.rest, opposite - here), down - right
 
 
 @inline
 def _slack_lengths(grid: Grid, dashpots: Floats, at: int, extents: tuple[Real, Real, Real], step: Step) -> Vector:
     """Let the three dashpots creep. Each length comes times `1 + step.viscous`."""
-    weft, warp = load(grid.rest[0], at), load(grid.rest[1], at)
-    first = where(load(grid.stretch[0], at) > 0.0, dashpot(extents[0], load(dashpots[0], at), weft, step)[1], weft)
-    second = dashpot(extents[1], load(dashpots[1], at), warp, step)[1]
-    third = where(load(grid.shear, at) > 0.0, dashpot(extents[2], load(dashpots[2], at), weft, step)[1], 0.0)
+    weft, warp = fetch(grid.rest[0], at), fetch(grid.rest[1], at)
+    first = where(
+        fetch(grid.stretch[0], at) > 0.0, dashpot(extents[0], like(weft, load(dashpots[0], at)), weft, step)[1], weft
+    )
+    second = dashpot(extents[1], like(weft, load(dashpots[1], at)), warp, step)[1]
+    third = where(
+        fetch(grid.shear, at) > 0.0, dashpot(extents[2], like(weft, load(dashpots[2], at)), weft, step)[1], 0.0
+    )
     store(dashpots, at, vector(first, second, third))
     return vector(weft, warp, 0.0) + vector(first, second, third) * step.viscous
 
@@ -97,24 +104,26 @@ def row_stretcher(receive: Any) -> Any:
         receiver: Any,
     ) -> None:
         start, pitch = row * grid.pitch, grid.pitch
-        last_beside = last_falling = spread(vector(0.0, 0.0, 0.0))
+        last_beside = last_falling = like(above, vector(0.0, 0.0, 0.0))
         for column in range(0, pitch, WIDTH):
             at, own = start + column, offset + column
-            a, b, c, d = _spans(x, at, pitch)
+            a, b, c, d = _spans(grid, x, at)
             (weft, per_weft), (warp, per_warp) = length_and_inverse(a), length_and_inverse(b)
-            store(grid.tautest[0], at, minimum(load(grid.tautest[0], at), per_weft))
-            store(grid.tautest[1], at, minimum(load(grid.tautest[1], at), per_warp))
+            store(grid.tautest[0], at, minimum(fetch(grid.tautest[0], at), per_weft))
+            store(grid.tautest[1], at, minimum(fetch(grid.tautest[1], at), per_warp))
             skew, per_sum = skew_of(c, d, grid.cell)
             if creep:
                 store(slack, own, _slack_lengths(grid, dashpots, at, (weft, warp, skew), step))
             right = a * yarn_pull(
-                per_weft, load(grid.rest[0], at), load(slack[0], own), load(grid.stretch[0], at), step
+                per_weft, fetch(grid.rest[0], at), like(a, load(slack[0], own)), fetch(grid.stretch[0], at), step
             )
-            down = b * yarn_pull(per_warp, load(grid.rest[1], at), load(slack[1], own), load(grid.stretch[1], at), step)
-            resisting = (skew * (1.0 + step.viscous) - load(slack[2], own)) * load(grid.shear, at)
+            down = b * yarn_pull(
+                per_warp, fetch(grid.rest[1], at), like(a, load(slack[1], own)), fetch(grid.stretch[1], at), step
+            )
+            resisting = (skew * (1.0 + step.viscous) - like(a, load(slack[2], own))) * fetch(grid.shear, at)
             pull, push = shear_pulls(skew, per_sum, resisting, grid.cell)
             falling, beside = c * pull, d * push + right
-            force = (right + down) + ((falling - load(above, column)) - shift(last_beside, beside))
+            force = (right + down) + ((falling - fetch(above, column)) - shift(last_beside, beside))
             store(above, column, (down - d * push) + shift(last_falling, falling))
             receive(receiver, at, column, force)
             last_beside, last_falling = beside, falling
@@ -125,8 +134,8 @@ def row_stretcher(receive: Any) -> Any:
 @inline
 def _edge(m: SolverState, rest: Floats, at: int, step: int) -> tuple[tuple[Vector, Real, Real], Vector]:
     """Its tangent, and how fast that turns."""
-    along = tangent(load(m.position, at + step) - load(m.position, at), load(rest, at))
-    return along, across(along, load(m.velocity, at + step) - load(m.velocity, at))
+    along = tangent(like(rest, load(m.position, at + step) - load(m.position, at)), fetch(rest, at))
+    return along, across(along, like(rest, load(m.velocity, at + step) - load(m.velocity, at)))
 
 
 @inline
@@ -135,17 +144,17 @@ def _bend_warp(grid: Grid, m: SolverState, scratch: Floats, row: int, retardatio
     for column in range(0, grid.pitch, WIDTH):
         at = row * grid.pitch + column
         after, turning = _edge(m, grid.rest[1], at + grid.pitch, grid.pitch)
-        moment = push = spread(vector(0.0, 0.0, 0.0))
+        moment = push = like(scratch, vector(0.0, 0.0, 0.0))
         if row >= 0:
             own = (
-                load(scratch[_DIRECTION], column),
-                load(scratch[_SCALES, 0], column),
-                load(scratch[_SCALES, 1], column),
+                fetch(scratch[_DIRECTION], column),
+                fetch(scratch[_SCALES, 0], column),
+                fetch(scratch[_SCALES, 1], column),
             )
-            rate = turning - load(scratch[_TURNING], column)
-            moment = straight_moment(after[0] - own[0], rate, load(grid.bend[1], at), retardation)
-            push = across(own, load(scratch[_MOMENT], column) - moment)
-            store(scratch[FORCE], column, push - load(scratch[_PUSH], column))
+            rate = turning - fetch(scratch[_TURNING], column)
+            moment = straight_moment(after[0] - own[0], rate, fetch(grid.bend[1], at), retardation)
+            push = across(own, fetch(scratch[_MOMENT], column) - moment)
+            store(scratch[FORCE], column, push - fetch(scratch[_PUSH], column))
         store(scratch[_DIRECTION], column, after[0])
         store(scratch[_SCALES, 0], column, after[1])
         store(scratch[_SCALES, 1], column, after[2])
@@ -160,16 +169,16 @@ def bend_row(grid: Grid, m: SolverState, scratch: Floats, row: int, retardation:
     _bend_warp(grid, m, scratch, row, retardation)
     if row < 0:
         return
-    last_moment = last_push = spread(vector(0.0, 0.0, 0.0))
+    last_moment = last_push = like(scratch, vector(0.0, 0.0, 0.0))
     after, next_turning = _edge(m, grid.rest[0], row * grid.pitch, 1)
     for column in range(0, grid.pitch, WIDTH):
         at, own, turning = row * grid.pitch + column, after, next_turning
         if column + WIDTH < grid.pitch:
             after, next_turning = _edge(m, grid.rest[0], at + WIDTH, 1)
         turn, rate = unshift(own[0], after[0]) - own[0], unshift(turning, next_turning) - turning
-        moment = straight_moment(turn, rate, load(grid.bend[0], at), retardation)
+        moment = straight_moment(turn, rate, fetch(grid.bend[0], at), retardation)
         push = across(own, shift(last_moment, moment) - moment)
-        store(scratch[FORCE], column, load(scratch[FORCE], column) + (push - shift(last_push, push)))
+        store(scratch[FORCE], column, fetch(scratch[FORCE], column) + (push - shift(last_push, push)))
         last_moment, last_push = moment, push
 
 
@@ -177,17 +186,17 @@ def bend_row(grid: Grid, m: SolverState, scratch: Floats, row: int, retardation:
 def _joint_energy(grid: Grid, x: Floats, way: int, at: int) -> Real:
     step, rest = grid.pitch if way else 1, grid.rest[way]
     spans = load(x, at + step) - load(x, at), load(x, at + 2 * step) - load(x, at + step)
-    return joint(spans, spans, (load(rest, at), load(rest, at + step)), 0.0, load(grid.bend[way], at), 0.0)[2]
+    return joint(spans, spans, (fetch(rest, at), fetch(rest, at + step)), 0.0, fetch(grid.bend[way], at), 0.0)[2]
 
 
 @inline
 def energy(grid: Grid, m: SolverState, dashpots: Floats, step: Step) -> Real:
     stored, x = spread(0.0), m.position
     for at in range(0, m.slots, WIDTH):
-        spans = _spans(x, at, grid.pitch)
+        spans = _spans(grid, x, at)
         for way in range(2):
-            stored += bar(spans[way], load(grid.rest[way], at), load(grid.stretch[way], at), spread(0.0), step)[2]
+            stored += bar(spans[way], fetch(grid.rest[way], at), fetch(grid.stretch[way], at), spread(0.0), step)[2]
             stored += _joint_energy(grid, x, way, at)
         skew = skew_of(spans[2], spans[3], grid.cell)[0]
-        stored += 0.5 * load(grid.shear, at) * skew * skew
+        stored += 0.5 * fetch(grid.shear, at) * skew * skew
     return total(stored)

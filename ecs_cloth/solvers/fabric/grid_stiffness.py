@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ...checks import Floats, Ints
 from ...components.cloth_state import ClothState
@@ -114,13 +115,17 @@ class GridModel(Model):
             Yarns(grid.rows, grid.columns, grid.links, grid.cells_by_yarn(), grid.step, shortest, halves)
         )
         squares, lean = across**2 + down**2, 2 * across * down * grid.cosine / (across**2 + down**2)
-        cell = Cell(1 - lean, 1 + lean, least=0.004 * squares)
+        self._cell = cell = Cell(1 - lean, 1 + lean, least=0.004 * squares)
         # Shearing by a small angle skews the cell by this much for each radian.
         self._shear_scale = grid.cell_area / (4 * grid.cell_area / math.sqrt(4 * squares + cell.least)) ** 2
-        size, scratch = self.slots + self.pitch, padded(self.workers, SCRATCH_ROWS, 3, self.pitch)
-        rest, stretch, bend, tautest = (padded(2, size) for _ in range(4))
+        self.set_precision(np.float64)
+
+    def set_precision(self, dtype: DTypeLike) -> None:
+        size, self.precision = self.slots + self.pitch, dtype
+        rest, stretch, bend, tautest = (padded(2, size, dtype=dtype) for _ in range(4))
+        shear, scratch = padded(size, dtype=dtype), padded(self.workers, SCRATCH_ROWS, 3, self.pitch, dtype=dtype)
         tautest[:] = math.inf
-        self._elements = packed(Grid(self.pitch, rest, stretch, bend, padded(size), tautest, cell, scratch))
+        self._elements = packed(Grid(self.pitch, rest, stretch, bend, shear, tautest, self._cell, scratch))
 
     def named_dashpots(self) -> dict[str, Floats]:
         """By the particle at which the edge or the cell starts."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...checks import Bools, Floats
 from ...kernels.jit import inline
-from ...kernels.memory import load, store
+from ...kernels.memory import fetch, store
 from ...kernels.simd import (
     TINY,
     Real,
@@ -15,6 +15,7 @@ from ...kernels.simd import (
     dot,
     inverse_sqrt,
     length_and_inverse,
+    like,
     maximum,
     minimum,
     root_and_inverse,
@@ -80,7 +81,7 @@ class Step(NamedTuple):
 
 @inline
 def _note(slackness: Real, holds: Real, give: Give) -> None:
-    store(give.tautest, 0, minimum(load(give.tautest, 0), where(holds > 0.0, slackness, 1.0)))
+    store(give.tautest, 0, minimum(fetch(give.tautest, 0), where(holds > 0.0, slackness, 1.0)))
 
 
 @inline
@@ -170,7 +171,7 @@ def tangent(span: Vector, rest: Real) -> tuple[Vector, Real, Real]:
     """An edge's direction, 1 / the length that scales it, and 1 if that is its own length."""
     square, least = square_plus(span, TINY), rest * rest * SHORTEST_TANGENT**2
     inverse = inverse_sqrt(maximum(square, least))
-    return span * inverse, inverse, where(square > least, 1.0, 0.0)
+    return span * inverse, inverse, like(square, where(square > least, 1.0, 0.0))
 
 
 @inline

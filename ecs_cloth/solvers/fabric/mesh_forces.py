@@ -8,7 +8,17 @@ from typing import NamedTuple
 
 from ...checks import Floats, Ints
 from ...kernels.jit import inline, kernel
-from ...kernels.memory import gather, gather_points, load, load_points, scatter_add_points, store, store_points
+from ...kernels.memory import (
+    fetch,
+    gather,
+    gather_points,
+    gather_spans,
+    load,
+    load_points,
+    scatter_add_points,
+    store,
+    store_points,
+)
 from ...kernels.simd import (
     TINY,
     Real,
@@ -16,6 +26,7 @@ from ...kernels.simd import (
     cross,
     dot,
     length_and_inverse,
+    like,
     maximum,
     minimum,
     root_and_inverse,
@@ -87,10 +98,10 @@ class Shell(NamedTuple):
 
 
 @inline
-def _sides(points: Floats, corners: Ints, at: int) -> tuple[Vector, Vector, Vector]:
-    a, b = gather_points(points, corners[0], at), gather_points(points, corners[1], at)
-    c = gather_points(points, corners[2], at)
-    return c - b, a - c, b - a
+def _sides(sheet: Membranes, points: Floats, at: int) -> tuple[Vector, Vector, Vector]:
+    to_second = gather_spans(sheet.frame, points, sheet.corners[0], sheet.corners[1], at)
+    from_third = gather_spans(sheet.frame, points, sheet.corners[2], sheet.corners[0], at)
+    return -(from_third + to_second), from_third, to_second
 
 
 @inline
@@ -103,14 +114,15 @@ def copy_points(values: Floats, points: Floats, slots: int) -> None:
 def _stretched(sheet: Membranes, sides: tuple[Vector, Vector, Vector], at: int) -> tuple[Vector, Vector]:
     """The columns of the deformation gradient."""
     _, second, first = sides
-    return first * load(sheet.frame[0], at), first * load(sheet.frame[1], at) - second * load(sheet.frame[2], at)
+    return first * fetch(sheet.frame[0], at), first * fetch(sheet.frame[1], at) - second * fetch(sheet.frame[2], at)
 
 
 @inline
 def _damping(stored: Real, dashpots: Floats, at: int, step: Step) -> Real:
     """A factor on the stress. The dashpot follows the strain's size only, so a slack triangle stays slack."""
     size, per_size = root_and_inverse(maximum(2.0 * stored, LEAST_FOLLOWED**2))
-    viscous, remembered = dashpot(size, minimum(load(dashpots, at), size * (1.0 + 1.0 / step.viscous)), 1.0, step)
+    remembered = minimum(like(size, load(dashpots, at)), size * (1.0 + 1.0 / step.viscous))
+    viscous, remembered = dashpot(size, remembered, 1.0, step)
     store(dashpots, at, remembered)
     return 1.0 + viscous * per_size
 
@@ -123,28 +135,28 @@ def stretch(shell: Shell, part: int, dashpots: Floats, step: Step) -> None:
     for start in range(shell.parts.faces[part], shell.parts.faces[part + 1], BLOCK):
         count = min(BLOCK, shell.parts.faces[part + 1] - start)
         for k in range(0, count, WIDTH):
-            first, second, third = sides = _sides(shell.points, sheet.corners, start + k)
+            first, second, third = sides = _sides(sheet, shell.points, start + k)
             squares = vector(dot(first, first), dot(second, second), dot(third, third))
-            store(shell.longest, start + k, maximum(load(shell.longest, start + k), squares))
+            store(shell.longest, start + k, maximum(fetch(shell.longest, start + k), squares))
             a, b = _stretched(sheet, sides, start + k)
             store(along, k, a)
             store(across, k, b)
             store(metric, k, vector(dot(a, a), dot(b, b), dot(a, b)))
         for k in range(0, count, WIDTH):
-            buckling, holds = load(sheet.buckling, start + k), load(sheet.stiffness, start + k)
+            buckling, holds = fetch(sheet.buckling, start + k), fetch(sheet.stiffness, start + k)
             aa, bb, ab, stored = membrane(
-                load(metric[0], k), load(metric[1], k), load(metric[2], k), buckling, holds, step.give
+                fetch(metric[0], k), fetch(metric[1], k), fetch(metric[2], k), buckling, holds, step.give
             )
             store(stress, k, vector(aa, bb, ab))
             store(shell.stored, start + k, stored)
         for k in range(0, count, WIDTH):
-            damping = _damping(load(shell.stored, start + k), dashpots[1], start + k, step)
-            store(stress, k, load(stress, k) * (-damping * load(sheet.stiffness, start + k)))
+            damping = _damping(fetch(shell.stored, start + k), dashpots[1], start + k, step)
+            store(stress, k, fetch(stress, k) * (-damping * fetch(sheet.stiffness, start + k)))
         for k in range(0, count, WIDTH):
-            at, a, b, ab = start + k, load(along, k), load(across, k), load(stress[2], k)
-            first, second = a * load(stress[0], k) + b * ab, a * ab + b * load(stress[1], k)
-            first = first * load(sheet.frame[0], at) + second * load(sheet.frame[1], at)
-            second *= load(sheet.frame[2], at)
+            at, a, b, ab = start + k, fetch(along, k), fetch(across, k), fetch(stress[2], k)
+            first, second = a * fetch(stress[0], k) + b * ab, a * ab + b * fetch(stress[1], k)
+            first = first * fetch(sheet.frame[0], at) + second * fetch(sheet.frame[1], at)
+            second *= fetch(sheet.frame[2], at)
             scatter_add_points(forces, sheet.corners[0], at, -(first + second))
             scatter_add_points(forces, sheet.corners[1], at, first)
             scatter_add_points(forces, sheet.corners[2], at, second)
@@ -154,14 +166,14 @@ def stretch(shell: Shell, part: int, dashpots: Floats, step: Step) -> None:
 def _per_area(h: Hinges, sides: tuple[Vector, Vector, Vector], doubled_area: Real, at: int) -> Real:
     square = square_plus(sides[0], square_plus(sides[1], square_plus(sides[2], TINY)))
     extent = square * rough_inverse_sqrt(square)
-    return 1.0 / maximum(doubled_area, extent * load(h.least_height, at) + TINY)
+    return 1.0 / maximum(doubled_area, extent * fetch(h.least_height, at) + TINY)
 
 
 @inline
 def measure_normals(shell: Shell, faces: range) -> None:
     h, corners = shell.hinges, shell.membranes.corners
     for at in faces:
-        sides = _sides(shell.points, corners, at)
+        sides = _sides(shell.membranes, shell.points, at)
         area = cross(sides[0], sides[1])
         size, inverse = length_and_inverse(area)
         normal, spin = area * inverse, area * 0.0
@@ -169,7 +181,7 @@ def measure_normals(shell: Shell, faces: range) -> None:
             spin += sides[k] * dot(gather_points(shell.speeds, corners[k], at), normal)
         store_points(h.normal, at, normal)
         store(h.per_area, at, _per_area(h, sides, size, at))
-        store_points(h.spin, at, spin * load(h.per_area, at))
+        store_points(h.spin, at, spin * fetch(h.per_area, at))
 
 
 @inline
@@ -177,26 +189,27 @@ def measure_angles(shell: Shell, edges: range, retardation: float) -> None:
     """Set each hinge's `angle`, as `2 sin(change / 2)` plus its viscous part, and its `leverage`."""
     h, ends = shell.hinges, shell.bars.ends
     for at in edges:
-        span = gather_points(shell.points, ends[1], at) - gather_points(shell.points, ends[0], at)
+        span = gather_spans(h.angle, shell.points, ends[0], ends[1], at)
         inverse = length_and_inverse(span)[1]
         one, other = gather_points(h.normal, h.wings[0], at), gather_points(h.normal, h.wings[1], at)
         cosine, sine = dot(one, other), dot(cross(one, other), span) * inverse
-        rest_cosine, rest_sine = load(h.rest[0], at), load(h.rest[1], at)
-        half_cosine, per_half = root_and_inverse(maximum(0.5 + 0.5 * (cosine * rest_cosine + sine * rest_sine), 1e-12))
+        rest_cosine, rest_sine = fetch(h.rest[0], at), fetch(h.rest[1], at)
+        cosine, sine = cosine * rest_cosine + sine * rest_sine, sine * rest_cosine - cosine * rest_sine
+        # Folded right back, the cosine alone is lost in rounding.
+        half_cosine, per_half = root_and_inverse(maximum(0.5 + 0.5 * cosine, 0.25 * sine * sine + 1e-12))
         rate = dot(gather_points(h.spin, h.wings[1], at) - gather_points(h.spin, h.wings[0], at), span) * inverse
-        change = (sine * rest_cosine - cosine * rest_sine) * per_half
-        store(h.angle, at, change + retardation * half_cosine * rate)
+        store(h.angle, at, sine * per_half + retardation * half_cosine * rate)
         store(h.leverage, at, half_cosine * inverse)
 
 
 @inline
 def _moments(h: Hinges, at: int) -> tuple[tuple[Real, Real, Real], Real]:
     a, b, c = (gather(h.angle, h.sides[0], at), gather(h.angle, h.sides[1], at), gather(h.angle, h.sides[2], at))
-    bc, ca, ab = load(h.coupling[3], at), load(h.coupling[4], at), load(h.coupling[5], at)
+    bc, ca, ab = fetch(h.coupling[3], at), fetch(h.coupling[4], at), fetch(h.coupling[5], at)
     moments = (
-        load(h.coupling[0], at) * a + ab * b + ca * c,
-        load(h.coupling[1], at) * b + bc * c + ab * a,
-        load(h.coupling[2], at) * c + ca * a + bc * b,
+        fetch(h.coupling[0], at) * a + ab * b + ca * c,
+        fetch(h.coupling[1], at) * b + bc * c + ab * a,
+        fetch(h.coupling[2], at) * c + ca * a + bc * b,
     )
     return moments, 0.5 * (moments[0] * a + moments[1] * b + moments[2] * c)
 
@@ -212,7 +225,9 @@ def share_moments(h: Hinges, faces: range) -> None:
 def sum_moments(h: Hinges, edges: range) -> None:
     for at in edges:
         store(
-            h.moment, at, (gather(h.shares, h.places[0], at) + gather(h.shares, h.places[1], at)) * load(h.leverage, at)
+            h.moment,
+            at,
+            (gather(h.shares, h.places[0], at) + gather(h.shares, h.places[1], at)) * fetch(h.leverage, at),
         )
 
 
@@ -220,11 +235,11 @@ def sum_moments(h: Hinges, edges: range) -> None:
 def add_bending(shell: Shell, faces: range, forces: Floats) -> None:
     h, corners = shell.hinges, shell.membranes.corners
     for at in faces:
-        sides, normal = _sides(shell.points, corners, at), load_points(h.normal, at)
+        sides, normal = _sides(shell.membranes, shell.points, at), load_points(h.normal, at)
         torque = normal * 0.0
         for k in range(3):
             torque += sides[k] * gather(h.moment, h.sides[k], at)
-        torque *= load(h.per_area, at)
+        torque *= fetch(h.per_area, at)
         for k in range(3):
             scatter_add_points(forces, corners[k], at, normal * dot(sides[k], torque))
 
@@ -237,9 +252,9 @@ def energy(shell: Shell, m: SolverState, dashpots: Floats, step: Step) -> Real:
     measure_normals(shell, range(0, sheet.size, WIDTH))
     measure_angles(shell, range(0, shell.hinges.size, WIDTH), 0.0)
     for at in range(0, sheet.size, WIDTH):
-        a, b = _stretched(sheet, _sides(shell.points, sheet.corners, at), at)
-        stretching = membrane(dot(a, a), dot(b, b), dot(a, b), load(sheet.buckling, at), 1.0, step.give)[3]
-        stored += load(sheet.stiffness, at) * stretching + _moments(shell.hinges, at)[1]
+        a, b = _stretched(sheet, _sides(sheet, shell.points, at), at)
+        stretching = membrane(dot(a, a), dot(b, b), dot(a, b), fetch(sheet.buckling, at), 1.0, step.give)[3]
+        stored += fetch(sheet.stiffness, at) * stretching + _moments(shell.hinges, at)[1]
     return total(stored)
 
 
@@ -247,10 +262,10 @@ def energy(shell: Shell, m: SolverState, dashpots: Floats, step: Step) -> Real:
 def side_stresses(sheet: Membranes, points: Floats, give: Give | None, out: Floats) -> None:
     """Fill `out` (3, f) with the normal stress along each side, per unit modulus."""
     for at in range(0, sheet.size, WIDTH):
-        sides = _sides(points, sheet.corners, at)
-        alpha, beta, gamma = load(sheet.frame[0], at), load(sheet.frame[1], at), load(sheet.frame[2], at)
+        sides = _sides(sheet, points, at)
+        alpha, beta, gamma = fetch(sheet.frame[0], at), fetch(sheet.frame[1], at), fetch(sheet.frame[2], at)
         a, b = _stretched(sheet, sides, at)
-        aa, bb, ab, _ = membrane(dot(a, a), dot(b, b), dot(a, b), load(sheet.buckling, at), 1.0, give)
+        aa, bb, ab, _ = membrane(dot(a, a), dot(b, b), dot(a, b), fetch(sheet.buckling, at), 1.0, give)
         along, across = a * aa + b * ab, a * ab + b * bb
         # The sides' directions in the rest frame, up to scale.
         for k, (x, y) in enumerate(((-beta - gamma, alpha), (beta, -alpha), (gamma, spread(0.0)))):

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ...checks import Floats, Ints
 from ...kernels.jit import inline
@@ -21,14 +22,14 @@ MOST_PARTS = 16
 STRETCH, NORMALS, ANGLES, SHARES, MOMENTS, BENDING = range(1, 7)
 
 
-def make_parts(triangles: Ints, edges: int, slots: int) -> Parts:
+def make_parts(triangles: Ints, edges: int, slots: int, dtype: DTypeLike) -> Parts:
     count = 1
     while count < MOST_PARTS and len(triangles) >= FACES_FOR_TWO * count**3:
         count *= 2
     faces, edge_runs = (np.arange(count + 1) * -(-size // WIDTH) // count * WIDTH for size in (len(triangles), edges))
     reach = np.array([(own.min() // WIDTH * WIDTH, own.max() + 1) for own in np.split(triangles, faces[1:-1])], int)
-    space = aligned(count, slots, 4), padded(count, 4, 3, BLOCK), aligned(count, 16, dtype=np.int64), np.zeros(1)
-    return Parts(faces, edge_runs, reach, *space)
+    space = aligned(count, slots, 4, dtype=dtype), padded(count, 4, 3, BLOCK, dtype=dtype)
+    return Parts(faces, edge_runs, reach, *space, aligned(count, 16, dtype=np.int64), np.zeros(1))
 
 
 @inline

@@ -1,8 +1,11 @@
 """The stiffness of a triangle mesh."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ...checks import Bools, Floats
 from ...components.cloth_state import ClothState
@@ -54,29 +57,36 @@ class MeshModel(Model):
         rest = np.stack([(one * other).sum(axis=1), (np.cross(one, other) * axis).sum(axis=1)])
         apart, places = whole_lanes(faces), np.zeros((2, edges), np.int64)
         places[backward, self._sides] = np.arange(3)[:, None] * apart + np.arange(faces)
-        self._hinges = Hinges(
-            edges,
-            padded_copy(self._sides, np.int32),
-            padded_copy(self._wings, np.int32),
-            padded_copy(np.where(self._is_hinge, places, 3 * apart), np.int32),
-            apart,
-            padded_copy(rest),
-            coupling=padded(6, faces),
-            least_height=padded(faces),
-            normal=padded_points(faces),
-            spin=padded_points(faces),
-            per_area=padded(faces),
-            shares=padded(3 * apart + 1),
-            angle=padded(edges),
-            leverage=padded(edges),
-            moment=padded(edges),
+        indices = (
+            padded_copy(own, np.int32)
+            for own in (self._sides, self._wings, np.where(self._is_hinge, places, 3 * apart))
         )
-        parts = make_parts(mesh.triangles, edges, self.slots)
-        self._space = padded_points(self.slots), padded_points(self.slots), parts, padded(faces), padded(3, faces)
-        self.workers = len(parts.slots)
+        self._hinged: tuple[Any, ...] = edges, *indices, apart
+        self._rest_angles = rest
+        self.set_precision(np.float64)
         first = np.concatenate([[0], np.cumsum(np.bincount(self._sides.ravel()))])
         self._faces_by_edge = first, np.argsort(self._sides.ravel(), kind="stable") % faces
         self._most_changed = faces + int((np.diff(first) ** 2).sum())  # each face of an edge may list them all
+
+    def set_precision(self, dtype: DTypeLike) -> None:
+        faces, edges, self.precision = len(self._mesh.triangles), len(self._mesh.edges), dtype
+        numbers = partial(padded, dtype=dtype)
+        self._hinges = Hinges(
+            *self._hinged,
+            padded_copy(self._rest_angles, dtype),
+            coupling=numbers(6, faces),
+            least_height=numbers(faces),
+            normal=padded_points(faces, dtype),
+            spin=padded_points(faces, dtype),
+            per_area=numbers(faces),
+            shares=numbers(3 * whole_lanes(faces) + 1),
+            angle=numbers(edges),
+            leverage=numbers(edges),
+            moment=numbers(edges),
+        )
+        parts, speeds = make_parts(self._mesh.triangles, edges, self.slots, dtype), padded_points(self.slots, dtype)
+        self._space = padded_points(self.slots), speeds, parts, numbers(faces), numbers(3, faces)
+        self.workers = len(parts.slots)
 
     def named_dashpots(self) -> dict[str, Floats]:
         return {
@@ -107,7 +117,7 @@ class MeshModel(Model):
         headroom = np.divide(limit, bound, out=np.full_like(bound, np.inf), where=bound > 0)
         face_headroom, edge_headroom = headroom[corners].min(axis=0), headroom[mesh.edges.T].min(axis=0)
         face_softness, edge_softness = np.minimum(face_headroom, 1), np.minimum(edge_headroom, 1)
-        membranes = rest.membranes(moduli * face_softness, fabric.bend / modulus_of(fabric))
+        membranes = rest.membranes(moduli * face_softness, fabric.bend / modulus_of(fabric), self.precision)
         edges = make_bars(self._ends, np.where(inputs.live, inputs.rest_length, 0.0), bars * edge_softness)
         np.minimum.at(edge_headroom, sides.ravel(), np.tile(face_headroom, 3))
 

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ...checks import Floats, Ints
 from ...components.cloth_state import ClothState
@@ -46,6 +47,10 @@ class Model:
     kernels: tuple[Any, Any]  # for a cycle, and for the energy
     dashpots: Floats  # as the kernels have them; NaN for one at rest
     workers = 1  # threads that can share it
+    precision: DTypeLike = np.float64  # of its elements' arithmetic; positions and velocities are always double
+
+    def set_precision(self, dtype: DTypeLike) -> None:
+        """It must be tuned afterwards. A kind that has only double precision does nothing."""
 
     def tune(self, fabric: Fabric, inputs: Inputs, state: SolverState, limits: Limits) -> Tuning:
         raise NotImplementedError

@@ -24,7 +24,8 @@ LOW, AIM, HIGH = 0.55, 0.68, 0.8  # likewise: it is left alone while its peak is
 STIFFENING, SOFTENING, SLACK_SOFTENING = 1.3, 0.9, 0.5
 SHARE_OF_THRESHOLD = 1 / 8  # the most that it may add; at twice this strain it is the true fabric, so it tears as that
 SOFT, KNEE, ALARMING, REDOING = range(4)
-NEVER = 1e100  # a knee that nothing reaches
+LEAST_USED = 1e-5  # of `extra_strain`; single precision's errors in strain are some 3e-7
+NEVER = 1e18  # a knee that nothing reaches
 
 
 class Giving(NamedTuple):
@@ -63,7 +64,7 @@ class Softness:
     def __init__(self, parts: int) -> None:
         self.soft, self.allowed, self.threshold = 1.0, 0.0, math.inf
         self.is_alarmed = False
-        self.giving, self.as_run = (Giving(np.zeros(4), aligned(count, 16)) for count in (parts, 1))
+        self.giving, self.as_run = (Giving(np.zeros(4), aligned(count, 16, dtype=np.float32)) for count in (parts, 1))
         self.remember(1.0, NEVER)
         self.begin(0.0, math.inf)
 
@@ -96,7 +97,7 @@ class Softness:
 
     def answer(self) -> bool:
         """The kernel's alarm, if it has raised it."""
-        if not self.giving.tautest.min() < self.giving.settings[ALARMING]:
+        if not float(self.giving.tautest.min()) < self.giving.settings[ALARMING]:
             return False
         self.soft, self.is_alarmed, self.giving.tautest[:] = 1.0 if self.is_alarmed else self.soft, True, 1.0
         self.limit(self.allowed, self.threshold)
@@ -121,7 +122,7 @@ class Softness:
 
     def review(self, dt: float, strain: float) -> float:
         """After a frame that ends at this peak `strain`, choose for the next. Returns the most that it added."""
-        peak, soft, knee, frames = max(1 / self.giving.tautest.min() - 1, strain), self.soft, self._knee, 60 * dt
+        peak, soft, knee, frames = max(1 / float(self.giving.tautest.min()) - 1, strain), self.soft, self._knee, 60 * dt
         self.remember(soft, 1 + knee)
         added = (1 - soft) * min(peak, knee)
         if self._extra and peak < SHARE_OF_THRESHOLD * self.threshold * 2 * HIGH:

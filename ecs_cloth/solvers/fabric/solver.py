@@ -34,7 +34,7 @@ from .laws import SHORTEST_REST, Give, SolverState
 from .mesh_stiffness import MeshModel
 from .model import Limits, Model, moduli_of, modulus_of
 from .rope_stiffness import RopeModel
-from .softness import KNEE, NEVER, SOFT, Softness
+from .softness import KNEE, LEAST_USED, NEVER, SOFT, Softness
 from .triangles import edge_stresses
 
 MAX_CYCLE_RATE = 1_200_000  # cycles in a simulated second: 20,000 in a frame of 1/60 s
@@ -80,7 +80,10 @@ class FabricSolver(Solver):
         self.reset()
 
     def follow(self, world: World) -> None:
-        self._tolerance, self._allowed = world.tolerance, world.extra_strain
+        self._tolerance, self._allowed = world.tolerance, world.extra_strain * (world.extra_strain >= LEAST_USED)
+        if self.model.precision is not (dtype := np.float32 if self._allowed else np.float64):
+            self.model.set_precision(dtype)
+            self._tuned_for = ()
         self._tune()
 
     def job(self, world: World) -> Job:

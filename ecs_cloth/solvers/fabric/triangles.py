@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ...checks import Bools, Floats, Ints
 from ...geometry.shape import MeshShape
@@ -20,15 +21,14 @@ class RestTriangles(NamedTuple):
     products: Floats  # (3, 3, f) m², dot products of the sides as they run round the triangle
     area: Floats  # (f,) m²
 
-    def membranes(self, moduli: Floats, slenderness: float) -> Membranes:
+    def membranes(self, moduli: Floats, slenderness: float, dtype: DTypeLike = np.float64) -> Membranes:
         """`moduli` (f,) N/m. `slenderness` is bending rigidity over modulus, in m²."""
         base = self.lengths[2]
         height, foot = 2 * self.area / base, -self.products[1, 2] / base
         frame = np.stack([1 / base, -foot / (base * height), 1 / height])
         euler_load = np.pi**2 * slenderness / self.lengths.max(axis=0) ** 2
-        return Membranes(
-            len(base), padded_copy(self.corners, np.int32), *map(padded_copy, (frame, moduli * self.area, euler_load))
-        )
+        numbers = (padded_copy(own, dtype) for own in (frame, moduli * self.area, euler_load))
+        return Membranes(len(base), padded_copy(self.corners, np.int32), *numbers)
 
 
 def rest_triangles(mesh: MeshShape, rest_lengths: Floats, live: Bools) -> RestTriangles:
