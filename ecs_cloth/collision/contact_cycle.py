@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..kernels.jit import inline
-from ..kernels.memory import load, store
+from ..kernels.memory import get_point, load, put, store
 from ..kernels.rows import Particles
 from ..kernels.simd_types import WIDTH
 from ..kernels.team import share
@@ -103,6 +103,8 @@ def _renew(cycle: Any, touch: Touch, search: Search) -> bool:
     widest = tally.tier
     while tally.tier < TIERS:
         forecast.lay_out(search.forecasts, tally.tier, _moving_eights(touch))
+        if tally.is_fresh and tally.tier == 0:
+            put(search.tree.origin, 0, get_point(search.forecasts.ends[0], search.tree.corners[0, 0]))
         fits = tally.tier == 0 or (tally.tier == widest and widest < tally.expired)
         for task in range(FITTING if fits else LISTING, LISTING + 1):
             if task == LISTING and tally.tier == 0:

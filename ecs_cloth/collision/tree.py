@@ -10,13 +10,14 @@ import numpy as np
 
 from ..checks import Floats, Ints
 from ..kernels.jit import inline
-from ..kernels.memory import aligned, gather, gather_points, get, load, padded, padded_copy, put, store
-from ..kernels.simd import Mask, Vector, along, bits, first_lanes, least, lowest_bit, maximum, minimum, where
+from ..kernels.memory import aligned, fetch, gather, gather_points, get, load, padded, padded_copy, put, store
+from ..kernels.simd import Mask, Vector, absolute, along, bits, first_lanes, least, lowest_bit, maximum, minimum, where
 from ..kernels.simd_types import WIDTH
 from .forecast import FINE, Forecasts
 from .nodes import Groups, meet
 
-FAR = 1e150  # m; beyond anything, but still finite
+FAR = 1e30  # m; beyond anything, but still finite
+ROUNDING = 4e-7  # of a length, in single precision: a few ulps
 POINTS, FACES, EDGES = range(3)
 SMALL = 64  # parts; colliders with fewer share a subtree, which is ordered by place
 DEEPEST = 128  # blocks that a descent may have waiting
@@ -40,7 +41,8 @@ class Tree(NamedTuple):
     below: Ints  # (slots,) the block that each bounds
     group: Ints  # (blocks,) of all that each holds, or -1
     last: Ints  # (blocks,) the last leaf that each holds
-    boxes: Floats  # (4, 3, slots) m
+    boxes: Floats  # (4, 3, slots) m from the origin, in single precision, and rounded outward
+    origin: Floats  # (3, 1) m, near what moves
     changed: Floats  # (slots,) the least of `Forecasts.changed` within each
 
 
@@ -81,11 +83,12 @@ def grow(parts: list[Ints], ranks: list[Ints], rest: Floats, group: Ints, cloths
         above[blocks], below[places] = places, blocks
         for combine, values in ((np.minimum, lowest), (np.maximum, highest), (np.maximum, last)):
             combine.at(values, places // WIDTH, values[blocks])
-    boxes = padded(4, 3, above.max() + 1)
+    boxes = padded(4, 3, above.max() + 1, dtype=np.float32)
     boxes[::2], boxes[1::2] = FAR, -FAR
     by_leaf = padded_copy(corners, np.int32), padded(*corners.shape), aligned(len(rank)), rank
     by_block = above, below, np.where(lowest == highest, lowest, -1), last
-    return Tree(*by_leaf, np.array(leaves), np.array(roots), *by_block, boxes, padded(above.max() + 1) + FINE), slots
+    by_slot = boxes, np.zeros((3, 1)), padded(above.max() + 1) + FINE
+    return Tree(*by_leaf, np.array(leaves), np.array(roots), *by_block, *by_slot), slots
 
 
 def _by_halves(centres: Floats, family: Ints) -> Ints:
@@ -114,7 +117,7 @@ def _in_eights(family: Ints) -> tuple[Ints, Ints]:
 @inline
 def _lanes(tree: Tree, block: int) -> Box:
     boxes, at = tree.boxes, block * WIDTH
-    return load(boxes[0], at), load(boxes[1], at), load(boxes[2], at), load(boxes[3], at)
+    return fetch(boxes[0], at), fetch(boxes[1], at), fetch(boxes[2], at), fetch(boxes[3], at)
 
 
 @inline
@@ -144,8 +147,9 @@ def fit_leaves(tree: Tree, g: Groups, f: Forecasts, first: int, stop: int, boxes
             for corner in range(1, count):
                 points = gather_points(f.ends[end], tree.corners[corner], at)
                 low, high = minimum(low, points), maximum(high, points)
-            store(tree.boxes[2 * end], at, where(pad < 0.0, FAR, low - pad))
-            store(tree.boxes[2 * end + 1], at, where(pad < 0.0, -FAR, high + pad))
+            low, high = low - get(tree.origin, 0), high - get(tree.origin, 0)
+            store(tree.boxes[2 * end], at, where(pad < 0.0, FAR, low - (pad + absolute(low) * ROUNDING)))
+            store(tree.boxes[2 * end + 1], at, where(pad < 0.0, -FAR, high + (pad + absolute(high) * ROUNDING)))
 
 
 @inline

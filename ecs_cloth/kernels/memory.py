@@ -16,7 +16,21 @@ from numpy.typing import DTypeLike, NDArray
 
 from .jit import inline
 from .simd import Mask, Real, along, bits, lane, vector
-from .simd_types import DOUBLES, INT32, SINGLES, WIDTH, Flags, call, converted, is_single, join, pack, splat, split, suffix
+from .simd_types import (
+    DOUBLES,
+    INT32,
+    SINGLES,
+    WIDTH,
+    Flags,
+    call,
+    converted,
+    is_single,
+    join,
+    pack,
+    splat,
+    split,
+    suffix,
+)
 from .transposing import by_axes, by_points
 
 _LINE = 64  # bytes in a cache line
@@ -95,6 +109,10 @@ def _reader(stored: Any, convert: Callable[..., Any] = lambda _, value: value, a
     return generate
 
 
+def _widened(builder: Any, value: Any) -> Any:
+    return converted(builder, value, False)
+
+
 def _fenced(context: Any, builder: Any, value: Any) -> Any:
     """Or LLVM makes a masked store of a choice between the old value and another, which is slow without AVX-512."""
     if value.type not in (SINGLES, DOUBLES) or "+avx512f" in context.codegen().magic_tuple()[2]:
@@ -105,9 +123,9 @@ def _fenced(context: Any, builder: Any, value: Any) -> Any:
 def _writer(stored: Any, width: int) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         array = signature.args[0]
-        parts = split(context, builder, signature.args[2], values[2], _axes(array), width, stored is SINGLES)
+        parts = split(context, builder, signature.args[2], values[2], _axes(array), width, is_single(array))
         for part, address in zip(parts, _addresses(context, builder, array, values[0], values[1], stored), strict=True):
-            builder.store(_fenced(context, builder, part), address, align=4 if stored is SINGLES else 8)
+            builder.store(_fenced(context, builder, part), address, align=4 if is_single(array) else 8)
 
     return generate
 
@@ -119,7 +137,7 @@ def load(_: Any, array: Any, start: Any) -> Any:
         octets = ir.VectorType(ir.IntType(8), WIDTH)
         return Flags()(array, types.intp), _reader(octets, lambda b, v: b.icmp_unsigned("!=", v, octets(None)), 1)
     if array.dtype == types.float32:
-        return pack(_axes(array), WIDTH)(array, types.intp), _reader(SINGLES, lambda b, v: b.fpext(v, DOUBLES), 4)
+        return pack(_axes(array), WIDTH)(array, types.intp), _reader(SINGLES, _widened, 4)
     return (pack(_axes(array), WIDTH)(array, types.intp), _reader(DOUBLES)) if array.dtype == types.float64 else None
 
 
@@ -150,13 +168,13 @@ def _store_masked(_: Any, mask: Any, array: Any, start: Any, value: Any) -> Any:
 @intrinsic
 def get(_: Any, array: Any, index: Any) -> Any:
     """Entry `index`: a number from an array (n,), or a vector from one of shape (3, n)."""
-    return pack(_axes(array), 1)(array, types.intp), _reader(DOUBLES.element)
+    return pack(_axes(array), 1)(array, types.intp), _reader(_lanes_of(array).element, _widened, 4)
 
 
 @intrinsic
 def put(_: Any, array: Any, index: Any, value: Any) -> Any:
     """Set entry `index`."""
-    return types.void(array, types.intp, value), _writer(DOUBLES.element, 1)
+    return types.void(array, types.intp, value), _writer(_lanes_of(array).element, 1)
 
 
 @intrinsic

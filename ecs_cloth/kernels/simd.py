@@ -18,6 +18,7 @@ from .simd_types import (
     arithmetic,
     by_axis,
     call,
+    converted,
     form,
     is_single,
     join,
@@ -171,11 +172,11 @@ def along(_: Any, a: Any, axis: Any) -> Any:
     """A vector's x, y or z."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        x, y, z = split(context, builder, a, values[0], a.axes, a.width)
+        x, y, z = split(context, builder, a, values[0], *form(a))
         first, second = (builder.icmp_signed("==", values[1], values[1].type(k)) for k in (0, 1))
         return builder.select(first, x, builder.select(second, y, z))
 
-    return pack(1, a.width)(a, types.intp), generate
+    return pack(1, a.width, a.single)(a, types.intp), generate
 
 
 @intrinsic
@@ -251,7 +252,7 @@ def least(_: Any, a: Any) -> Any:
         for step in (4, 2, 1):
             other = shuffle(builder, part, part, [k ^ step for k in range(WIDTH)])
             part = builder.select(builder.fcmp_ordered(">", part, other), other, part)
-        return builder.extract_element(part, INT32(0))
+        return converted(builder, builder.extract_element(part, INT32(0)), False)
 
     return pack(a.axes, 1)(a), by_axis(halve)
 
