@@ -57,6 +57,16 @@ def test_free_fall_and_momentum_are_unchanged(mesh):
     check(dynamics.free_fall(0.1, 0, mesh, extra_strain=0.05) + dynamics.thrown(mesh, seconds=1, extra_strain=0.05))
 
 
+@both_kinds
+def test_single_precision_keeps_the_strain_of_cloth_far_from_the_origin(mesh):
+    (world, cloth), (true_world, true) = (hanging(mesh, ec.Drag(10), extra_strain=x) for x in (1e-5, 0))
+    cloth.place(cloth.positions + 1e5)
+    for own in (world, true_world):
+        own.run(seconds=2)
+    assert world.history()["extra_strain"][-1] > 0
+    assert (cloth.strains - true.strains)[true.strains > 1e-4] == pytest.approx(0, abs=1e-5)
+
+
 def test_softened_cloth_stops_a_projectile():
     check(contact.projectile("sphere", n=12, extra_strain=0.05))
 

@@ -13,7 +13,7 @@ from ...kernels.damage import time_of
 from ...kernels.jit import inline, kernel
 from ...kernels.memory import get, load, store, store_where
 from ...kernels.rows import Body, Particles
-from ...kernels.simd import Vector, bits, length_and_inverse, maximum, where
+from ...kernels.simd import Vector, bits, length_and_inverse, maximum, spread, where
 from ...kernels.simd_types import WIDTH
 from . import grid_forces, mesh_forces, mesh_parts, mesh_tearing, rope_damage, rope_forces
 from .grid_damage import GridDamage, judge_row, report_peaks
@@ -107,7 +107,7 @@ def _kick(
 @inline
 def _receive(receiver: Any, at: int, column: int, force: Vector) -> None:
     p, m, start, held, dt = receiver
-    _push(p, m, start + column, at, force + load(m.bending, at) if held else force, dt)
+    _push(p, m, start + column, at, force + load(m.bending, at) if held else spread(force), dt)
 
 
 _stretch_row = row_stretcher(_receive)
