@@ -4,12 +4,13 @@ import re
 
 import numba
 import numpy as np
+from numba.core.registry import cpu_target
 
 import ecs_cloth as ec
 from ecs_cloth.ext import Cycle, state_of
 from ecs_cloth.kernels import jit
 from ecs_cloth.kernels.memory import load, padded, store
-from ecs_cloth.kernels.simd import spread, total
+from ecs_cloth.kernels.simd import has_wide_registers, spread, total
 from ecs_cloth.solvers.fabric import fused, mesh_forces
 from ecs_cloth.solvers.fabric.laws import Step
 from ecs_cloth.solvers.springs.sweeps import sweep_band
@@ -22,12 +23,13 @@ from .springs import ours
 ARITHMETIC = (
     r"\bv(?:add|sub|mul|div|sqrt|rsqrt14|max|min|fn?m(?:add|sub)\d+)pd\b|\bf(?:add|sub|mul|ml[as]|max|min)\b.*\.2d"
 )
+WIDE = "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2]
 compiled = numba.njit(**jit.OPTIONS)
 
 
 @compiled
 def arithmetic(values, turns):
-    """Twelve independent operations a turn: half are additions, which have pipes of their own."""
+    """As many independent operations a turn as the registers hold: half are additions, which have their own pipes."""
     a, b, c, d, e, f = (
         load(values, 0),
         load(values, 1),
@@ -38,8 +40,9 @@ def arithmetic(values, turns):
     )
     g, h, i, j, k, m, step = a * 2, b * 2, c * 2, d * 2, e * 2, f * 2, spread(values[7])
     for _ in range(turns):
-        a, b, c, d, e, f = a * step, b * step, c * step, d * step, e * step, f * step
-        g, h, i, j, k, m = g + step, h + step, i + step, j + step, k + step, m + step
+        a, b, c, g, h, i = a * step, b * step, c * step, g + step, h + step, i + step
+        if has_wide_registers():
+            d, e, f, j, k, m = d * step, e * step, f * step, j + step, k + step, m + step
     return total(a + b + c + d + e + f + g + h + i + j + k + m)
 
 
@@ -56,10 +59,13 @@ def best(action):
 
 
 def operations(function, *arguments):
-    """The vector arithmetic in a function's code. Its loops are not unrolled, so that is one turn of each."""
+    """The vector arithmetic in a function's code. Its loops are not unrolled, so that is one turn of each.
+
+    It counts operations on eight lanes, which are two instructions with AVX2.
+    """
     fresh = compiled(function)
     fresh.compile(tuple(map(numba.typeof, arguments)))
-    return len(re.findall(ARITHMETIC, fresh.inspect_asm(fresh.signatures[0])))
+    return len(re.findall(ARITHMETIC, fresh.inspect_asm(fresh.signatures[0]))) // (1 if WIDE else 2)
 
 
 def later_cycle(grid, m, dashpots, step, row):
@@ -73,7 +79,7 @@ def solver_of(world):
 
 
 def main():
-    operation = best(lambda: arithmetic(np.ones(16), 200_000)) / 200_000 / 12
+    operation = best(lambda: arithmetic(np.ones(16), 200_000)) / 200_000 / (12 if WIDE else 6)
     block = padded(2**15)  # 256 kB, in the core's second cache
     line = best(lambda: traffic(block, 50)) / 50 / (2**15 / 8) / 2
     step, rows = Step(1e-9, 1.0, 0.2, 0.0, None), []

@@ -92,6 +92,19 @@ def test_a_run_killed_at_20_random_moments_ends_as_one_left_alone(scene, tmp_pat
     assert not list(folder.rglob(".draft*"))
 
 
+def test_a_run_killed_as_it_writes_its_ledger_leaves_no_draft_once_resumed(scene, tmp_path):
+    dying = (
+        "import os, runpy; replace = os.replace; "
+        "os.replace = lambda old, new: os._exit(9) if '.ecs-cloth' in str(new) else replace(old, new); "
+        "runpy.run_module('ecs_cloth', run_name='__main__')"
+    )
+    arguments = "run", scene, "--frames", "2", "--out", tmp_path / "run", "--resume"
+    assert subprocess.run([sys.executable, "-c", dying, *arguments], check=False).returncode == 9
+    assert list(tmp_path.rglob(".draft*"))
+    cli(*arguments)
+    assert not list(tmp_path.rglob(".draft*"))
+
+
 def test_ctrl_c_leaves_a_run_that_opens_and_no_second_run_gets_in(scene, tmp_path):
     arguments = ("run", scene, "--out", tmp_path / "run")
     with start(*arguments, "--frames", 10**7, "--checkpoint-every", 0.1) as process:

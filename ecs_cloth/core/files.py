@@ -18,14 +18,17 @@ _WAITS = (0.01, 0.03, 0.1, 0.3, 0.6)  # s
 
 
 @contextlib.contextmanager
-def atomic(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """A path to write to. It takes the place of `path` once it is complete and on the disk."""
+def atomic(path: str | os.PathLike[str], suffix: str | None = None) -> Iterator[Path]:
+    """A path to write to. It takes the place of `path` once it is complete and on the disk.
+
+    It has the same `suffix`, unless one is given.
+    """
     target = Path(path).expanduser()
     if not target.parent.is_dir():
         raise FileNotFoundError(f"cannot write {target}: there is no folder {target.parent}")
     if target.is_dir():
         raise IsADirectoryError(f"cannot write {target}: it is a folder")
-    draft = draft_in(target.parent, target.suffix.lower())
+    draft = draft_in(target.parent, suffix or target.suffix.lower())
     try:
         yield draft
         _sync(draft, os.O_RDWR)

@@ -14,6 +14,7 @@ from ..errors import FileError, warn
 from .archive import stamp
 from .bundles import SceneCopy
 from .frames import chunks_in, is_chunk, stored_apart
+from .ledger import LEDGERS
 from .outputs import retire_outputs
 from .run import CHECKPOINT, FRAMES, INDEX, SHEETS, VERSION
 from .scene import Scene
@@ -100,7 +101,8 @@ def remove_leftovers(folder: Path, frame: int) -> None:
     """The chunks that begin after `frame`, and a killed run's drafts, but not those of a film being drawn."""
     beyond = [path for first, path in chunks_in(folder / FRAMES) if first > frame and is_chunk(path)]
     ours = (path for path in folder.iterdir() if path.suffix in (".npz", ".csv", ".json", ".toml"))
-    for path in (*beyond, *filter(is_draft, (*ours, *(folder / FRAMES).glob(".*")))):
+    drafts = *ours, *(folder / FRAMES).glob(".*"), *(folder / LEDGERS).glob(".*.scene")
+    for path in (*beyond, *filter(is_draft, drafts)):
         path.unlink(missing_ok=True)
 
 

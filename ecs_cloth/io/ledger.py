@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..core.files import replace, write_whole
+from ..core.files import atomic, replace
 
 LEDGERS, ASIDE = ".ecs-cloth", "replaced"
 Entries = set[tuple[str, str]]  # a file's name, relative to the folder if it lies in it, and its SHA-256
@@ -35,7 +35,9 @@ class Ledger:
 
     def save(self, entries: Entries) -> None:
         self.path.parent.mkdir(exist_ok=True)
-        write_whole(self.path, json.dumps(sorted(entries)).encode())
+        # Its draft says its kind, so that a run can clear away its own and leave a film's.
+        with atomic(self.path, "." + self.path.name.split("-")[0]) as draft:
+            draft.write_bytes(json.dumps(sorted(entries)).encode())
         self.entries = entries
 
 

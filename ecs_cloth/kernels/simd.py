@@ -40,7 +40,7 @@ _add, _subtract, _multiply = arithmetic("fadd"), arithmetic("fsub"), arithmetic(
 
 def _operands(context: Any, builder: Any, signature: Any, values: Any) -> list[list[Any]]:
     shape = form(*signature.args)
-    return [split(context, builder, *pair, *shape) for pair in zip(signature.args, values, strict=True)]
+    return [split(context, builder, kind, value, *shape) for kind, value in zip(signature.args, values, strict=True)]
 
 
 def _llvm_function(name: str) -> Callable[..., Any]:

@@ -97,7 +97,9 @@ def by_axis(emit: Callable[..., Any]) -> Callable[..., Any]:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         shape = form(*signature.args)
-        operands = [split(context, builder, *pair, *shape) for pair in zip(signature.args, values, strict=True)]
+        operands = [
+            split(context, builder, kind, value, *shape) for kind, value in zip(signature.args, values, strict=True)
+        ]
         return join(builder, [emit(builder, *parts) for parts in zip(*operands, strict=True)])
 
     return generate

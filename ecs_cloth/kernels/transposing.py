@@ -31,7 +31,7 @@ def by_axes(builder: Any, quads: list[Any]) -> list[Any]:
     pairs = [_pick(builder, quads[k], quads[k + 1], range(8)) for k in range(0, WIDTH, 2)]
     xy = [_pick(builder, pairs[k], pairs[k + 1], (0, 4, 8, 12, 1, 5, 9, 13)) for k in (0, 2)]
     zw = [_pick(builder, pairs[k], pairs[k + 1], (2, 6, 10, 14, 3, 7, 11, 15)) for k in (0, 2)]
-    return [_pick(builder, *xy, _LOW), _pick(builder, *xy, _HIGH), _pick(builder, *zw, _LOW)]
+    return [_pick(builder, own[0], own[1], lanes) for own, lanes in ((xy, _LOW), (xy, _HIGH), (zw, _LOW))]
 
 
 def by_points(builder: Any, x: Any, y: Any, z: Any) -> list[Any]:

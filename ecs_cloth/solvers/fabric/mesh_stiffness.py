@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -57,11 +56,9 @@ class MeshModel(Model):
         rest = np.stack([(one * other).sum(axis=1), (np.cross(one, other) * axis).sum(axis=1)])
         apart, places = whole_lanes(faces), np.zeros((2, edges), np.int64)
         places[backward, self._sides] = np.arange(3)[:, None] * apart + np.arange(faces)
-        indices = (
-            padded_copy(own, np.int32)
-            for own in (self._sides, self._wings, np.where(self._is_hinge, places, 3 * apart))
-        )
-        self._hinged: tuple[Any, ...] = edges, *indices, apart
+        places = np.where(self._is_hinge, places, 3 * apart)
+        sides, wings, places = (padded_copy(own, np.int32) for own in (self._sides, self._wings, places))
+        self._hinged = edges, sides, wings, places, apart
         self._rest_angles = rest
         self.set_precision(np.float64)
         first = np.concatenate([[0], np.cumsum(np.bincount(self._sides.ravel()))])
