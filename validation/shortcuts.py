@@ -52,14 +52,17 @@ def softened(motion, mesh, amounts=(0.002, 0.01, 0.05), n=32, seconds=1.5):
                 crossed = max(crossed, crossings(*merged((cloth.positions, cloth.faces), box)))
         unreported = (added - world.history()["extra_strain"][-len(added) :]).max()
         _settle(world)
-        # Two drapes fold differently, so their edges cannot be compared one by one.
-        above = cloth.strains.max() - true.strains.max() if motion == "drape" else (cloth.strains - true.strains).max()
+        # Two runs that swing or drape end in different folds, so edges are compared once this one has none allowed.
+        strains, weight, world.extra_strain = cloth.strains.copy(), -holder.force[2], 0.0
+        above = (strains - true.strains).max() if motion == "hang" else strains.max() - true.strains.max()
+        world.run(seconds=1)
+        above = max(above, (strains - cloth.strains).max())
         runs.append(
             [
                 Result(f"strain added, as a share of that allowed: {name}", max(added) / amount, None, 1 + 1e-9),
                 Result(f"the same, beyond what the history says: {name}", unreported / amount, None, 0.05),
                 Result(f"the same at rest, against a run with none: {name}", above / amount, None, 1),
-                Result(f"weight (N): {name}", -holder.force[2], DENSITY * G, 0.01),
+                Result(f"weight (N): {name}", weight, DENSITY * G, 0.01),
                 Result(f"most crossings in a frame: {name}", crossed, None, 0),
             ]
         )
@@ -95,10 +98,11 @@ def _by_area(cloth):
 def slivers(make, name, seconds=3):
     """Hung by its highest twentieth, against the same with no mass borrowed and nothing softened.
 
-    It settles with gravity tilted by a tenth of a radian, and swings when that is put right.
+    It settles with gravity tilted by a tenth of a radian, and swings when that is put right. Both start from the
+    shape in which it first settled, or they would fold differently.
     """
-    found = []
-    for plain in (False, True):
+    found, settled = [], None
+    for plain in (None, False, True):
         cloth = make()
         heights = cloth.positions[:, 2]
         pins = ec.Pins(np.flatnonzero(heights >= heights.max() - np.ptp(heights) / 20))
@@ -108,7 +112,12 @@ def slivers(make, name, seconds=3):
             cloth.masses = masses
         else:
             assert np.abs(cloth.masses / masses - 1).max() > 0.1, "it has no slivers"
-        world.run(seconds=seconds)
+        if settled is None:
+            world.run(seconds=seconds)
+            settled = cloth.positions.copy()
+            continue
+        cloth.place(settled)
+        world.run(seconds=seconds / 2)
         strains, path = cloth.strains.copy(), []
         world.remove_component(entity, ec.Drag)
         world.gravity = (0, 0, -G)

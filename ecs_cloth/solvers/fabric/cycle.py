@@ -18,10 +18,9 @@ from ...kernels.simd_types import WIDTH
 from . import grid_forces, mesh_forces, mesh_parts, mesh_tearing, rope_damage, rope_forces
 from .grid_damage import GridDamage, judge_row, report_peaks
 from .grid_forces import ABOVE, FORCE, Grid, bend_row, row_stretcher
-from .laws import QUIETING, RELAXATION_TIME, SolverState, Step
+from .laws import BENDING_TIME, QUIETING, RELAXATION_TIME, SolverState, Step
 from .softness import Giving, give_of, is_alarmed
 
-BENDING_TIME = 0.1  # s; bending's viscosity over its stiffness, at a damping of 1
 STRIDE_TURN = 0.3  # rad of bending's fastest vibration in a stride; far below the resonance at pi
 SLIVER_CYCLES = 32  # between looks at the slivers; one that was stiffened needs so long to settle
 

@@ -28,6 +28,7 @@ POISSON = 0.3  # usual for thin sheets
 EVEN = 1 / (1 - POISSON)  # the modulus of even stretching, over that of a strip
 SHORTEST_REST = 0.05  # of the initial length; an edge drawn in further gets no stiffer
 RELAXATION_TIME = 0.01  # s, of the dashpots; it puts the peak of their loss near 16 Hz
+BENDING_TIME = 0.1  # s; bending's viscosity over its stiffness, at a damping of 1
 # Past its buckling load a triangle stands for wrinkles too fine to draw, and keeps this share of its
 # stiffness. With all of it, a mesh could only fold along its own edges: it would lock.
 WRINKLED = 0.005

@@ -65,11 +65,13 @@ class Hinges(NamedTuple):
     rest: Floats  # (2, m) cosine and sine of the angle at rest
     coupling: Floats  # (6, f) N m: moments from the three angles, as 00, 11, 22, 12, 20, 01
     least_height: Floats  # (f,) m; keeps the forces on a crushed triangle bounded
+    leeway: Floats  # (f,) how many times the viscosity that the stiffest hinge can bear is stable here
     normal: Floats  # (f, 4) working space, from here on
     spin: Floats  # (f, 4) 1/s
     per_area: Floats  # (f,) 1/m²
     shares: Floats  # (3 apart + 1,) N m: each triangle's moments
     angle: Floats  # (m,)
+    rate: Floats  # (m,) 1/s
     leverage: Floats  # (m,) 1/m
     moment: Floats  # (m,) N m
 
@@ -185,8 +187,8 @@ def measure_normals(shell: Shell, faces: range) -> None:
 
 
 @inline
-def measure_angles(shell: Shell, edges: range, retardation: float) -> None:
-    """Set each hinge's `angle`, as `2 sin(change / 2)` plus its viscous part, and its `leverage`."""
+def measure_angles(shell: Shell, edges: range) -> None:
+    """Set each hinge's `angle`, as `2 sin(change / 2)`, its `rate` and its `leverage`."""
     h, ends = shell.hinges, shell.bars.ends
     for at in edges:
         span = gather_spans(h.angle, shell.points, ends[0], ends[1], at)
@@ -198,13 +200,19 @@ def measure_angles(shell: Shell, edges: range, retardation: float) -> None:
         # Folded right back, the cosine alone is lost in rounding.
         half_cosine, per_half = root_and_inverse(maximum(0.5 + 0.5 * cosine, 0.25 * sine * sine + 1e-12))
         rate = dot(gather_points(h.spin, h.wings[1], at) - gather_points(h.spin, h.wings[0], at), span) * inverse
-        store(h.angle, at, sine * per_half + retardation * half_cosine * rate)
+        store(h.angle, at, sine * per_half)
+        store(h.rate, at, half_cosine * rate)
         store(h.leverage, at, half_cosine * inverse)
 
 
 @inline
-def _moments(h: Hinges, at: int) -> tuple[tuple[Real, Real, Real], Real]:
-    a, b, c = (gather(h.angle, h.sides[0], at), gather(h.angle, h.sides[1], at), gather(h.angle, h.sides[2], at))
+def _angle(h: Hinges, side: int, at: int, retardation: Real) -> Real:
+    return gather(h.angle, h.sides[side], at) + retardation * gather(h.rate, h.sides[side], at)
+
+
+@inline
+def _moments(h: Hinges, at: int, retardation: Real) -> tuple[tuple[Real, Real, Real], Real]:
+    a, b, c = _angle(h, 0, at, retardation), _angle(h, 1, at, retardation), _angle(h, 2, at, retardation)
     bc, ca, ab = fetch(h.coupling[3], at), fetch(h.coupling[4], at), fetch(h.coupling[5], at)
     moments = (
         fetch(h.coupling[0], at) * a + ab * b + ca * c,
@@ -215,9 +223,10 @@ def _moments(h: Hinges, at: int) -> tuple[tuple[Real, Real, Real], Real]:
 
 
 @inline
-def share_moments(h: Hinges, faces: range) -> None:
+def share_moments(h: Hinges, faces: range, stable: float, wanted: float) -> None:
+    """Both are retardations, in s. One sliver must not take the damping from the whole mesh."""
     for at in faces:
-        for k, moment in enumerate(_moments(h, at)[0]):
+        for k, moment in enumerate(_moments(h, at, minimum(fetch(h.leeway, at) * stable, wanted))[0]):
             store(h.shares, k * h.apart + at, moment)
 
 
@@ -250,11 +259,11 @@ def energy(shell: Shell, m: SolverState, dashpots: Floats, step: Step) -> Real:
     stored = bar_energy(shell.bars, m, dashpots[0], step)
     copy_points(m.position, shell.points, m.slots)
     measure_normals(shell, range(0, sheet.size, WIDTH))
-    measure_angles(shell, range(0, shell.hinges.size, WIDTH), 0.0)
+    measure_angles(shell, range(0, shell.hinges.size, WIDTH))
     for at in range(0, sheet.size, WIDTH):
         a, b = _stretched(sheet, _sides(sheet, shell.points, at), at)
         stretching = membrane(dot(a, a), dot(b, b), dot(a, b), fetch(sheet.buckling, at), 1.0, step.give)[3]
-        stored += fetch(sheet.stiffness, at) * stretching + _moments(shell.hinges, at)[1]
+        stored += fetch(sheet.stiffness, at) * stretching + _moments(shell.hinges, at, 0.0)[1]
     return total(stored)
 
 

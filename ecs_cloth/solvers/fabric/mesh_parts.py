@@ -11,7 +11,7 @@ from ...kernels.memory import aligned, load, load_points, padded, store, store_p
 from ...kernels.simd_types import WIDTH
 from ...kernels.team import share
 from . import mesh_forces
-from .laws import SolverState, Step
+from .laws import BENDING_TIME, SolverState, Step
 from .mesh_damage import MeshDamage
 from .mesh_forces import BLOCK, Parts, Shell, copy_points
 from .mesh_tearing import must_judge
@@ -73,9 +73,9 @@ def do_part(cycle: Any, shell: Shell, damage: MeshDamage, dashpots: Floats, step
     elif task == NORMALS:
         mesh_forces.measure_normals(shell, faces)
     elif task == ANGLES:
-        mesh_forces.measure_angles(shell, edges, parts.retardation[0])
+        mesh_forces.measure_angles(shell, edges)
     elif task == SHARES:
-        mesh_forces.share_moments(shell.hinges, faces)
+        mesh_forces.share_moments(shell.hinges, faces, parts.retardation[0], 0.5 * step.viscous * BENDING_TIME)
     elif task == MOMENTS:
         mesh_forces.sum_moments(shell.hinges, edges)
     else:

@@ -25,7 +25,7 @@ from .triangles import RestTriangles, rest_triangles
 # For slivers that borrowed mass has not tamed. Particles above this multiple of the 90th percentile of squared
 # frequency have their triangles softened, for as long as the strain that this adds stays under the tolerance.
 SLIVER = 3.0
-SLIVER_HINGE = 30.0  # the same for bending, whose frequencies spread far more
+SLIVER_HINGE = 10.0  # the same for bending, whose frequencies spread far more
 OFF_AXIS = 1.4  # a triangle's strain over that of a side, when the pull runs between two sides
 _PAIRS = ([0, 1, 2, 1, 2, 0], [0, 1, 2, 2, 0, 1])
 
@@ -73,11 +73,13 @@ class MeshModel(Model):
             padded_copy(self._rest_angles, dtype),
             coupling=numbers(6, faces),
             least_height=numbers(faces),
+            leeway=numbers(faces),
             normal=padded_points(faces, dtype),
             spin=padded_points(faces, dtype),
             per_area=numbers(faces),
             shares=numbers(3 * whole_lanes(faces) + 1),
             angle=numbers(edges),
+            rate=numbers(edges),
             leverage=numbers(edges),
             moment=numbers(edges),
         )
@@ -169,6 +171,8 @@ class MeshModel(Model):
         soft = softening(float(bound.max()), limits.hard)
         faces = len(rest.area)
         self._hinges.coupling[:, :faces] = coupling[_PAIRS] * soft
+        nearby = bound[self._corners].max(axis=0)[self._wings].max(axis=0, where=active, initial=0.0)[sides].max(axis=0)
+        self._hinges.leeway[:faces] = np.clip(bound.max() / np.where(nearby > 0, 2 * nearby, np.inf), 1, 1e9)
         self._hinges.least_height[:faces] = 1.5 * rest.area / np.sqrt((rest.lengths**2).sum(axis=0))
         return float(bound.max()) * soft, soft
 
