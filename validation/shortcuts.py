@@ -56,7 +56,7 @@ def softened(motion, mesh, amounts=(0.002, 0.01, 0.05), n=32, seconds=1.5):
         strains, weight, world.extra_strain = cloth.strains.copy(), -holder.force[2], 0.0
         above = (strains - true.strains).max() if motion == "hang" else strains.max() - true.strains.max()
         world.run(seconds=1)
-        above = max(above, (strains - cloth.strains).max())
+        above = max(above, (strains - np.maximum(cloth.strains, 0)).max())  # a slack edge has no set length
         runs.append(
             [
                 Result(f"strain added, as a share of that allowed: {name}", max(added) / amount, None, 1 + 1e-9),
