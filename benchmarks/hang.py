@@ -6,7 +6,7 @@ from .common import publish
 from .trials import MOST_STRAIN, VECTORS, cheapest, run, sheet, strains, trial
 
 # Our scene and its `extra_strain`; Taichi's scene, and where the search for its substeps starts.
-CASES = (("64²", 0.01, "64²", 100), ("128²", 0.01, "128²", 254), ("mesh", 0.01, "64²", 100))
+CASES = (("64²", 0.008, "64²", 100), ("128²", 0.008, "128²", 254), ("mesh", 0.008, "64²", 100))
 HEADER = (
     *("Sheet", "Taichi's substeps, strain", "Its ms, 1 and 2 threads", "Our vectors", "`extra_strain`", "Our strain"),
     *("Our ms, 1 and 2 threads", "Its over ours, 1 thread each", "Its best over our 2"),
