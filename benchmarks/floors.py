@@ -11,6 +11,7 @@ from ecs_cloth.ext import Cycle, state_of
 from ecs_cloth.kernels import jit
 from ecs_cloth.kernels.memory import load, padded, store
 from ecs_cloth.kernels.simd import has_wide_registers, spread, total
+from ecs_cloth.kernels.simd_types import has_feature
 from ecs_cloth.solvers.fabric import fused, mesh_forces
 from ecs_cloth.solvers.fabric.laws import Step
 from ecs_cloth.solvers.springs.sweeps import sweep_band
@@ -23,7 +24,7 @@ from .springs import ours
 ARITHMETIC = (
     r"\bv(?:add|sub|mul|div|sqrt|rsqrt14|max|min|fn?m(?:add|sub)\d+)pd\b|\bf(?:add|sub|mul|ml[as]|max|min)\b.*\.2d"
 )
-WIDE = "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2]
+WIDE = has_feature(cpu_target.target_context, "avx512f")
 compiled = numba.njit(**jit.OPTIONS)
 
 
@@ -107,7 +108,7 @@ def main():
     add("A grid's cycle, 8 particles", taken / 512, operations(later_cycle, *given, 0), 19 + 9)
     mesh = irregular_cloth(64, 64, 1, 1, v=(0, 1, 0))
     given, taken = arguments_and_cycle_time(hang(64, cloth=mesh, threads=1))
-    count = operations(mesh_forces.stretch.py_func, given[0], 0, *given[2:])
+    count = operations(mesh_forces.stretch.py_func, given[0], 0, given[0].parts.forces, *given[2:])
     add("A mesh's cycle, 8 triangles", taken / (len(mesh.faces) / 8), count, 3 * 8 * 3 // 2 + 8 + 17)
     (world := ours(1)[0]).step()
     band, sweep = solver_of(world).bands[0], compiled(sweep_band.py_func)

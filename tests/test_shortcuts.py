@@ -6,7 +6,7 @@ import pytest
 import ecs_cloth as ec
 from ecs_cloth import ext
 from validation import contact, dynamics, shortcuts, tearing
-from validation.common import G, irregular_cloth
+from validation.common import G, irregular_cloth, irregular_sheet
 
 from .helpers import check, cli, same_columns, system, table
 
@@ -197,3 +197,35 @@ def test_substeps_that_cannot_be_honoured_get_one_warning():
     world.substeps = 2
     with pytest.warns(RuntimeWarning, match="substeps=2 cannot be honoured: the frame takes 7"):
         world.step()
+
+
+def test_an_amount_too_small_to_use_gets_a_warning():
+    world, _ = hanging(extra_strain=1e-6)
+    with pytest.warns(ec.AccuracyWarning, match="is not softened"):
+        world.step()
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_the_order_of_a_meshs_file_does_not_change_its_motion(threads):
+    points, faces = irregular_sheet(40, 40, 1, 1)
+    random, ends = np.random.default_rng(0), []
+    for order, turn in ((np.arange(1600), slice(None)), (random.permutation(1600), random.permutation(len(faces)))):
+        places = np.argsort(order)
+        cloth = ec.Cloth.from_mesh(points[order] @ np.eye(2, 3), places[faces[turn]])
+        world = ec.World(threads=threads)
+        world.create_entity(cloth, ec.Pins(places[:40]))
+        world.run(frames=3)
+        ends.append(cloth.positions[places])
+    assert ends[0][-1, 2] == pytest.approx(-G * 0.05**2 / 2, rel=0.01)
+    assert np.abs(ends[0] - ends[1]).max() < 1e-6
+
+
+def test_a_fast_sheet_is_stopped_by_another_far_from_the_origin():
+    far, world = np.array([3e4, -2e4, 1e4]), ec.World(gravity=(0, 0, 0))  # there single precision has steps of 2 mm
+    net = ec.Cloth.grid(12, 12, (0.4, 0.4), far, v=(0, 1, 0))
+    thrown = ec.Cloth.grid(6, 6, (0.1, 0.1), np.add(far, (0.15, 0.15, 0.03)), v=(0, 1, 0))
+    world.create_entity(net, ec.Pins(np.arange(144)), ec.SelfCollision())
+    world.create_entity(thrown, ec.SelfCollision())
+    thrown.velocities = np.tile((0.0, 0.0, -5.0), (36, 1))
+    world.run(frames=5)
+    assert thrown.positions[:, 2].min() > far[2]

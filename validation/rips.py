@@ -46,7 +46,7 @@ def notched_strip(mesh, speed, fps, columns=32, rows=64, seed=0, spacing=0.016):
         pins.targets[columns:, 2] -= speed * world.dt
         world.step()
     world.run(seconds=0.05)
-    case, shares = f"{kind_of(mesh)} at {speed} m/s and {fps} fps", shares_of_mass(cloth)
+    case, shares = f"{kind_of(mesh)}{f' {seed}' * mesh} at {speed} m/s and {fps} fps", shares_of_mass(cloth)
     return [
         Result(f"edges lost over those of a straight cut, {case}", ((~cloth.live).sum() - notch) / straight, None, 1.5),
         Result(f"share of the mass in the larger piece, {case}", shares[0], None, 0.7),

@@ -101,21 +101,22 @@ def slivers(make, name, seconds=3):
     It settles with gravity tilted by a tenth of a radian, and swings when that is put right. Both start from the
     shape in which it first settled, or they would fold differently.
     """
-    found, settled = [], None
-    for plain in (None, False, True):
+
+    def hang(plain):
         cloth = make()
         heights = cloth.positions[:, 2]
         pins = ec.Pins(np.flatnonzero(heights >= heights.max() - np.ptp(heights) / 20))
         world, entity = scene(cloth, pins, ec.Drag(10), gravity=(0, G / 10, -G), tolerance=1e-7 if plain else 0.002)
-        masses = _by_area(cloth)
         if plain:
-            cloth.masses = masses
-        else:
-            assert np.abs(cloth.masses / masses - 1).max() > 0.1, "it has no slivers"
-        if settled is None:
-            world.run(seconds=seconds)
-            settled = cloth.positions.copy()
-            continue
+            cloth.masses = _by_area(cloth)
+        return cloth, world, entity
+
+    cloth, world, _ = hang(plain=False)
+    masses = _by_area(cloth)
+    assert np.abs(cloth.masses / masses - 1).max() > 0.1, "it has no slivers"
+    world.run(seconds=seconds)
+    found, settled = [], cloth.positions.copy()
+    for cloth, world, entity in map(hang, (False, True)):
         cloth.place(settled)
         world.run(seconds=seconds / 2)
         strains, path = cloth.strains.copy(), []

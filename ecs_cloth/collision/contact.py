@@ -191,7 +191,7 @@ class Contact:
                 fastest, f"is among over {self._most:,} parts that are about to touch; do cloths lie in one place?"
             )
         if trouble:
-            old, (slots, sizes) = search.pairs, _lists(len(search.pairs.counts), trouble * 3 // 2 + WIDTH)
+            old, (slots, sizes) = search.pairs, _lists(len(search.pairs.counts), trouble * 5 // 4 + WIDTH)
             for tier in range(1, TIERS):
                 own = tier, ..., slice(old.counts[:, tier].max())
                 slots[own], sizes[own] = old.slots[own], old.sizes[own]
@@ -225,4 +225,4 @@ class Contact:
 
 def _lists(parts: int, capacity: int) -> tuple[Any, Floats]:
     shape = TIERS + 1, parts, 2, whole_lanes(capacity)
-    return aligned(*shape, dtype=np.int32), aligned(*shape)
+    return aligned(*shape, dtype=np.int32), aligned(*shape, dtype=np.float32)

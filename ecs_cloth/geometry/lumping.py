@@ -7,7 +7,8 @@ from . import topology
 
 MOST_MOVED = 0.08  # of the mass
 MOVED_A_VERTEX = 4e-5  # and no more than this for each, since a coarse mesh would move it far
-LEAST_LEVEL = 1.4  # of the median squared frequency, so that an even mesh is left alone
+# Of the median squared frequency, so that an even mesh is left alone. Lower, the lenders are so light that rips fray.
+LEAST_LEVEL = 1.7
 MOST_ROUNDS, NEAR_ENOUGH = 400, 1.02
 
 

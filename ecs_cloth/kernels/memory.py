@@ -24,6 +24,7 @@ from .simd_types import (
     Flags,
     call,
     converted,
+    has_feature,
     is_single,
     join,
     pack,
@@ -115,7 +116,7 @@ def _widened(builder: Any, value: Any) -> Any:
 
 def _fenced(context: Any, builder: Any, value: Any) -> Any:
     """Or LLVM makes a masked store of a choice between the old value and another, which is slow without AVX-512."""
-    if value.type not in (SINGLES, DOUBLES) or "+avx512f" in context.codegen().magic_tuple()[2]:
+    if value.type not in (SINGLES, DOUBLES) or has_feature(context, "avx512f"):
         return value
     return call(builder, f"llvm.arithmetic.fence.{suffix(value.type)}", value.type, value)
 
@@ -290,7 +291,12 @@ def store_points(points: NDArray[Any], start: int, values: Real) -> None:
 
 
 @inline
-def scatter_add_points(points: NDArray[Any], indices: NDArray[Any], start: int, values: Real) -> None:
+def scatter_points(points: NDArray[Any], indices: NDArray[Any], start: int, values: Real) -> None:
+    _write_points(points, indices, start, values, False)
+
+
+@inline
+def scatter_add_points(points: NDArray[Any], indices: NDArray[Any] | None, start: int, values: Real) -> None:
     _write_points(points, indices, start, values, True)
 
 

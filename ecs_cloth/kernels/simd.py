@@ -20,6 +20,7 @@ from .simd_types import (
     call,
     converted,
     form,
+    has_feature,
     is_single,
     join,
     pack,
@@ -225,7 +226,7 @@ def lowest_bit(_: Any, value: Any) -> Any:
 @intrinsic
 def has_wide_registers(_: Any) -> Any:
     """Whether eight lanes fit in one. It is a constant, so a branch on it costs nothing."""
-    return types.boolean(), lambda context, *_: ir.IntType(1)("+avx512f" in context.codegen().magic_tuple()[2])
+    return types.boolean(), lambda context, *_: ir.IntType(1)(has_feature(context, "avx512f"))
 
 
 @inline
@@ -274,12 +275,12 @@ def _inverse_sqrt(series: tuple[float, ...]) -> Any:
     """On x86, refining an estimate by terms of `1 / sqrt(1 - error)` is quicker than dividing."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        (x,), features, terms = values, context.codegen().magic_tuple()[2].split(","), series
-        if x.type == SINGLES and "+avx2" in features:
+        (x,), terms = values, series
+        if x.type == SINGLES and has_feature(context, "avx2"):
             return _estimate(builder, x)
-        if x.type == DOUBLES and "+avx512f" in features:  # 14 bits
+        if x.type == DOUBLES and has_feature(context, "avx512f"):  # 14 bits
             y = call(builder, "llvm.x86.avx512.rsqrt14.pd.512", DOUBLES, x, DOUBLES(None), ir.IntType(8)(-1))
-        elif x.type == DOUBLES and "+avx2" in features:
+        elif x.type == DOUBLES and has_feature(context, "avx2"):
             y, terms = builder.fpext(_estimate(builder, builder.fptrunc(x, SINGLES)), DOUBLES), series[1:]
         else:
             root = _llvm_function("sqrt")(context, builder, signature, values)

@@ -5,7 +5,7 @@ overlap. Spelling the lanes out makes vector code certain; LLVM then maps them t
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from llvmlite import ir
@@ -67,8 +67,14 @@ def converted(builder: Any, value: Any, single: bool) -> Any:
     return value if value.type == to else builder.fptrunc(value, to) if single else builder.fpext(value, to)
 
 
-def shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
-    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(INT32, WIDTH), lanes))
+def shuffle(builder: Any, first: Any, second: Any, lanes: Iterable[int]) -> Any:
+    chosen = list(lanes)
+    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(INT32, len(chosen)), chosen))
+
+
+def has_feature(context: Any, name: str) -> bool:
+    """Of the processor that is compiled for."""
+    return f"+{name}" in context.codegen().magic_tuple()[2].split(",")
 
 
 def splat(builder: Any, value: Any) -> Any:

@@ -39,7 +39,7 @@ def _tension_angle(shell: Shell, first: Ints, wings: Ints, face: int) -> float:
         for step in range(RINGS):
             side = way >> 2 * step & 3
             if side < 3:
-                edge = shell.hinges.sides[side, other]
+                edge = shell.sides[side, other]
                 other = wings[first[edge + 1] - 1] if wings[first[edge]] == other else wings[first[edge]]
         a, b = gradient_of(shell, other)
         aa, bb, ab, _ = membrane(dot(a, a), dot(b, b), dot(a, b), shell.membranes.buckling[other], 1.0, None)

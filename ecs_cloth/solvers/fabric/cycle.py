@@ -18,7 +18,7 @@ from ...kernels.simd_types import WIDTH
 from . import grid_forces, mesh_forces, mesh_parts, mesh_tearing, rope_damage, rope_forces
 from .grid_damage import GridDamage, judge_row, report_peaks
 from .grid_forces import ABOVE, FORCE, Grid, bend_row, row_stretcher
-from .laws import BENDING_TIME, QUIETING, RELAXATION_TIME, SolverState, Step
+from .laws import QUIETING, RELAXATION_TIME, SolverState, Step
 from .softness import Giving, give_of, is_alarmed
 
 STRIDE_TURN = 0.3  # rad of bending's fastest vibration in a stride; far below the resonance at pi
@@ -28,6 +28,7 @@ SLIVER_CYCLES = 32  # between looks at the slivers; one that was stiffened needs
 class Pace(NamedTuple):
     bending: float  # 1/s², a bound on bending's squared frequency
     damping: float
+    retardation: float  # s: the viscosity that bending is to have, over its stiffness, where that is stable
     longest_stride: int  # cycles
     bending_loss: float  # the most of a vibration's speed that one kick of bending's viscosity may take
     giving: Giving | None
@@ -60,7 +61,7 @@ def plan_of(pace: Pace, cycle: Any) -> Plan:
         stride = max(int(min(STRIDE_TURN / (math.sqrt(pace.bending) * cycle.dt), stride)), 1)
         # Explicit viscosity has a stability limit of its own; it gets what the step leaves over.
         loss = min(0.15 * stride, pace.bending_loss)
-        retardation = min(pace.damping * BENDING_TIME, loss / (pace.bending * cycle.dt * stride))
+        retardation = min(pace.retardation, loss / (pace.bending * cycle.dt * stride))
     return Plan(stride, pace.bending > 0.0, pace.bending > 0.0 and stride > 1, retardation)
 
 
@@ -172,7 +173,7 @@ def _relax_with(stretch: Any, bend: Any, judge: Any, do_part: Any) -> Any:
         bends = plan.bends and cycle.index % plan.stride == 0
         _look_ahead(p, body.start, m, 0, dt, bends)
         for kicks in range(int(cycle.index > 0 or not plan.held), 2 if bends else 0):
-            bend(cycle, model, m, plan.retardation * kicks)
+            bend(cycle, model, m, plan.retardation * kicks, pace.retardation)
             for at in range(0, m.columns, WIDTH):
                 _kick(p, m, plan, body.start + at, at, load(m.force, at), min(plan.stride, cycle.left) * kicks, dt)
         stretch(cycle, model, m, dashpots, step)

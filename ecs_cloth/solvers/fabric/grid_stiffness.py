@@ -118,7 +118,6 @@ class GridModel(Model):
         self._cell = cell = Cell(1 - lean, 1 + lean, least=0.004 * squares)
         # Shearing by a small angle skews the cell by this much for each radian.
         self._shear_scale = grid.cell_area / (4 * grid.cell_area / math.sqrt(4 * squares + cell.least)) ** 2
-        self.set_precision(np.float64)
 
     def set_precision(self, dtype: DTypeLike) -> None:
         size, self.precision = self.slots + self.pitch, dtype

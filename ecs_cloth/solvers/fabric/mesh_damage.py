@@ -30,7 +30,8 @@ class Sound(NamedTuple):
 
 class MeshDamage(NamedTuple):
     edges: Damage
-    faces: Floats  # (FACE_ROWS, f)
+    faces: Floats  # (FACE_ROWS, f), by id
+    ids: Ints  # (f,) of the faces as the shell has them
     sound: Sound
     first: Ints  # (m + 1,) where each edge's faces start in `wings`
     wings: Ints  # (3 f,)
@@ -42,13 +43,13 @@ class MeshDamage(NamedTuple):
 
 @inline
 def _sides_hold(shell: Shell, g: MeshDamage, face: int) -> bool:
-    sides, damage = shell.hinges.sides, g.edges.damage
+    sides, damage = shell.sides, g.edges.damage
     return bool(max(max(damage[sides[0, face]], damage[sides[1, face]]), damage[sides[2, face]]) < 1.0)
 
 
 @inline
 def is_whole(shell: Shell, g: MeshDamage, face: int) -> bool:
-    return bool(g.sound.stiffness[face] > 0.0 and g.faces[DAMAGE, face] < 1.0 and _sides_hold(shell, g, face))
+    return bool(g.sound.stiffness[face] > 0.0 and g.faces[DAMAGE, g.ids[face]] < 1.0 and _sides_hold(shell, g, face))
 
 
 @inline
@@ -59,7 +60,7 @@ def limits_of(shell: Shell, g: MeshDamage, face: int) -> tuple[float, float]:
     """
     lowest, highest, toughness = math.inf, 0.0, 0.0
     for k in range(3):
-        edge = shell.hinges.sides[k, face]
+        edge = shell.sides[k, face]
         lowest = min(lowest, g.edges.threshold[edge])
         highest = max(highest, g.edges.threshold[edge] if g.edges.toughness[edge] > 0.0 else math.inf)
         toughness += g.edges.toughness[edge] / 3
@@ -77,14 +78,15 @@ def _weakest_side(shell: Shell, g: MeshDamage, face: int) -> float:
     """The share of its stiffness that its sides leave it; the others carry the rest as bars."""
     worst = 0.0
     for k in range(3):
-        edge = shell.hinges.sides[k, face]
+        edge = shell.sides[k, face]
         worst = max(worst, 1.0 if g.edges.damage[edge] == 1.0 else _own_damage(g.edges, edge))
     return 1.0 - worst
 
 
 @inline
 def length_squared(shell: Shell, edge: int) -> float:
-    span = get_point(shell.points, shell.bars.ends[1, edge]) - get_point(shell.points, shell.bars.ends[0, edge])
+    start, end = shell.places[shell.bars.ends[0, edge]], shell.places[shell.bars.ends[1, edge]]
+    span = get_point(shell.points, end) - get_point(shell.points, start)
     return float(dot(span, span))
 
 
@@ -110,22 +112,22 @@ def _free_side(coupling: Floats, face: int, k: int) -> None:
 def _renew_face(shell: Shell, g: MeshDamage, face: int) -> float:
     """Set its stiffness and its triggers from the damage round it. Returns the energy that it lost, in J."""
     h, whole = shell.hinges, is_whole(shell, g, face)
-    left = (1.0 - g.faces[DAMAGE, face]) * _weakest_side(shell, g, face)
+    left = (1.0 - g.faces[DAMAGE, g.ids[face]]) * _weakest_side(shell, g, face)
     lost = (shell.membranes.stiffness[face] - g.sound.stiffness[face] * left) * shell.stored[face]
     shell.membranes.stiffness[face] = g.sound.stiffness[face] * left
     for entry in range(6):
         h.coupling[entry, face] = g.sound.coupling[entry, face] * left
     for k in range(3):
-        edge = h.sides[k, face]
+        edge = shell.sides[k, face]
         g.trigger[k, face] = squared_trigger(g.edges, edge, shell.bars.rest[edge])
         for wing in range(g.first[edge], g.first[edge + 1]):
             other = g.wings[wing]
-            if g.faces[DAMAGE, other] == 1.0 or not _sides_hold(shell, g, other):
+            if g.faces[DAMAGE, g.ids[other]] == 1.0 or not _sides_hold(shell, g, other):
                 _free_side(h.coupling, face, k)
     threshold, g.trigger[3, face] = limits_of(shell, g, face)[0], math.inf
-    if whole and threshold < math.inf and g.faces[ONSET, face] > 0.0:
-        g.trigger[3, face] = g.faces[ONSET, face] / g.sound.stiffness[face]
-    elif whole and g.faces[ENTRY, face]:  # no principal strain can reach that with less energy
+    if whole and threshold < math.inf and g.faces[ONSET, g.ids[face]] > 0.0:
+        g.trigger[3, face] = g.faces[ONSET, g.ids[face]] / g.sound.stiffness[face]
+    elif whole and g.faces[ENTRY, g.ids[face]]:  # no principal strain can reach that with less energy
         g.trigger[3, face] = 0.5 * (LEADING * threshold) ** 2
     return float(lost)
 
@@ -137,7 +139,7 @@ def _renew_bar(shell: Shell, g: MeshDamage, edge: int) -> float:
     for wing in range(g.first[edge], g.first[edge + 1]):
         face = g.wings[wing]
         shared = g.sound.shared[face] * _weakest_side(shell, g, face)
-        area += (g.sound.scale[edge] * (1.0 - own) - shared) * g.sound.area[face] * (1.0 - g.faces[DAMAGE, face])
+        area += (g.sound.scale[edge] * (1.0 - own) - shared) * g.sound.area[face] * (1.0 - g.faces[DAMAGE, g.ids[face]])
     left = 1.0 if own else 1.0 - g.edges.damage[edge]
     before, bars.stiffness[edge] = bars.stiffness[edge], area * g.sound.gain[edge] * left
     bars.in_use[edge // WIDTH] |= bars.stiffness[edge] > 0.0
@@ -163,7 +165,7 @@ def renew_round(shell: Shell, g: MeshDamage, face: int) -> float:
     """After a face or one of its sides has weakened. Returns the energy lost, in J."""
     lost = 0.0
     for k in range(3):
-        edge = shell.hinges.sides[k, face]
+        edge = shell.sides[k, face]
         lost += _renew_bar(shell, g, edge)
         for wing in range(g.first[edge], g.first[edge + 1]):
             lost += _renew_face(shell, g, g.wings[wing])

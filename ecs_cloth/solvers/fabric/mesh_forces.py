@@ -16,6 +16,7 @@ from ...kernels.memory import (
     load,
     load_points,
     scatter_add_points,
+    scatter_points,
     store,
     store_points,
 )
@@ -55,10 +56,11 @@ class Membranes(NamedTuple):
 
 
 class Hinges(NamedTuple):
-    """An entry for each edge. Side k of a triangle is opposite its corner k."""
+    """An entry for each edge, in `Order`. Side k of a triangle is opposite its corner k."""
 
     size: int
-    sides: Ints  # (3, f) edge ids
+    sides: Ints  # (3, f) hinges
+    ends: Ints  # (2, m) points
     wings: Ints  # (2, m) the triangle in which an edge runs from i to j, and the other
     places: Ints  # (2, m) where in `shares` each of those has the edge; a zero's place if it is no hinge
     apart: int  # the sides' starts in `shares`
@@ -81,17 +83,23 @@ class Parts(NamedTuple):
 
     faces: Ints  # (k + 1,) where each starts, at a multiple of eight
     edges: Ints
-    slots: Ints  # (k, 2) those from which to which its triangles reach
-    forces: Floats  # (k, slots, 4) N
+    reach: Ints  # (k, 2) the points from which to which its triangles reach
+    offsets: Ints  # (k,) what it adds to a point to get its row of `forces`
+    forces: Floats  # (rows, 4) N
+    totals: Ints  # (slots,) the row in which each particle's sum ends up
     blocks: Floats  # (k, 4, 3, BLOCK)
     alerts: Ints  # (k, 16) the first is 1 if one of its triangles must be judged
-    retardation: Floats  # (1,) s
+    retardation: Floats  # (2,) s: that which the stiffest hinge can bear, and that which is wanted
 
 
 class Shell(NamedTuple):
+    """Triangles and points are in `Order`. Bars go by edge id, and join particles."""
+
     membranes: Membranes
     bars: Bars  # for the edges that broken triangles leave behind, and for hems
     hinges: Hinges
+    sides: Ints  # (3, f) edge ids
+    places: Ints  # (slots,) each particle's point
     points: Floats  # (slots, 4) working space: positions and velocities with x, y and z together
     speeds: Floats
     parts: Parts
@@ -107,9 +115,9 @@ def _sides(sheet: Membranes, points: Floats, at: int) -> tuple[Vector, Vector, V
 
 
 @inline
-def copy_points(values: Floats, points: Floats, slots: int) -> None:
-    for at in range(0, slots, WIDTH):
-        store_points(points, at, load(values, at))
+def copy_points(values: Floats, points: Floats, places: Ints) -> None:
+    for at in range(0, len(places), WIDTH):
+        scatter_points(points, places, at, load(values, at))
 
 
 @inline
@@ -130,9 +138,9 @@ def _damping(stored: Real, dashpots: Floats, at: int, step: Step) -> Real:
 
 
 @inline
-def stretch(shell: Shell, part: int, dashpots: Floats, step: Step) -> None:
+def stretch(shell: Shell, part: int, forces: Floats, dashpots: Floats, step: Step) -> None:
     """In short loops over a block: the processor overlaps their turns, as it cannot those of one long one."""
-    sheet, block, forces = shell.membranes, shell.parts.blocks[part], shell.parts.forces[part]
+    sheet, block = shell.membranes, shell.parts.blocks[part]
     along, across, metric, stress = block[0], block[1], block[2], block[3]
     for start in range(shell.parts.faces[part], shell.parts.faces[part + 1], BLOCK):
         count = min(BLOCK, shell.parts.faces[part + 1] - start)
@@ -189,7 +197,7 @@ def measure_normals(shell: Shell, faces: range) -> None:
 @inline
 def measure_angles(shell: Shell, edges: range) -> None:
     """Set each hinge's `angle`, as `2 sin(change / 2)`, its `rate` and its `leverage`."""
-    h, ends = shell.hinges, shell.bars.ends
+    h, ends = shell.hinges, shell.hinges.ends
     for at in edges:
         span = gather_spans(h.angle, shell.points, ends[0], ends[1], at)
         inverse = length_and_inverse(span)[1]
@@ -206,12 +214,14 @@ def measure_angles(shell: Shell, edges: range) -> None:
 
 
 @inline
-def _angle(h: Hinges, side: int, at: int, retardation: Real) -> Real:
+def _angle(h: Hinges, side: int, at: int, retardation: Real | None) -> Real:
+    if retardation is None:
+        return gather(h.angle, h.sides[side], at)
     return gather(h.angle, h.sides[side], at) + retardation * gather(h.rate, h.sides[side], at)
 
 
 @inline
-def _moments(h: Hinges, at: int, retardation: Real) -> tuple[tuple[Real, Real, Real], Real]:
+def _moments(h: Hinges, at: int, retardation: Real | None) -> tuple[tuple[Real, Real, Real], Real]:
     a, b, c = _angle(h, 0, at, retardation), _angle(h, 1, at, retardation), _angle(h, 2, at, retardation)
     bc, ca, ab = fetch(h.coupling[3], at), fetch(h.coupling[4], at), fetch(h.coupling[5], at)
     moments = (
@@ -257,13 +267,13 @@ def add_bending(shell: Shell, faces: range, forces: Floats) -> None:
 def energy(shell: Shell, m: SolverState, dashpots: Floats, step: Step) -> Real:
     sheet = shell.membranes
     stored = bar_energy(shell.bars, m, dashpots[0], step)
-    copy_points(m.position, shell.points, m.slots)
+    copy_points(m.position, shell.points, shell.places)
     measure_normals(shell, range(0, sheet.size, WIDTH))
     measure_angles(shell, range(0, shell.hinges.size, WIDTH))
     for at in range(0, sheet.size, WIDTH):
         a, b = _stretched(sheet, _sides(sheet, shell.points, at), at)
         stretching = membrane(dot(a, a), dot(b, b), dot(a, b), fetch(sheet.buckling, at), 1.0, step.give)[3]
-        stored += fetch(sheet.stiffness, at) * stretching + _moments(shell.hinges, at, 0.0)[1]
+        stored += fetch(sheet.stiffness, at) * stretching + _moments(shell.hinges, at, None)[1]
     return total(stored)
 
 

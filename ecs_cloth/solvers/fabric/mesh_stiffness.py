@@ -18,7 +18,8 @@ from .cycle import mesh_energy, relax_mesh
 from .laws import EVEN, SHORTEST_REST, SolverState
 from .mesh_damage import MeshDamage, Sound, follow_damage
 from .mesh_forces import Hinges, Shell
-from .mesh_parts import make_parts
+from .mesh_order import order_of, with_faces_in
+from .mesh_parts import count_parts, make_parts
 from .model import Limits, Model, Tuning, make_bars, modulus_of, softening, sum_at
 from .triangles import RestTriangles, rest_triangles
 
@@ -35,7 +36,9 @@ class MeshModel(Model):
     bending_loss, longest_stride = 0.6, 4  # with less loss or a longer stride, slivers resonate with it
 
     def __init__(self, mesh: MeshShape) -> None:
-        self._mesh = mesh
+        self._order = order = order_of(mesh)
+        self._mesh = mesh = with_faces_in(order, mesh)
+        self.places = {"face": np.argsort(order.faces)}
         self.columns = len(mesh.points)
         self.pitch = self.slots = whole_lanes(self.columns)
         faces, edges = len(mesh.triangles), len(mesh.edges)
@@ -57,10 +60,14 @@ class MeshModel(Model):
         apart, places = whole_lanes(faces), np.zeros((2, edges), np.int64)
         places[backward, self._sides] = np.arange(3)[:, None] * apart + np.arange(faces)
         places = np.where(self._is_hinge, places, 3 * apart)
-        sides, wings, places = (padded_copy(own, np.int32) for own in (self._sides, self._wings, places))
-        self._hinged = edges, sides, wings, places, apart
-        self._rest_angles = rest
-        self.set_precision(np.float64)
+        by_hinge = (own[:, order.edges] for own in (order.places[mesh.edges.T], self._wings, places))
+        sides, ends, wings, places = (
+            padded_copy(own, np.int32) for own in (np.argsort(order.edges)[self._sides], *by_hinge)
+        )
+        self._hinged = edges, sides, ends, wings, places, apart
+        self._rest_angles = rest[:, order.edges]
+        self._points = np.concatenate([order.places, np.arange(self.columns, self.slots)]).astype(np.int32)
+        self.workers = count_parts(faces)
         first = np.concatenate([[0], np.cumsum(np.bincount(self._sides.ravel()))])
         self._faces_by_edge = first, np.argsort(self._sides.ravel(), kind="stable") % faces
         self._most_changed = faces + int((np.diff(first) ** 2).sum())  # each face of an edge may list them all
@@ -83,9 +90,9 @@ class MeshModel(Model):
             leverage=numbers(edges),
             moment=numbers(edges),
         )
-        parts, speeds = make_parts(self._mesh.triangles, edges, self.slots, dtype), padded_points(self.slots, dtype)
-        self._space = padded_points(self.slots), speeds, parts, numbers(faces), numbers(3, faces)
-        self.workers = len(parts.slots)
+        parts = make_parts(self._points[self._mesh.triangles], edges, self._points, dtype)
+        points = self._points, padded_points(self.slots), padded_points(self.slots, dtype)
+        self._space = padded_copy(self._sides, np.int32), *points, parts, numbers(faces), numbers(3, faces)
 
     def named_dashpots(self) -> dict[str, Floats]:
         return {
@@ -116,7 +123,9 @@ class MeshModel(Model):
         headroom = np.divide(limit, bound, out=np.full_like(bound, np.inf), where=bound > 0)
         face_headroom, edge_headroom = headroom[corners].min(axis=0), headroom[mesh.edges.T].min(axis=0)
         face_softness, edge_softness = np.minimum(face_headroom, 1), np.minimum(edge_headroom, 1)
-        membranes = rest.membranes(moduli * face_softness, fabric.bend / modulus_of(fabric), self.precision)
+        membranes = rest._replace(corners=self._points[corners]).membranes(
+            moduli * face_softness, fabric.bend / modulus_of(fabric), self.precision
+        )
         edges = make_bars(self._ends, np.where(inputs.live, inputs.rest_length, 0.0), bars * edge_softness)
         np.minimum.at(edge_headroom, sides.ravel(), np.tile(face_headroom, 3))
 
@@ -127,7 +136,15 @@ class MeshModel(Model):
         shell = Shell(membranes, edges, self._hinges, *self._space)
         worst = int((np.einsum("iif->if", laplacian) * (corners == bound.argmax())).sum(axis=0).argmax())
         usual = float(np.median(bound[bound > 0])) if bound.any() else 0.0
-        return Tuning(shell, fastest, fastest_bend, edge_headroom, soft_bend < 1, triangle=worst, usual=usual)
+        return Tuning(
+            shell,
+            fastest,
+            fastest_bend,
+            edge_headroom,
+            soft_bend < 1,
+            triangle=int(self._order.faces[worst]),
+            usual=usual,
+        )
 
     def follow_damage(self, cloth: ClothState, tuning: Tuning, state: SolverState, is_sound: bool) -> MeshDamage:
         edges, faces = cloth.damage(), cloth.face_damage
@@ -136,7 +153,15 @@ class MeshModel(Model):
             cloth.face_damage = None if is_sound else faces
         trigger, changed = np.full((4, len(tuning.elements.stored)), np.inf), np.empty(self._most_changed, np.int64)
         damage = MeshDamage(
-            edges, faces, self._sound, *self._faces_by_edge, trigger, self.dashpots[1], changed, not is_sound
+            edges,
+            faces,
+            self._order.faces,
+            self._sound,
+            *self._faces_by_edge,
+            trigger,
+            self.dashpots[1],
+            changed,
+            not is_sound,
         )
         follow_damage(tuning.elements, damage)
         return damage

@@ -45,16 +45,16 @@ def _principal_strain(shell: Shell, face: int) -> float:
 @inline
 def _lead_on(shell: Shell, g: MeshDamage, face: int) -> float:
     """Take the tear's line across a face, into the next. Returns the m of tear that the face stands for."""
-    state, corners, sides = g.faces, shell.membranes.corners, shell.hinges.sides
-    entry = int(state[ENTRY, face]) - 1, state[PLACE, face], state[HEADING, face]
+    corners, sides = shell.membranes.corners, shell.sides
+    entry = int(g.faces[ENTRY, g.ids[face]]) - 1, g.faces[PLACE, g.ids[face]], g.faces[HEADING, g.ids[face]]
     side, place, heading, length = cross_face(shell, g.first, g.wings, face, *entry)
     for wing in range(g.first[sides[side, face]], g.first[sides[side, face] + 1]):
         other = g.wings[wing]
-        for k in range(0 if state[ENTRY, other] else 3):
+        for k in range(0 if g.faces[ENTRY, g.ids[other]] else 3):
             if sides[k, other] == sides[side, face]:
                 same = corners[(k + 1) % 3, other] == corners[(side + 1) % 3, face]
-                state[ENTRY, other], state[PLACE, other] = 1 + k, place if same else 1.0 - place
-                state[HEADING, other] = heading if same else -heading
+                g.faces[ENTRY, g.ids[other]], g.faces[PLACE, g.ids[other]] = 1 + k, place if same else 1.0 - place
+                g.faces[HEADING, g.ids[other]] = heading if same else -heading
     return length
 
 
@@ -66,19 +66,27 @@ def _soften_face(shell: Shell, g: MeshDamage, face: int, passed: int, excess: fl
         return False
     if passed < 0 and not _principal_strain(shell, face) > LEADING * threshold:
         return False
-    if g.faces[ONSET, face] == 0.0:
-        if not g.faces[ENTRY, face]:  # a new tear, which runs both ways from the middle of that side
-            g.faces[ENTRY, face], g.faces[PLACE, face], g.faces[HEADING, face] = 1 + passed, 0.5, 0.0
-        g.faces[ONSET, face], g.faces[LENGTH, face] = onset_of(stored, excess), _lead_on(shell, g, face)
-    damage = damage_at(stored, g.faces[ONSET, face], toughness * g.faces[LENGTH, face])
-    if not damage > g.faces[DAMAGE, face]:
+    state, own = g.faces, g.ids[face]
+    if state[ONSET, own] == 0.0:
+        if not state[ENTRY, own]:  # a new tear, which runs both ways from the middle of that side
+            state[ENTRY, own], state[PLACE, own], state[HEADING, own] = (
+                1 + passed,
+                0.5,
+                0.0,
+            )
+        state[ONSET, own], state[LENGTH, own] = onset_of(stored, excess), _lead_on(shell, g, face)
+    damage = damage_at(stored, state[ONSET, own], toughness * state[LENGTH, own])
+    if not damage > state[DAMAGE, own]:
         return False
-    g.faces[DAMAGE, face], g.dashpots[face] = damage, math.nan  # at rest, or its viscosity would add to the toughness
+    state[DAMAGE, own], g.dashpots[face] = (
+        damage,
+        math.nan,
+    )  # at rest, or its viscosity would add to the toughness
     for k in range(3):
-        edge, least = shell.hinges.sides[k, face], 1.0
+        edge, least = shell.sides[k, face], 1.0
         for wing in range(g.first[edge], g.first[edge + 1]):
             other = g.wings[wing]
-            least = min(least, g.faces[DAMAGE, other] if is_whole(shell, g, other) else 1.0)
+            least = min(least, g.faces[DAMAGE, g.ids[other]] if is_whole(shell, g, other) else 1.0)
         raise_damage(g.edges, edge, least, strain_of(length_squared(shell, edge), shell.bars.rest[edge]), time)
     return True
 
@@ -103,7 +111,7 @@ def _judge_face(shell: Shell, g: MeshDamage, face: int, count: int, time: float)
     passed, excess = -1, 1.0
     for k in range(3):
         if shell.longest[k, face] > g.trigger[k, face]:
-            edge = shell.hinges.sides[k, face]
+            edge = shell.sides[k, face]
             strain, shell.longest[k, face] = strain_of(shell.longest[k, face], shell.bars.rest[edge]), 0.0
             note_strain(g.edges, edge, strain)
             if strain > g.edges.threshold[edge] * excess:
@@ -112,7 +120,7 @@ def _judge_face(shell: Shell, g: MeshDamage, face: int, count: int, time: float)
                 for wing in range(g.first[edge], g.first[edge + 1]):
                     g.changed[count], count = g.wings[wing], count + 1
                     if g.edges.damage[edge] == 1.0:
-                        g.faces[DAMAGE, g.wings[wing]] = max(g.faces[DAMAGE, g.wings[wing]], 1.0 - FRAYED)
+                        g.faces[DAMAGE, g.ids[g.wings[wing]]] = max(g.faces[DAMAGE, g.ids[g.wings[wing]]], 1.0 - FRAYED)
     if (passed >= 0 or shell.stored[face] > g.trigger[3, face]) and _soften_face(shell, g, face, passed, excess, time):
         g.changed[count], count = face, count + 1
     return count
@@ -138,7 +146,7 @@ def must_judge(shell: Shell, g: MeshDamage, faces: range) -> bool:
 @inline
 def judge(cycle: Any, shell: Shell, g: MeshDamage, _: Any) -> None:
     """After a cycle's forces."""
-    size, count, sides, parts = shell.membranes.size, 0, shell.hinges.sides, shell.parts
+    size, count, sides, parts = shell.membranes.size, 0, shell.sides, shell.parts
     for part in range(len(parts.alerts)):
         for at in range(parts.faces[part], parts.faces[part + 1] * parts.alerts[part, 0], WIDTH):
             for face in range(at, min(at + WIDTH, size) if _past_trigger(shell, g, at) else 0):

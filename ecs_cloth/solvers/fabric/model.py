@@ -1,5 +1,6 @@
 """What the `Fabric` solver needs to know about a kind of cloth."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,11 +47,13 @@ class Model:
     edge_work = 6.0  # what an edge costs in a cycle, against a grid's
     kernels: tuple[Any, Any]  # for a cycle, and for the energy
     dashpots: Floats  # as the kernels have them; NaN for one at rest
+    places: Mapping[str, Ints] = {}  # by the name of some dashpots: where each id has its own, if not in order
     workers = 1  # threads that can share it
-    precision: DTypeLike = np.float64  # of its elements' arithmetic; positions and velocities are always double
+    precision: Any = None  # of its elements' arithmetic; positions and velocities are always double
 
     def set_precision(self, dtype: DTypeLike) -> None:
-        """It must be tuned afterwards. A kind that has only double precision does nothing."""
+        """Make its arrays, before it is tuned. A kind that has only double precision keeps to that."""
+        self.precision = dtype
 
     def tune(self, fabric: Fabric, inputs: Inputs, state: SolverState, limits: Limits) -> Tuning:
         raise NotImplementedError

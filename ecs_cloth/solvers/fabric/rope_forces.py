@@ -86,7 +86,7 @@ def stretch(_: Any, rope: Rope, m: SolverState, dashpots: Floats, step: Step) ->
 
 
 @inline
-def bend(_: Any, rope: Rope, m: SolverState, retardation: float) -> None:
+def bend(_: Any, rope: Rope, m: SolverState, retardation: float, wanted: float) -> None:
     m.force[:] = 0.0
     for at in range(0, rope.joints, WIDTH):
         first, third, _ = _joint(rope, m, at, retardation)

@@ -30,7 +30,7 @@ from .cycle import Pace, Slivers, false_strain, relax_grid
 from .explanation import explain
 from .fused import by_row, run_grid
 from .grid_stiffness import GridModel
-from .laws import SHORTEST_REST, Give, SolverState
+from .laws import BENDING_TIME, SHORTEST_REST, Give, SolverState
 from .mesh_stiffness import MeshModel
 from .model import Limits, Model, moduli_of, modulus_of
 from .rope_stiffness import RopeModel
@@ -73,14 +73,17 @@ class FabricSolver(Solver):
         self._calm = 0.0  # s for which less would have done
         self._tuned_for: tuple[Any, ...] = ()
         self._softened = self._coarser = _NO_SLIVERS
-        self._too_coarse = False  # whether it has said so
+        self._told: set[str] = set()
         self._softness, self._allowed = Softness(model.workers), 0.0
         cloth.run_state.stretch_law = self._softness.as_run.settings
         self._fused: Any = None  # the jobs that it stands for, and the one that does
         self.reset()
 
     def follow(self, world: World) -> None:
-        self._tolerance, self._allowed = world.tolerance, world.extra_strain * (world.extra_strain >= LEAST_USED)
+        self._tolerance, self._allowed = world.tolerance, world.extra_strain
+        if 0 < self._allowed < LEAST_USED:
+            self._allowed = 0.0
+            self._tell("unused", f"is not softened: an extra_strain under {LEAST_USED:g} is lost in rounding")
         if self.model.precision is not (dtype := np.float32 if self._allowed else np.float64):
             self.model.set_precision(dtype)
             self._tuned_for = ()
@@ -96,9 +99,10 @@ class FabricSolver(Solver):
         self._energy = Job(self.model.kernels[1], (), (cloth.entity,))
         self._softness.limit(self._allowed, threshold := self._threshold(world))
         if 0 < threshold < 4 * self.extra_strain and self._allowed:
-            self.warn(
+            self._tell(
+                "early",
                 f"was given a threshold of {threshold:g} while extra_strain had added {self.extra_strain:.2g}, and may "
-                "tear early. Set the threshold before it is loaded, or set extra_strain to 0 and let it settle first"
+                "tear early. Set the threshold before it is loaded, or set extra_strain to 0 and let it settle first",
             )
         self._fill_in()
         self._check_spacing()
@@ -146,7 +150,10 @@ class FabricSolver(Solver):
         self.model.dashpots[:] = math.nan
 
     def get_state(self) -> dict[str, Any]:
-        dashpots = {f"{name}_dashpots": values for name, values in self.model.named_dashpots().items()}
+        dashpots = {
+            f"{name}_dashpots": view[self.model.places.get(name, ...)]
+            for name, view in self.model.named_dashpots().items()
+        }
         return {"refinement": self._refinement, "calm": self._calm, **self._softness.get_state(), **dashpots}
 
     def set_state(self, state: dict[str, Any]) -> None:
@@ -155,7 +162,7 @@ class FabricSolver(Solver):
         self.reset()
         for name, view in self.model.named_dashpots().items() if state else ():
             check_form(f"{name}_dashpots", values := state.pop(f"{name}_dashpots", None), floats(*view.shape))
-            view[...] = values
+            view[self.model.places.get(name, ...)] = values
         super().set_state(state)
 
     @staticmethod
@@ -228,19 +235,25 @@ class FabricSolver(Solver):
     def _check_spacing(self) -> None:
         """An element that holds more at the threshold than it takes to tear it cannot soften, and just fails."""
         cloth, edges = self.cloth, self.cloth.run_state.damage()
-        if self._too_coarse or not (tough := (edges.toughness > 0) & cloth.live).any():
+        if "coarse" in self._told or not (tough := (edges.toughness > 0) & cloth.live).any():
             return
         tough &= edges.threshold <= 2 * edges.threshold[tough].min()  # a far stronger hem is not meant to tear
         held = (0.5 * self.model.moduli(self.material) * cloth.stiffness_scale)[tough] * edges.threshold[tough] ** 2
         excess = held * cloth.rest_lengths[tough] / edges.toughness[tough]
         if excess[worst := excess.argmax()] > 1:
-            self._too_coarse, length = True, cloth.rest_lengths[tough][worst]
-            warn(
-                f"{cloth.run_state.label} is too coarse for a toughness of {edges.toughness[tough][worst]:g}, and will "
+            length = cloth.rest_lengths[tough][worst]
+            self._tell(
+                "coarse",
+                f"is too coarse for a toughness of {edges.toughness[tough][worst]:g}, and will "
                 f"take more work to tear. It needs a spacing under {length / excess[worst]:.3g} m, but has edges of "
                 f"{length:.3g} m; or raise the toughness, or lower the threshold",
-                AccuracyWarning,
             )
+
+    def _tell(self, topic: str, problem: str) -> None:
+        """Warn once for each topic."""
+        if topic not in self._told:
+            self._told.add(topic)
+            warn(f"{self.cloth.run_state.label} {problem}", AccuracyWarning)
 
     def _resume(self, _: object) -> bool:
         if self._allowed and self._softness.answer():
@@ -267,7 +280,9 @@ class FabricSolver(Solver):
         hard = STABLE * MAX_CYCLE_RATE**2 / (1 + 2 * damping + 1)
         refinement = self._refinement * max(USUAL_TOLERANCE / self._tolerance, 1.0)
         self._tuning = tuning = model.tune(fabric, inputs, state, Limits(hard, refinement))
-        self._pace = Pace(tuning.bending, damping, model.longest_stride, model.bending_loss, None)
+        self._pace = Pace(
+            tuning.bending, damping, damping * BENDING_TIME, model.longest_stride, model.bending_loss, None
+        )
 
         softness, softer = np.minimum(tuning.headroom, 1), np.minimum(tuning.headroom / 2, 1)
         self._softened = self._edges_with(1 - softness, inputs)

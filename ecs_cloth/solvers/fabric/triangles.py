@@ -28,7 +28,9 @@ class RestTriangles(NamedTuple):
         frame = np.stack([1 / base, -foot / (base * height), 1 / height])
         euler_load = np.pi**2 * slenderness / self.lengths.max(axis=0) ** 2
         numbers = (padded_copy(own, dtype) for own in (frame, moduli * self.area, euler_load))
-        return Membranes(len(base), padded_copy(self.corners, np.int32), *numbers)
+        corners = padded_copy(self.corners, np.int32)
+        corners[:, len(base) :] = self.corners[0, -1]  # spare lanes must not write to another thread's points
+        return Membranes(len(base), corners, *numbers)
 
 
 def rest_triangles(mesh: MeshShape, rest_lengths: Floats, live: Bools) -> RestTriangles:
