@@ -39,9 +39,29 @@ def row(scene, solver, vectors, results, release=None):
 
 
 def ours(scene, amounts, vectors, release=None):
-    results = run("ours", [(scene, {"threads": k, "extra_strain": own}) for own in amounts for k in (1, 2)], vectors)
-    for k, amount in enumerate(amounts):
-        yield row(scene, f"ours, `extra_strain={amount}`", vectors, results[2 * k : 2 * k + 2], release)
+    results = run("ours", _settings(scene, amounts), vectors)
+    return _rows(scene, amounts, vectors, results, release)
+
+
+def _settings(scene, amounts):
+    return [(scene, {"threads": k, "extra_strain": own}) for own in amounts for k in (1, 2)]
+
+
+def _rows(scene, amounts, vectors, results, release):
+    return [
+        row(scene, f"ours, `extra_strain={amount}`", vectors, results[2 * k : 2 * k + 2], release)
+        for k, amount in enumerate(amounts)
+    ]
+
+
+def beside_the_release(scene, amounts, vectors, rounds):
+    """The two take turns, and each time is a median."""
+    turns = [
+        [*run("release", [(scene, {"threads": 1})], vectors), *run("ours", _settings(scene, amounts), vectors)]
+        for _ in range(rounds)
+    ]
+    release, *results = ((np.median([own[0] for own in runs]), runs[0][1]) for runs in zip(*turns, strict=True))
+    return release, [row(scene, "the release", vectors, [release]), *_rows(scene, amounts, vectors, results, release)]
 
 
 def blender(scene, quality, release=None):
@@ -54,9 +74,9 @@ def main():
         print(f"Leaving out the garments: no meshes in {contact_scenes.MESHES}. Set ECS_CLOTH_MESHES.")
         return
     rows = []
-    for scene, amounts in ((scene_of("shirt", 60), (0, 0.02)), (scene_of("dress", 20), (0,))):
+    for scene, amounts, rounds in ((scene_of("shirt", 60), (0, 0.02), 3), (scene_of("dress", 20), (0,), 1)):
         for number, vectors in enumerate(VECTORS):
-            [release] = run("release", [(scene, {"threads": 1})], vectors)
-            rows += [row(scene, "the release", vectors, [release]), *ours(scene, amounts, vectors, release)]
+            release, compared = beside_the_release(scene, amounts, vectors, rounds)
+            rows += compared
             rows += [blender(scene, 5, release)] if scene["name"] == "shirt" and not number else []
     publish("garments", HEADER, rows)

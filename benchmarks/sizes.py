@@ -23,7 +23,9 @@ print(json.dumps([profile.seconds / profile.cycles, resource.getrusage(resource.
 
 def sleeve(side):
     """s a cycle, and the peak memory in MB."""
-    return json.loads(subprocess.check_output([sys.executable, "-c", SLEEVE.format(side)], cwd=ROOT))
+    small_parent = "import subprocess, sys; subprocess.run(sys.argv[1:], check=True)"  # a child inherits the peak
+    command = [sys.executable, "-c", small_parent, sys.executable, "-c", SLEEVE.format(side)]
+    return json.loads(subprocess.check_output(command, cwd=ROOT))
 
 
 def demo(simulator):
