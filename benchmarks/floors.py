@@ -83,7 +83,7 @@ def main():
     operation = best(lambda: arithmetic(np.ones(16), 200_000)) / 200_000 / (12 if WIDE else 6)
     block = padded(2**15)  # 256 kB, in the core's second cache
     line = best(lambda: traffic(block, 50)) / 50 / (2**15 / 8) / 2
-    step, rows = Step(1e-9, 1.0, 0.2, 0.0, None), []
+    step, rows = Step(1e-9, 1.0, 0.2, 0.0, None, None, 0), []
 
     def add(name, taken, count, lines):
         floor = max(count * operation, lines * line)

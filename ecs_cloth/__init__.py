@@ -4,12 +4,16 @@ import importlib
 from typing import TYPE_CHECKING
 
 from .components.air import Pressure, Wind
+from .components.attach import Attach
 from .components.blade import Blade
 from .components.bodies import RigidBody, SelfCollision
 from .components.cloth import Cloth
 from .components.colliders import CapsuleCollider, Collider, PlaneCollider, SphereCollider
 from .components.curvature import Curvature
+from .components.curve import Curve
+from .components.cylinder import CylinderCollider
 from .components.fabric import Fabric
+from .components.fabric_fields import Region
 from .components.grip import Grip
 from .components.labels import Name, Style
 from .components.links import Seam, Tie
@@ -40,6 +44,7 @@ __version__ = "0.1.0"
 __all__ = [
     "AccuracyWarning",
     "ApplyCurvature",
+    "Attach",
     "Blade",
     "Blow",
     "BoxCollider",
@@ -49,7 +54,9 @@ __all__ = [
     "Collide",
     "Collider",
     "Curvature",
+    "Curve",
     "Cut",
+    "CylinderCollider",
     "Diverged",
     "Drag",
     "EdgeTorn",
@@ -69,6 +76,7 @@ __all__ = [
     "PlaneCollider",
     "Pressure",
     "Priority",
+    "Region",
     "Relax",
     "RepairWarning",
     "RigidBody",
@@ -86,6 +94,7 @@ __all__ = [
     "Wind",
     "World",
     "component",
+    "lab",
     "load_checkpoint",
     "load_scene",
     "open_run",
@@ -107,7 +116,7 @@ _LATER = {
 }
 
 if TYPE_CHECKING:
-    from . import plot
+    from . import lab, plot
     from .io.checkpoint import load_checkpoint, save_checkpoint
     from .io.recorder import record_run
     from .io.run import open_run
@@ -116,8 +125,8 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        if name == "plot":
-            return importlib.import_module(".plot", __name__)
+        if name in ("lab", "plot"):
+            return importlib.import_module(f".{name}", __name__)
         if name in _LATER:
             return getattr(importlib.import_module(_LATER[name], __name__), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

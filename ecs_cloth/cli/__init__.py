@@ -18,6 +18,7 @@ _RunFolder = Annotated[Path, Argument(metavar="RUN", help="A run folder.")]
 _Frames = Annotated[int | None, Option(min=0, help="How many frames, in place of the scene's own length.")]
 _Changes = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="As sheet.tearing.threshold=0.3.")]
 _ExtraStrain = Annotated[float | None, Option(help="Faster: cloth may stretch so much more; 0.02 is 2%.")]
+_TESTS = "strip-tensile, grab-tensile, bias-extension, trouser-tear, ball-burst, cantilever, cusick-drape, or fit."
 _Plugins = Annotated[list[str] | None, Option("--plugin", metavar="MODULE", help="A module's name, or a .py file.")]
 
 
@@ -98,11 +99,12 @@ def plot(
     ] = None,
     column: Annotated[str | None, Option(help="A column of history.csv. By default the peak strain.")] = None,
     entity: Annotated[list[str] | None, Option(help="Only this entity.")] = None,
+    against: Annotated[str | None, Option(metavar="COLUMN", help="Along the bottom, in place of time.")] = None,
 ) -> None:
     """Plot the strain history of a run, or of several together."""
     from .plotting import plot_runs
 
-    _wrote(plot_runs([folder.expanduser() for folder in runs], out, column, entity))
+    _wrote(plot_runs([folder.expanduser() for folder in runs], out, column, entity, against))
 
 
 @app.command()
@@ -111,7 +113,9 @@ def render(
     out: Annotated[Path | None, Option(help="A .gif or .mp4 file. By default film.gif in the run.")] = None,
     fps: float = 25,
     speed: Annotated[float, Option(help="0.25 is slow motion.")] = 1,
-    color: Annotated[str, Option(help="strain, style, or a plug-in's column.")] = "strain",
+    color: Annotated[
+        str, Option(help="strain, style, a field such as major_stress, or a plug-in's column.")
+    ] = "strain",
     elevation: float = 22,
     azimuth: float = -65,
 ) -> None:
@@ -200,6 +204,28 @@ def sweep(
     failed = print_sweep(rows, list(varied))
     typer.echo(f"Wrote {out / 'sweep.csv'} and {out / 'sweep.png'}")
     raise typer.Exit(1 if failed else 0)
+
+
+@app.command()
+def lab(
+    test: Annotated[str, Argument(metavar="TEST", help=_TESTS)],
+    source: Annotated[
+        str, Argument(metavar="FABRIC", help="A preset or a fabric's file; for fit, a file of measurements.")
+    ],
+    out: Annotated[Path, Option(metavar="DIR", help="For the curve and the picture, or the fabric.")] = Path("lab"),
+    changes: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="As direction=weft.")] = None,
+) -> None:
+    """Run a textile laboratory's test on a fabric, or fit a fabric to measurements."""
+    from .laboratory import run_fit, run_test
+
+    if test == "fit" and changes:
+        raise ValueError("--set is for a test; a fit's settings are in its file")
+    if test == "fit":
+        report, paths = run_fit(Path(source).expanduser(), out.expanduser())
+    else:
+        report, paths = run_test(test, source, _values(changes), out.expanduser())
+    typer.echo(report)
+    _wrote(*paths)
 
 
 @app.command("demo")

@@ -7,21 +7,27 @@ from matplotlib.figure import Figure
 from ..core.files import atomic, identifier
 from ..io.outputs import publishing
 from ..io.run import open_run
-from ..plot.history import strain_history, usual_column
+from ..plot.history import against, strain_history, usual_column
 from .paths import short_names
 
 
-def plot_runs(folders: list[Path], out: Path | None, column: str | None, entities: list[str] | None) -> Path:
+def plot_runs(
+    folders: list[Path], out: Path | None, column: str | None, entities: list[str] | None, x: str | None = None
+) -> Path:
     runs, figure = [open_run(folder) for folder in folders], Figure((7.5, 4.5), layout="constrained")
     column = column or usual_column(runs)
     name = "strain" if column == "peak_strain" else identifier(column, set())
+    name += "" if x is None else f"_against_{identifier(x, set())}"
     target = (out or (folders[0] / f"{name}.png" if len(runs) == 1 else Path("comparison.png"))).expanduser()
     if target.suffix.lower() not in (".png", ".pdf", ".svg", ".jpg"):
         raise ValueError(f"{target}: a plot's name must end in .png, .pdf, .svg or .jpg")
     axes = figure.add_subplot()
     for run, label in zip(runs, short_names(folders), strict=True):
         try:
-            strain_history(run, entities, column=column, label=label if len(runs) > 1 else None, ax=axes)
+            if x is None:
+                strain_history(run, entities, column=column, label=label if len(runs) > 1 else None, ax=axes)
+            else:
+                against(run, column, x, entities, label=label if len(runs) > 1 else None, ax=axes)
         except (ValueError, KeyError) as error:
             named = str(error.args[0]).startswith(str(run.folder))
             raise ValueError(f"{run.folder}: " * (not named) + str(error.args[0])) from None

@@ -7,6 +7,7 @@ import numpy as np
 from ..checks import Bools, Floats
 from ..components.cloth_state import ClothState
 from ..components.colliders import RoundCollider
+from ..components.cylinder import CylinderCollider
 from ..components.motion import NO_TURN
 from ..components.solids import BoxCollider, HeightfieldCollider, MeshCollider
 from ..geometry.boxes import overlapping
@@ -19,7 +20,7 @@ def lift_out(cloths: list[ClothState], solids: list[Solid], gravity: Floats) -> 
     """Moves cloth and rigid bodies. Returns whether it moved a body."""
     lifted = any(solid.body for solid in solids) and _lift_bodies(solids, gravity)
     for solid in solids:
-        if isinstance(solid.collider, BoxCollider | HeightfieldCollider):
+        if isinstance(solid.collider, BoxCollider | CylinderCollider | HeightfieldCollider):
             low, high = _inside_of(solid)[:, :, None]
             for cloth in cloths:
                 positions, free = cloth.positions, cloth.shape.keep & ~cloth.stores.p.pinned[cloth.rows]
@@ -51,8 +52,10 @@ def _inside_of(solid: Solid) -> Floats:
     """A box (2, 3) round it. That of a plane, a room or the ground has no end."""
     if solid.body is not None:
         return np.array([solid.end.min(axis=0) - _radius(solid), solid.end.max(axis=0) + _radius(solid)])
-    ends = isinstance(solid.collider, RoundCollider | BoxCollider) and not getattr(solid.collider, "inside", False)
-    return swept_box(solid) if ends else np.full((2, 3), np.inf) * [[-1], [1]]
+    ends = isinstance(solid.collider, RoundCollider | BoxCollider | CylinderCollider)
+    if ends and not getattr(solid.collider, "inside", False):
+        return swept_box(solid)
+    return np.array([[-np.inf] * 3, [np.inf] * 3])
 
 
 def _lift_off(other: Solid, bodies: list[Solid]) -> Bools:
@@ -85,10 +88,10 @@ def _samples(solid: Solid) -> Floats:
 def _distance_at_start(solid: Solid, points: Floats) -> tuple[Floats, Floats]:
     """`distance` knows the shape as the frame will end, so the points are carried there with it."""
     shape, shift = solid.collider, solid.end - solid.start
-    if isinstance(shape, BoxCollider) and shift.any():
+    if isinstance(shape, BoxCollider | CylinderCollider) and shift.any():
         middle = solid.start.mean(axis=0)
-        turn = np.linalg.lstsq(solid.start - middle, solid.end - shape.center)[0]
-        distances, normals = shape.distance(shape.center + (points - middle) @ turn)
+        turn = np.linalg.lstsq(solid.start - middle, solid.end - shape.get_pivot())[0]
+        distances, normals = shape.distance(shape.get_pivot() + (points - middle) @ turn)
         return distances, normals @ turn.T
     if np.allclose(shift, shift[0], rtol=0, atol=1e-9):
         return shape.distance(points + shift[0])

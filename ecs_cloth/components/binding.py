@@ -3,12 +3,14 @@
 from ..core.entities import Components, Entities, find
 from ..core.registry import register
 from .air import Pressure, Wind
+from .attach import Attach
 from .base import Bound
 from .blade import Blade
 from .bodies import RigidBody, SelfCollision
 from .cloth import Cloth
 from .colliders import CapsuleCollider, PlaneCollider, SphereCollider
 from .curvature import Curvature
+from .cylinder import CylinderCollider
 from .fabric import Fabric
 from .grip import Grip
 from .labels import Name, NameIndex, Style
@@ -34,10 +36,12 @@ for _name, _kind in {
     "rigid_body": RigidBody,
     "self_collision": SelfCollision,
     "box_collider": BoxCollider,
+    "cylinder_collider": CylinderCollider,
     "mesh_collider": MeshCollider,
     "heightfield_collider": HeightfieldCollider,
     "motion": Motion,
     "grip": Grip,
+    "attach": Attach,
     "wind": Wind,
     "pressure": Pressure,
     "seam": Seam,

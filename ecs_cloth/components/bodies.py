@@ -7,7 +7,7 @@ from .. import checks
 from .base import Bound
 from .checked import Checked
 from .colliders import Collider, RoundCollider
-from .grip import Grip
+from .grip import Holder
 from .motion import Motion
 from .solids import BoxCollider
 
@@ -26,7 +26,7 @@ class RigidBody(Bound):
         if len(shapes) != 1 or not isinstance(shapes[0], RoundCollider | BoxCollider):
             raise ValueError("a RigidBody needs one sphere, box or capsule collider on its entity")
         for part in self.run_state.companions.values():
-            if isinstance(part, Motion | Grip):
+            if isinstance(part, Motion | Holder):
                 raise ValueError(f"a RigidBody moves by itself, so it cannot also have a {type(part).__name__}")
         checks.tame("velocity", self.velocity)
         checks.tame("angular_velocity", self.angular_velocity)

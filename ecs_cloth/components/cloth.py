@@ -10,6 +10,7 @@ from .. import checks
 from ..checks import Bools, Floats, Ints, read_only
 from ..errors import RepairWarning, warn
 from ..geometry import cutting, polygons, topology
+from ..geometry.deformation import FaceField
 from ..geometry.grid import GridShape
 from ..geometry.reading import read_mesh
 from ..geometry.repair import check_weld, repair
@@ -195,6 +196,17 @@ class Cloth(Bound):
             raise ValueError(f"tensions are in N/m, so they need a Fabric or the like; this cloth has {has}")
         live: Floats = tensions[self.live]
         return read_only(live)
+
+    def face_strains(self) -> FaceField:
+        """`warp`, `weft`, `shear` (rad), `major` and `minor`, for each of `faces`."""
+        return self.run_state.stretches().strains().among(self.run_state.whole_faces())
+
+    def face_stresses(self) -> FaceField:
+        """The same for the elastic stress, in N for each metre of width at rest. `Springs` has none."""
+        state, stretches = self.run_state, self.run_state.stretches()
+        if (stresses := state.face_stresses()) is None:
+            raise ValueError(f"stresses need a Fabric or the like; this cloth has {type(state.material).__name__}")
+        return stretches.stresses(*stresses).among(state.whole_faces())
 
     def surface(self) -> Surface:
         """A mesh to draw or export. Its lips reach to the middle of each retired edge, so no cloth is lost."""

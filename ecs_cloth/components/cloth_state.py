@@ -8,7 +8,10 @@ import numpy as np
 from .. import checks
 from ..checks import Bools, Floats, Ints, read_only
 from ..core.entities import Components, find
-from ..geometry.shape import Shape
+from ..geometry.deformation import Stretches, stretches_of
+from ..geometry.grain import nearer_the_warp, upright
+from ..geometry.grid import GridShape
+from ..geometry.shape import MeshShape, Shape
 from ..kernels.damage import FACE_ROWS, Damage
 from ..kernels.motion import inputs_are_sound
 from ..kernels.rows import Body
@@ -56,7 +59,7 @@ class ClothState(BoundState):
     live_edges: tuple[Ints, Ints] | None = None  # their ids and ends, until another is retired
     tear_length: float | None = None  # m, until then too
     stretch_law: Floats | None = None  # how `extra_strain` left `Fabric`'s, for its tensions
-    weighed_as: tuple[type, float] | None = stored(None, tuple, None)  # its material's class and mass setting
+    weighed_as: tuple[type, Any] | None = stored(None, tuple, None)  # its material's class and mass setting
     nominal_masses: Floats | float = stored(1.0, floats(None), float)  # kg: what the material last gave
     # What `Fabric` keeps of each triangle of a mesh that can tear. It outlasts a solver, as the edges' damage does.
     face_damage: Floats | None = stored(None, floats(FACE_ROWS, None), None, optional=True)
@@ -102,6 +105,37 @@ class ClothState(BoundState):
         return np.array(
             np.append(self.stores.e.damage[self.edge_rows] < 1, True)[self.shape.triangle_edges].all(axis=1)
         )
+
+    @property
+    def is_woven_mesh(self) -> bool:
+        return self.material is not None and self.material.warp_angles(self.shape) is not None
+
+    def warp_angles(self) -> Floats | None:
+        """(f,) of a mesh: its material's or, if that has none, those of the UVs' v axis."""
+        if not isinstance(self.shape, MeshShape):
+            return None
+        own = None if self.material is None else self.material.warp_angles(self.shape)
+        return self.shape.derived(upright) if own is None else own
+
+    def is_warp(self) -> Bools | None:
+        """(m,) whether each edge is of the warp, or nearer to it than to the weft. None unless it is woven."""
+        if isinstance(self.shape, GridShape):
+            return self.shape.is_warp
+        if not (isinstance(self.shape, MeshShape) and self.is_woven_mesh):
+            return None
+        angles = self.warp_angles()
+        assert angles is not None
+        return self.shape.derived(_nearer_the_warp, angles.tobytes())
+
+    def stretches(self) -> Stretches:
+        if not self.shape.has_faces:
+            raise ValueError("this Cloth has no faces; its edges have strains and tensions")
+        return stretches_of(self.shape, self.positions, self.stores.e.rest_length[self.edge_rows], self.warp_angles())
+
+    def face_stresses(self) -> Floats | None:
+        """(3, f) as its material's solver gives them."""
+        solver = getattr(self.material, "solver_class", None)
+        return None if solver is None or not self.shape.has_faces else solver.face_stresses(self.owner)
 
     def damage(self) -> Damage:
         """Views, by edge id."""
@@ -159,3 +193,7 @@ class ClothState(BoundState):
             values = column[in_use]
             for suspect in (values.argmin(), values.argmax()) if len(values) else ():  # both find a NaN
                 check(f"{name}[{np.flatnonzero(in_use)[suspect]}]", values[suspect])
+
+
+def _nearer_the_warp(mesh: MeshShape, angles: bytes) -> Bools:
+    return nearer_the_warp(mesh, np.frombuffer(angles))

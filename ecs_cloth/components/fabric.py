@@ -1,36 +1,23 @@
 """Real cloth, in SI units."""
 
-import difflib
-from dataclasses import dataclass
+import os
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Self
+
+import numpy as np
 
 from .. import checks
 from ..checks import Floats
-from ..geometry.shape import Shape
+from ..geometry.grain import Grain, check_grain, warp_angles
+from ..geometry.grid import GridShape
+from ..geometry.shape import MeshShape, Shape
+from . import fabric_file
 from .checked import RunState, StateOf, stored
+from .curve import Stiffness, least_slope
+from .fabric_fields import CHECKS, Region, both, check_poisson, check_regions, region_numbers
 from .materials import Material
-
-# Typical values, from inside the ranges in docs/fabric.md, which gives their sources.
-# Leather and latex are isotropic, so their shear is stretch / (2 (1 + 0.3)).
-_FIELDS = ("density", "stretch", "shear", "bend", "damping", "thickness", "friction")
-PRESETS = {
-    name: dict(zip(_FIELDS, values, strict=True))
-    for name, values in {
-        "cotton": (0.15, 5000.0, 200.0, 1e-5, 0.1, 0.0003, 0.4),
-        "silk": (0.083, (1790.0, 770.0), 100.0, 2e-6, 0.1, 0.0001, 0.25),
-        "denim": (0.36, 7000.0, 140.0, 2e-5, 0.1, 0.0008, 0.5),
-        "knit": (0.22, 100.0, 40.0, 7e-6, 0.15, 0.001, 0.55),
-        "leather": (0.55, 20000.0, 7700.0, 8e-5, 0.15, 0.001, 0.4),
-        "latex": (0.093, 150.0, 58.0, 1.5e-7, 0.05, 0.0001, 1.0),
-    }.items()
-}
-
-
-def _stretch(name: str, value: Any) -> float | tuple[float, float]:
-    if checks.as_array(name, value).ndim == 0:
-        return checks.positive(name, value)
-    warp, weft = checks.array(name, value, (2,))
-    return checks.positive(name, warp), checks.positive(name, weft)
+from .presets import FABRICS, FIELDS, look_up
 
 
 @dataclass(eq=False)
@@ -43,57 +30,120 @@ class Fabric(Material):
     """Real cloth, in SI units. What is left out is as for cotton.
 
     On a cloth with no faces `density` is in kg/m, `stretch` in N and `bend` in N m², and the first
-    two must be given. A mesh is isotropic: it takes the mean of warp and weft, and has no use for `shear`.
+    two must be given. A mesh with no `grain` is isotropic: it takes the mean of warp and weft, and has no use for
+    `shear`.
     """
 
     density: float  # kg/m²
-    stretch: float | tuple[float, float]  # N/m: tension per width over strain; or warp along v, weft along u
-    shear: float  # N/m
-    bend: float  # N m
+    stretch: Stiffness | tuple[Stiffness, Stiffness]  # N/m, or a Curve; or those of the warp, along v, and the weft
+    shear: Stiffness  # N/m, or a Curve
+    bend: float | tuple[float, float]  # N m
     damping: float  # the loss factor of vibration near 16 Hz; it does not slow rigid motion
     thickness: float  # m
     friction: float
+    _: KW_ONLY  # a subclass's own fields may already follow by position
+    grain: Grain | None = None  # of a mesh: the warp's angle from the UVs' v axis, or its direction in space
+    poisson: float | None = None  # the weft's contraction over the warp's strain, when the warp is pulled
+    regions: Sequence[Region] = ()  # where they overlap, the last holds
     field_checks: ClassVar = {
-        **dict.fromkeys(_FIELDS, checks.non_negative),
-        "density": checks.positive,
-        "stretch": _stretch,
+        **dict.fromkeys(FIELDS, checks.non_negative),
+        **CHECKS,
+        "poisson": checks.optional(check_poisson),
+        "regions": check_regions,
     }
     run_state = StateOf(FabricState)
-    scene_forms: ClassVar = {"preset": ("preset", 1)}
+    scene_forms: ClassVar = {"preset": ("preset", 1), "file": ("from_file", 1)}
 
     def __init__(
         self,
         density: float | None = None,
-        stretch: float | tuple[float, float] | None = None,
-        shear: float | None = None,
-        bend: float | None = None,
+        stretch: Stiffness | tuple[Stiffness, Stiffness] | None = None,
+        shear: Stiffness | None = None,
+        bend: float | tuple[float, float] | None = None,
         damping: float | None = None,
         thickness: float | None = None,
         friction: float | None = None,
+        *,
+        grain: Grain | None = None,
+        poisson: float | None = None,
+        regions: Sequence[Region] = (),
     ) -> None:
+        self.grain, self.poisson, self.regions = grain, poisson, regions
         given = (density, stretch, shear, bend, damping, thickness, friction)
-        for (name, default), value in zip(PRESETS["cotton"].items(), given, strict=True):
+        for (name, default), value in zip(FABRICS["cotton"].items(), given, strict=True):
             setattr(self, name, default if value is None else value)
-        self.run_state.given = frozenset(name for name, value in zip(_FIELDS, given, strict=True) if value is not None)
+        self.run_state.given = frozenset(name for name, value in zip(FIELDS, given, strict=True) if value is not None)
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)
-        if name in _FIELDS:
+        if name in FIELDS:
             self.run_state.given = self.run_state.given | {name}
 
     @classmethod
     def preset(cls, name: str, **changes: Any) -> Self:
-        """Cotton, silk, denim, knit, leather or latex, with any fields changed."""
-        if (key := checks.text("preset", name).strip().lower()) not in PRESETS:
-            hint = "".join(f"did you mean {close!r}? " for close in difflib.get_close_matches(key, PRESETS, n=1))
-            raise ValueError(f"unknown preset {name!r}; {hint}the presets are {', '.join(PRESETS)}")
-        fabric = cls(**{**PRESETS[key], **changes})
+        """One of those in docs/fabric.md, such as "cotton" or "heavy-denim", with any fields changed."""
+        fabric = cls(**look_up(name, FABRICS) | changes)
         fabric.run_state.given = frozenset(changes)
         return fabric
 
+    @classmethod
+    def from_file(cls, path: str | os.PathLike[str], **changes: Any) -> Self:
+        """From the table `[fabric]` of a TOML file, as `ec.lab.fit` writes it, with any fields changed."""
+        return fabric_file.make_from(path, "fabric", cls, cls.field_checks, changes)
+
     def particle_masses(self, shape: Shape) -> Floats:
-        return self.density * shape.balanced_shares
+        if all(region.density is None for region in self.regions):
+            return self.density * shape.balanced_shares
+        corners = shape.triangles if shape.has_faces else shape.edges
+        sizes = getattr(shape, "areas", np.ones(len(corners))) if shape.has_faces else shape.lengths
+        densities = np.array(by_region(self, "density"))[region_numbers(shape, tuple(self.regions), corners)]
+        mass, size = (
+            np.bincount(corners.ravel(), own.repeat(corners.shape[1]), len(shape.points))
+            for own in (densities * sizes, sizes)
+        )
+        mean = np.divide(mass, size, out=np.full(len(size), self.density), where=size > 0)
+        return np.asarray(mean * shape.balanced_shares * (mean @ shape.shares() / (mean @ shape.balanced_shares)))
+
+    def mass_setting(self) -> Any:
+        if all(region.density is None for region in self.regions):
+            return self.density
+        return self.density, *((own.density, np.asarray(own.particles).tobytes()) for own in self.regions)
+
+    def warp_angles(self, shape: Shape) -> Floats | None:
+        if self.grain is None or not isinstance(shape, MeshShape):
+            return None
+        return shape.derived(_warp_angles, tuple(self.regions), by_region(self, "grain"))
 
     def check_shape(self, shape: Shape) -> None:
         if not shape.has_faces and not {"density", "stretch"} <= self.run_state.given:
             raise ValueError("on a Cloth with no faces, Fabric needs both density (kg/m) and stretch (N)")
+        grains, is_grid = set(by_region(self, "grain")), isinstance(shape, GridShape)
+        if not shape.has_faces and (grains != {None} or self.poisson is not None):
+            raise ValueError("grain and poisson need a Cloth with faces")
+        if is_grid and grains - {None, 0.0}:
+            raise ValueError("grain: a grid's warp runs along its v; turn u and v, or use a mesh")
+        if isinstance(shape, MeshShape) and grains != {None}:
+            if self.grain is None:
+                raise ValueError("grain: a Region can have one only if its Fabric has one too")
+            for grain in grains:
+                check_grain(shape, grain)
+        for stretch in by_region(self, "stretch") if self.poisson and (is_grid or self.grain is not None) else ():
+            warp, weft = map(least_slope, both(stretch))
+            if self.poisson and self.poisson > (most := 0.9 * (warp / weft) ** 0.5):
+                raise ValueError(f"poisson: with a weft so much stiffer than its warp it can be at most {most:.2g}")
+        corners = shape.triangles if isinstance(shape, MeshShape) else shape.edges
+        for number, region in enumerate(self.regions):
+            if not region_numbers(shape, (region,), corners).any():
+                part = "triangle" if isinstance(shape, MeshShape) else "edge"
+                raise ValueError(f"regions[{number}] holds no whole {part}; select more particles")
+
+
+def by_region(fabric: Fabric, name: str) -> tuple[Any, ...]:
+    """A field's value in the fabric itself, and then in each region."""
+    own = getattr(fabric, name)
+    return own, *(own if getattr(region, name) is None else getattr(region, name) for region in fabric.regions)
+
+
+def _warp_angles(mesh: MeshShape, regions: tuple[Region, ...], grains: tuple[Grain, ...]) -> Floats:
+    angles = np.nan_to_num([warp_angles(mesh, grain) for grain in grains])  # any will do where it is square to it
+    return checks.read_only(angles[region_numbers(mesh, regions, mesh.triangles), np.arange(angles.shape[1])])

@@ -1,5 +1,6 @@
 """Taking hold of cloth."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
@@ -31,15 +32,15 @@ class GripState(MovableState):
     turn: Floats = stored(NO_TURN, floats(3, 3))  # since then
     carrier: Collider | None = None
     carrier_start: Floats | None = stored(None, floats(3), None)  # m, that collider's pivot
+    moved: Floats = stored(read_only(np.zeros(3)), floats(3), optional=True)  # m, since it closed
 
-    def close_on(self, cloth: ClothState, radius: float) -> None:
-        near = np.linalg.norm(cloth.positions - self.start, axis=1) <= radius
-        if len(indices := np.flatnonzero(near & cloth.shape.keep & ~cloth.stores.p.pinned[cloth.rows])):
+    def close_on(self, cloth: ClothState, indices: Ints) -> None:
+        if len(indices):
             cloth.pin(indices, True)
             cloth.grips += (self,)
             targets = cloth.positions[indices].copy("C")
             self.held += (Held(cloth.owner, read_only(indices), targets, np.zeros_like(targets)),)
-            self.closing = False
+            self.closing, self.moved = False, read_only(np.zeros(3))
 
     def let_go(self, cloth: ClothState, indices: Ints) -> None:
         remaining = []
@@ -55,21 +56,10 @@ class GripState(MovableState):
         self.held = tuple(remaining)
 
 
-@dataclass(eq=False)
-class Grip(Movable):
-    """Takes hold of the free particles within `radius` of `target`, and carries them as `target` moves.
+class Holder(Movable):
+    """A grip or a jaw. On a collider's entity it moves with the collider."""
 
-    It closes when the next frame starts, or as soon after as there is cloth in reach. On a collider's
-    entity it moves with the collider.
-    """
-
-    target: Any  # (3,) m; reached at the end of the next frame
-    radius: float = 0.03
-    field_checks: ClassVar = {"target": checks.vector, "radius": checks.positive}
     run_state = StateOf(GripState)
-
-    def __post_init__(self) -> None:
-        self.start_sweep()
 
     @property
     def holding(self) -> dict[int, Ints]:
@@ -81,29 +71,27 @@ class Grip(Movable):
         """(3,) N: the cloth's pull on it, averaged over the last frame."""
         return sum((held.forces.sum(axis=0) for held in self.run_state.held), np.zeros(3))
 
-    def hold(self) -> None:
-        """Let go of anything held, and close again where `target` is now."""
-        self.release()
-        self.run_state.closing, self.run_state.start = True, read_only(self.target.copy())
-
     def release(self) -> None:
         """Let go. The cloth keeps the velocity that it had."""
         for held in self.run_state.held:
             self.run_state.let_go(held.cloth.run_state, held.indices)
         self.run_state.closing = False
 
-    def get_pivot(self) -> Floats:
-        pivot: Floats = self.target
-        return pivot
-
-    def move_about(self, pivot: Floats, turn: Floats) -> None:
-        self.target[:], self.run_state.turn = pivot, read_only(turn @ self.run_state.turn)
+    def aim(self, cloths: Sequence[ClothState]) -> None:
+        """As a frame begins: set its particles' targets. A subclass first closes on any of the `cloths`."""
+        state = self.run_state
+        if (carrier := state.carrier) is not None:
+            pivot, turn = carrier.get_pivot(), carrier.run_state.turn
+            offset = self.get_pivot() - (pivot if state.carrier_start is None else state.carrier_start)
+            self.move_about(pivot + turn @ offset, turn)
+            state.carrier_start = read_only(pivot.copy())
+        for held in state.held:
+            held.targets[:] = self.get_pivot() + (held.targets - state.start) @ state.turn.T
+        state.moved = read_only(state.moved + (self.get_pivot() - state.start) * bool(state.held))
+        self.start_sweep()
 
     def start_sweep(self) -> None:
-        self.run_state.start, self.run_state.turn = read_only(self.target.copy()), NO_TURN
-
-    def check_values(self) -> None:
-        checks.tame("target", self.target)
+        self.run_state.start, self.run_state.turn = read_only(self.get_pivot().copy()), NO_TURN
 
     def on_companions(self) -> None:
         state = self.run_state
@@ -115,6 +103,43 @@ class Grip(Movable):
         for held in self.run_state.held:
             held.cloth.run_state.resume_hold(held.indices, held.targets, held.forces)
             held.cloth.run_state.grips += (self.run_state,)
+
+
+@dataclass(eq=False)
+class Grip(Holder):
+    """Takes hold of the free particles within `radius` of `target`, and carries them as `target` moves.
+
+    It closes when the next frame starts, or as soon after as there is cloth in reach. On a collider's
+    entity it moves with the collider.
+    """
+
+    target: Any  # (3,) m; reached at the end of the next frame
+    radius: float = 0.03
+    field_checks: ClassVar = {"target": checks.vector, "radius": checks.positive}
+
+    def __post_init__(self) -> None:
+        self.start_sweep()
+
+    def hold(self) -> None:
+        """Let go of anything held, and close again where `target` is now."""
+        self.release()
+        self.run_state.closing, self.run_state.start = True, read_only(self.target.copy())
+
+    def aim(self, cloths: Sequence[ClothState]) -> None:
+        for cloth in cloths if self.run_state.closing else ():
+            near = np.linalg.norm(cloth.positions - self.run_state.start, axis=1) <= self.radius
+            self.run_state.close_on(cloth, np.flatnonzero(near & cloth.shape.keep & ~cloth.stores.p.pinned[cloth.rows]))
+        super().aim(cloths)
+
+    def get_pivot(self) -> Floats:
+        pivot: Floats = self.target
+        return pivot
+
+    def move_about(self, pivot: Floats, turn: Floats) -> None:
+        self.target[:], self.run_state.turn = pivot, read_only(turn @ self.run_state.turn)
+
+    def check_values(self) -> None:
+        checks.tame("target", self.target)
 
     def on_detach(self) -> None:
         self.hold()

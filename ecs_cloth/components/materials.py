@@ -22,15 +22,19 @@ class Material(Watched):
 
     def particle_masses(self, shape: Shape) -> Floats:
         """(n,) kg"""
-        return self.mass_setting() * shape.shares()
+        return float(self.mass_setting()) * shape.shares()
 
-    def mass_setting(self) -> float:
-        """The one number on which `particle_masses` depends."""
+    def mass_setting(self) -> Any:
+        """The number on which `particle_masses` depends; or, if that is overridden, a tuple of all that it does."""
         return float(self.density)  # type: ignore[attr-defined]
 
     def velocity_kept(self) -> float:
         """The share of its velocity that a step leaves."""
         return 1.0
+
+    def warp_angles(self, shape: Shape) -> Floats | None:
+        """(f,) rad, if it makes a mesh woven: the warp's turn from each triangle's first side, as that winds."""
+        return None
 
     def check_shape(self, shape: Shape) -> None:
         """Raise if this material cannot make a cloth of that shape."""

@@ -96,6 +96,10 @@ class ClothStorage:
             vars(self).pop(name, None)
         self._fresh = self._lengths_known = False
 
+    def components(self, kind: type[_T]) -> list[_T]:
+        """Those of its world."""
+        return [] if self._entities is None else [own for _, own in self._entities.with_one(kind)]
+
     def changed(self) -> None:
         """Something that `derived` may have used is no longer so."""
         self._fresh = False

@@ -1,20 +1,25 @@
 """When edges break."""
 
 import math
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from .. import checks
 from ..checks import Bools, Floats, Ints
 from ..core.events import Events
+from ..kernels.damage import DAMAGE
 from ..kernels.strain import NO_STRAIN, peak_in_cycles, peak_strain
+from . import fabric_file
 from .base import Bound
 from .checked import StateOf, Watched, floats, stored
 from .cloth_state import BoundState, ClothState
 from .curvature import Curvature
+from .fabric_fields import one_or_two
+from .presets import TEARINGS, look_up
 from .storage import ClothStorage, Phase
 
 TIMINGS = ("continuous", "frame")
@@ -35,7 +40,7 @@ class EdgeTorn:
 def _threshold(name: str, value: Any) -> float | Floats:
     given = checks.as_array(name, value)
     if given.dtype.kind not in "iuf" or given.ndim > 1:
-        raise TypeError(f"{name} must be a number, or one number for each edge")
+        raise TypeError(f"{name} must be a number, a pair for the warp and the weft, or one number for each edge")
     if not (given >= 0).all():
         raise ValueError(f"{name} must not be negative or NaN, but got {given[~(given >= 0)].flat[0]}")
     return given.astype(float) if given.ndim else float(given)
@@ -64,6 +69,10 @@ class TearingState(BoundState):
             raise ValueError("this Tearing covers nothing: add it to an entity first")
         return self.storage
 
+    def cloths(self) -> Sequence[ClothState]:
+        """Those that it covers, in order of rows."""
+        return self.in_world().cloths if self.cloth is None else [self.cloth]
+
     def scope(self) -> tuple[slice, slice]:
         """The particle rows and the edge rows that it covers."""
         if self.cloth is not None:
@@ -79,13 +88,13 @@ class Tearing(Bound, Watched):
     and its indices are rows of the stores.
     """
 
-    threshold: float | Floats = 0.5  # or one for each edge; infinity never breaks
+    threshold: float | Floats = 0.5  # or (warp, weft), or one for each edge; infinity never breaks
     max_breaks_per_step: int | None = None  # None or negative: no limit; 0: only measure
     particles: Any = None  # indices or a mask: scan only the edges with an end among them
     on_tear: Callable[[int, int], object] | None = None
     automatic: bool = True  # if False, only `scan` and `break_edge` act
     _: KW_ONLY  # a subclass's own fields may already follow by position
-    toughness: float | None = None  # J/m of new tear; on a rope, J for a break
+    toughness: float | tuple[float, float] | None = None  # J/m of new tear, or (warp, weft); on a rope, J for a break
     timing: str = "continuous"  # edges fail in any cycle; or "frame", to judge only where each frame ends
     field_checks: ClassVar = {
         "threshold": _threshold,
@@ -93,16 +102,26 @@ class Tearing(Bound, Watched):
         "particles": checks.optional(_particles),
         "on_tear": checks.optional(checks.function),
         "automatic": checks.flag,
-        "toughness": checks.optional(checks.positive),
+        "toughness": checks.optional(one_or_two(checks.positive)),
         "timing": _timing,
     }
     run_state = StateOf(TearingState)
+    scene_forms: ClassVar = {"preset": ("preset", 1), "file": ("from_file", 1)}
+
+    @classmethod
+    def preset(cls, name: str, **changes: Any) -> Self:
+        """The threshold and toughness that go with `Fabric.preset(name)`, with any fields changed."""
+        return cls(**look_up(name, TEARINGS) | changes)
+
+    @classmethod
+    def from_file(cls, path: str | os.PathLike[str], **changes: Any) -> Self:
+        """From the table `[tearing]` of a TOML file, as `ec.lab.fit` writes it, with any fields changed."""
+        return fabric_file.make_from(path, "tearing", cls, cls.field_checks, changes)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if self.run_state.storage is not None and name in ("threshold", "particles"):
-            rows, edge_rows = self.run_state.scope()
             checked: Any = self.field_checks[name](name, value)
-            _check_fit(rows, edge_rows, **{name: checked})
+            _check_fit(self.run_state.cloths(), **{name: checked})
         if name in _RULE:
             rule: dict[str, Any] = {key: getattr(self, key) for key in _RULE}
             rule[name] = self.field_checks[name](name, value)
@@ -127,23 +146,27 @@ class Tearing(Bound, Watched):
     def scan(self) -> int:
         """Break what has failed or is over the threshold now, and return how many edges that was."""
         storage, (rows, edge_rows) = self.run_state.in_world(), self.run_state.scope()
-        _check_fit(rows, edge_rows, self.threshold)
+        _check_fit(cloths := self.run_state.cloths(), self.threshold)
+        threshold, woven = thresholds_of(self), [cloth for cloth in cloths if cloth.is_woven_mesh]
         covered, d = covered_edges(storage, rows, edge_rows, self.particles), storage.d
         storage.update_lengths(edge_rows)
         self.run_state.last_scan[:] = (peak := peak_strain(storage.e, edge_rows.start, edge_rows.stop, covered)), 0
         if is_continuous(self) and storage.phase is Phase.JUDGING:
             self.run_state.last_scan[0] = max(peak, peak_in_cycles(storage.e, edge_rows.start, edge_rows.stop, covered))
         limit, damage = self.max_breaks_per_step, d.damage[edge_rows]
-        if limit == 0 or (peak <= lowest_threshold(self, edge_rows) and not damage.any(where=covered[edge_rows])):
+        is_quiet = not woven and peak <= lowest_threshold(self, edge_rows)
+        if limit == 0 or (is_quiet and not damage.any(where=covered[edge_rows])):
             return 0
         strains = storage.strains(checks.read_only(np.arange(edge_rows.stop - edge_rows.start)), edge_rows.start)
+        for cloth in woven:
+            _take_yarn_strains(cloth, strains[cloth.edge_rows.start - edge_rows.start :])
         # Under a toughness, this one's or another's, an edge that is over the threshold has its work still to do.
         softens = (
-            (d.toughness[edge_rows] > 0) & (d.threshold[edge_rows] <= self.threshold) & (storage.phase is Phase.JUDGING)
+            (d.toughness[edge_rows] > 0) & (d.threshold[edge_rows] <= threshold) & (storage.phase is Phase.JUDGING)
         )
-        goes = np.isfinite(strains) & (strains > self.threshold) & ~softens & (self.toughness is None)
+        goes = np.isfinite(strains) & (strains > threshold) & ~softens & (self.toughness is None)
         if is_continuous(self):
-            goes |= (damage == 1) & (self.threshold <= np.maximum(d.threshold[edge_rows], d.failed_strain[edge_rows]))
+            goes |= (damage == 1) & (threshold <= np.maximum(d.threshold[edge_rows], d.failed_strain[edge_rows]))
         over = np.flatnonzero(covered[edge_rows] & goes)
         if limit is not None and limit > 0:
             over = over[np.argsort(-strains[over], kind="stable")[:limit]]
@@ -177,9 +200,9 @@ class Tearing(Bound, Watched):
         """An array can be changed in place, and the stores can change size under a world-wide Tearing."""
         if not isinstance(self.threshold, float):
             _threshold("threshold", self.threshold)
-        _check_fit(*self.run_state.scope(), self.threshold, self.particles)
-        storage, own = self.run_state.in_world(), self.run_state.cloth
-        for cloth in () if self.toughness is None else storage.cloths if own is None else (own,):
+        storage, cloths = self.run_state.in_world(), self.run_state.cloths()
+        _check_fit(cloths, self.threshold, self.particles)
+        for cloth in () if self.toughness is None else cloths:
             if cloth.material is None or cloth.tears_in_cycles:
                 continue
             if covered_edges(storage, *self.run_state.scope(), self.particles)[cloth.edge_rows].any():
@@ -188,9 +211,7 @@ class Tearing(Bound, Watched):
 
     def check_fit(self, cloth: ClothState | None) -> None:
         if cloth is not None:
-            _check_fit(
-                slice(0, len(cloth.shape.points)), slice(0, len(cloth.shape.edges)), self.threshold, self.particles
-            )
+            _check_fit([cloth], self.threshold, self.particles)
 
 
 def announce_retired(storage: ClothStorage, events: Events) -> bool:
@@ -227,24 +248,58 @@ def _frame_rule(max_breaks_per_step: int | None, automatic: bool, timing: str) -
     return 'timing="frame"' if timing == "frame" else None if automatic else "automatic=False"
 
 
-def _check_rule(max_breaks_per_step: int | None, automatic: bool, timing: str, toughness: float | None) -> None:
+def _check_rule(max_breaks_per_step: int | None, automatic: bool, timing: str, toughness: object) -> None:
     if toughness is not None and (setting := _frame_rule(max_breaks_per_step, automatic, timing)):
         raise ValueError(f"toughness needs edges that fail within a frame, and with {setting} they do not")
 
 
 def lowest_threshold(tearing: Tearing, edge_rows: slice) -> float:
-    if isinstance(tearing.threshold, float):
-        return tearing.threshold
+    if isinstance(threshold := thresholds_of(tearing), float):
+        return threshold
     start = tearing.run_state.scope()[1].start
-    return float(tearing.threshold[edge_rows.start - start : edge_rows.stop - start].min(initial=math.inf))
+    return float(threshold[edge_rows.start - start : edge_rows.stop - start].min(initial=math.inf))
 
 
-def _check_fit(rows: slice, edge_rows: slice, threshold: float | Floats = 0.0, particles: Any = None) -> None:
-    edges = edge_rows.stop - edge_rows.start
-    if not isinstance(threshold, float) and len(threshold) != edges:
-        raise ValueError(f"threshold has {len(threshold)} values, but this Tearing covers {edges} edges")
+def thresholds_of(tearing: Tearing) -> float | Floats:
+    """One, or one for each edge that it covers."""
+    threshold, edge_rows = tearing.threshold, tearing.run_state.scope()[1]
+    if isinstance(threshold, float) or len(threshold) == edge_rows.stop - edge_rows.start:
+        return threshold
+    return _by_yarn(tearing, *threshold)
+
+
+def toughnesses_of(tearing: Tearing) -> float | Floats:
+    """Likewise; 0 for none."""
+    return _by_yarn(tearing, *tearing.toughness) if isinstance(tearing.toughness, tuple) else tearing.toughness or 0.0
+
+
+def _by_yarn(tearing: Tearing, warp: float, weft: float) -> Floats:
+    """A cloth that is not woven takes the mean, as it does of its stiffness."""
+    parts = [np.zeros(0)]
+    for cloth in tearing.run_state.cloths():
+        is_warp = cloth.is_warp()
+        parts.append(np.full(len(cloth.live), (warp + weft) / 2) if is_warp is None else np.where(is_warp, warp, weft))
+    return np.concatenate(parts)
+
+
+def _take_yarn_strains(cloth: ClothState, strains: Floats) -> None:
+    """An edge of a woven mesh is judged by the yarns nearest to it in direction, in the sound triangles beside it."""
+    sound, is_warp, stretches = cloth.whole_faces(), cloth.is_warp(), cloth.stretches()
+    assert is_warp is not None
+    if cloth.face_damage is not None:
+        sound &= cloth.face_damage[DAMAGE] == 0
+    sides = cloth.shape.triangle_edges[sound].T
+    strains[sides] = np.nan
+    np.fmax.at(strains, sides, np.where(is_warp[sides], stretches.warp[sound], stretches.weft[sound]) - 1)
+
+
+def _check_fit(cloths: Sequence[ClothState], threshold: float | Floats = 0.0, particles: Any = None) -> None:
+    if not isinstance(threshold, float):
+        edges, can_be_pair = sum(len(own.shape.edges) for own in cloths), all(own.shape.has_faces for own in cloths)
+        if len(threshold) not in (edges, 2 if can_be_pair else edges):
+            raise ValueError(f"threshold has {len(threshold)} values, but this Tearing covers {edges} edges")
     if particles is not None:
-        checks.selection("particles", particles, rows.stop - rows.start)
+        checks.selection("particles", particles, sum(len(cloth.shape.points) for cloth in cloths))
 
 
 def covered_edges(

@@ -162,6 +162,11 @@ class Log:
     def record(self, key: Key, value: float) -> None:
         self._waiting[key] = value
 
+    def offer(self, entity: int, values: dict[str, float]) -> None:
+        """`record`, where no value is waiting already."""
+        for name, value in values.items():
+            self._waiting.setdefault((entity, name), value)
+
     def end_frame(self, frame: int, time: float) -> None:
         self._times.row(frame, _TIME)[0] = time
         if self._waiting:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ecs_cloth import Collider, HeightfieldCollider, MeshCollider, PlaneCollider, World
+from ecs_cloth import Collider, CylinderCollider, HeightfieldCollider, MeshCollider, PlaneCollider, World
 from ecs_cloth.ext import Pose, state_of
 from ecs_cloth.ext.checks import Floats
 
@@ -26,7 +26,7 @@ def _has_no_formula(collider: Collider) -> bool:
     if isinstance(collider, HeightfieldCollider):
         heights, cells = collider.heights, collider.size[::-1] / (np.array(collider.heights.shape) - 1)
         return any(np.abs(np.diff(heights, axis=axis)).max() > STEEP * cells[axis] for axis in (0, 1))
-    return isinstance(collider, MeshCollider)
+    return isinstance(collider, MeshCollider | CylinderCollider)
 
 
 class Surroundings:

@@ -60,6 +60,11 @@ class GridShape(Shape):
         return triangles
 
     @cached_property
+    def is_warp(self) -> Bools:
+        """By edge."""
+        return np.asarray(np.diff(self.edges)[:, 0] != 1)
+
+    @cached_property
     def interior(self) -> Bools:
         inside: Bools = self.degrees == 4
         return inside

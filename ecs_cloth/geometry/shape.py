@@ -1,7 +1,9 @@
 """A cloth's shape at rest. It never changes, so cloths and snapshots share it."""
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -10,11 +12,15 @@ from ..checks import Bools, Floats, Ints, read_only
 from . import lumping, topology
 
 MAX_PARTICLES = 2048 * 2048
+_T = TypeVar("_T")
 
 
 def check_size(particles: int) -> None:
     if particles > MAX_PARTICLES:
         raise ValueError(f"a cloth of {particles:,} particles is over the limit of {MAX_PARTICLES:,}")
+
+
+_DERIVED: "WeakKeyDictionary[Shape, dict[Any, Any]]" = WeakKeyDictionary()
 
 
 class Shape:
@@ -36,6 +42,14 @@ class Shape:
         """Pickling forgets that an array was read-only."""
         fixed = ("points", "edges", "keep", "lengths", *["triangles"] * isinstance(self, MeshShape))
         vars(self).update(state, **{name: read_only(state[name]) for name in fixed})
+
+    def derived(self, make: Callable[..., _T], *settings: Any) -> _T:
+        """`make(self, *settings)`, worked out again only for other settings. It must not hold on to the shape."""
+        known = _DERIVED.setdefault(self, {})
+        if (last := known.get(make)) is None or last[0] != settings:
+            last = known[make] = settings, make(self, *settings)
+        result: _T = last[1]
+        return result
 
     @cached_property
     def triangles(self) -> Ints:

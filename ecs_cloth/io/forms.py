@@ -1,5 +1,6 @@
 """How a component is written in a scene file. Its own signature is the schema."""
 
+import copy
 import enum
 import functools
 import inspect
@@ -16,7 +17,9 @@ import numpy as np
 
 from .. import checks
 from ..components.cloth import Cloth
+from ..components.fabric import Fabric
 from ..components.pins import Pins
+from ..components.tearing import Tearing
 from ..core.registry import Entity
 from ..geometry.reading import read_array
 
@@ -80,8 +83,11 @@ def as_table(kind: type, value: Any) -> dict[str, Any] | None:
     if isinstance(value, bool):
         return {} if value else None
     forms = list(_forms(kind))
-    if isinstance(value, str) and any(form.lead == "file" for form in forms):
+    leads = {form.lead for form in forms}
+    if isinstance(value, str) and "file" in leads and ("preset" not in leads or Path(value).suffix):
         return {"file": value}
+    if issubclass(kind, Tearing) and not isinstance(value, str):
+        return {"threshold": value}
     if (key := forms[0].lead or next(iter(forms[0].fields), None)) is None:
         raise ValueError(f"it has no settings, so write true, not {value!r}")
     return {key: value}
@@ -111,6 +117,15 @@ def is_file(kind: type, form: Form, key: str, value: Any) -> bool:
     return named or value.lower().endswith(".npy")
 
 
+def inner_files(kind: type, value: Any) -> Iterator[dict[str, Any]]:
+    """The tables within a field's value that name a `file`, as a curve's may."""
+    if issubclass(kind, Fabric) and isinstance(value, dict | list):
+        if isinstance(value, dict) and isinstance(value.get("file"), str):
+            yield value
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from inner_files(kind, part)
+
+
 def make(
     kind: type,
     table: dict[str, Any],
@@ -122,6 +137,8 @@ def make(
     for key, value in table.items():
         try:
             annotation = _annotation(kind, form, key)
+            for inner in inner_files(kind, value := copy.deepcopy(value) if issubclass(kind, Fabric) else value):
+                inner["file"] = locate(inner["file"])
             if is_file(kind, form, key, value):
                 value = locate(value)
                 if value.suffix.lower() == ".npy" and key != "file" and not _mentions(annotation, Path):

@@ -73,7 +73,7 @@ class Recorder:
             name: Sheet(folder / name, columns, (rows or {}).get(name, 0), world.frame)
             for name, columns in SHEETS.items()
         }
-        self._frames, self._camera = FrameWriter(folder / FRAMES), Camera()
+        self._frames, self._camera = FrameWriter(folder / FRAMES), Camera(stresses=True)
         self._torn: list[tuple[EdgeTorn, str]] = []
         self._written = world.frame  # the frames whose rows and stills are whole
         self.checkpoint_frame, self._warned = world.frame, False

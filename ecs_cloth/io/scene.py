@@ -140,28 +140,31 @@ class Scene:
         """The files of a folder that holds this scene whole, by relative path."""
         files: dict[str, bytes] = {}
         entities, numbers = copy.deepcopy(self.entities), dict[Path, int]()
-        for name, key, field, source in self._files():
-            with self._at("entities", name, key, field):
+        for keys, table, field, source in self._files(entities):
+            with self._at("entities", *keys):
                 folder = f"assets/{numbers.setdefault(source.resolve(), len(numbers) + 1)}"
                 files |= {f"{folder}/{part}": _read(source.parent / part) for part in parts_of(source)}
-            entities[name][key][field] = f"{folder}/{source.name}"
+            table[field] = f"{folder}/{source.name}"
         with self._at():
             text = tomli_w.dumps({"version": VERSION, "world": self.world, "entities": entities})
         return {FILE_NAME: text.encode(), **files}
 
     def sources(self) -> set[Path]:
         """The files that it reads, resolved."""
-        return {(source.parent / part).resolve() for *_, source in self._files() for part in parts_of(source)}
+        return {
+            (source.parent / part).resolve() for *_, source in self._files(self.entities) for part in parts_of(source)
+        }
 
-    def _files(self) -> Iterator[tuple[str, str, str, Path]]:
-        """Each with the entity, component and field that name it."""
-        for name, key, table in self._components():
-            kind = REGISTRY[key].kind
+    def _files(self, entities: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], dict[str, Any], str, Path]]:
+        """Each with the entity, component and field that name it, and the table and key that hold its name."""
+        for name, key, _ in self._components():
+            kind, table = REGISTRY[key].kind, entities[name][key]
             for field, value in table.items():
-                if forms.is_file(kind, forms.form_of(kind, table), field, value):
+                places = [(table, field)] * forms.is_file(kind, forms.form_of(kind, table), field, value)
+                for holder, slot in places + [(inner, "file") for inner in forms.inner_files(kind, value)]:
                     with self._at("entities", name, key, field):
-                        source = self._locate(value)
-                    yield name, key, field, source
+                        source = self._locate(holder[slot])
+                    yield (name, key, field), holder, slot, source
 
     def _components(self) -> Iterator[tuple[str, str, dict[str, Any]]]:
         return ((name, key, table) for name, own in self.entities.items() for key, table in own.items())

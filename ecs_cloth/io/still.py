@@ -17,13 +17,16 @@ from ..components.labels import Style
 from ..components.solids import HeightfieldCollider
 from ..components.storage import ClothStorage
 from ..geometry import topology
-from ..geometry.shape import Shape
+from ..geometry.deformation import FaceField, stretches_of
+from ..geometry.grain import upright
+from ..geometry.shape import MeshShape, Shape
 from ..geometry.surface import Surface, surface
 from ..world import World, state_of
 from . import solids
 from .archive import Arrays
 
 _BUILT_IN = ClothStorage()
+FACE_STRAINS, FACE_STRESSES = (tuple(f"{way}_{kind}" for way in FaceField._fields) for kind in ("strain", "stress"))
 
 
 @dataclass(eq=False)
@@ -86,12 +89,47 @@ class ClothPart(Part):
             return self._strains
         if column in ("damage", "tear_time") and column not in self.columns:
             return self._torn(column)
+        if self.is_by_face(column):
+            values, corners = self.by_face(column), self.fixed.triangles
+            used, count = corners[np.isfinite(values)].ravel(), len(self.positions)
+            sums = np.bincount(used, values[np.isfinite(values)].repeat(3), count)
+            return np.asarray(sums / np.maximum(np.bincount(used, minlength=count), 1))
         if column not in self.columns:
             known = ", ".join(self.columns) or "there is none"
             raise ValueError(
-                f'color must be "strain", "damage", "tear_time", "style" or a column ({known}), not {column!r}'
+                f'color must be "strain", "damage", "tear_time", "style" or a column ({known}), not {column!r}; '
+                f"or one of {', '.join(FACE_STRAINS + FACE_STRESSES)}"
             )
         return self._highest(self.values[f"edges.{column}"][self.live].astype(float))
+
+    def is_by_face(self, column: str) -> bool:
+        return column in FACE_STRAINS + FACE_STRESSES and column not in self.columns
+
+    @cached_property
+    def face_fields(self) -> dict[str, Floats]:
+        """For each of its shape's triangles; NaN for one that is torn. Stresses only if they were taken."""
+        if not (shape := self.fixed).has_faces:
+            return {}
+        angles = self.values.get("warp_angles", shape.derived(upright) if isinstance(shape, MeshShape) else None)
+        stretches = stretches_of(shape, self.positions, self.values["rest_lengths"], angles)
+        fields = dict(zip(FACE_STRAINS, stretches.strains(), strict=True))
+        if "face_stresses" in self.values:
+            fields |= zip(FACE_STRESSES, stretches.stresses(*self.values["face_stresses"] * 1.0), strict=True)
+        whole = np.append(self.live, True)[shape.triangle_edges].all(axis=1)
+        return {name: np.where(whole, values, np.nan) for name, values in fields.items()}
+
+    def by_face(self, column: str) -> Floats:
+        if self.fixed.has_faces and column not in self.face_fields:
+            raise ValueError(f"color: {self.name} has no stresses; its material has none, or its run did not keep them")
+        return self.face_fields.get(column, np.zeros(0))
+
+    def on_surface(self, column: str) -> Floats:
+        """For each of `surface.faces`: a whole face's own value, if the column is by face; or its corners' mean."""
+        values: Floats = self.by_particle(column)[self.surface.particles[self.surface.faces]].mean(axis=1)
+        if self.is_by_face(column):
+            own = self.by_face(column)[np.append(self.live, True)[self.fixed.triangle_edges].all(axis=1)]
+            values[: len(own)] = np.nan_to_num(own)  # they come first
+        return values
 
     def _torn(self, column: str) -> Floats:
         """Over all of a particle's edges: the most damage; or the first time at which one went, and NaN if none has."""
@@ -198,7 +236,8 @@ _NO_TRIANGLES = np.zeros((0, 3), np.int64)
 class Camera:
     """Takes stills. A user's shape is traced when it is first seen, and after that only moved."""
 
-    def __init__(self, all_columns: bool = False) -> None:
+    def __init__(self, all_columns: bool = False, stresses: bool = False) -> None:
+        self._stresses = stresses
         self._all_columns = all_columns  # or only those that plug-ins added
         self._traced: dict[int, tuple[Collider, Floats, Ints]] = {}
 
@@ -261,6 +300,12 @@ class Camera:
     def _values_of(self, world: World, cloth: Cloth) -> Arrays:
         values: Arrays = {"positions": cloth.positions, "live": cloth.live, "rest_lengths": cloth.rest_lengths}
         values |= {"damage": cloth.damage, "torn_at": cloth.run_state.damage().torn_at}
+        if cloth.run_state.is_woven_mesh:
+            values["warp_angles"] = np.asarray(cloth.run_state.warp_angles())
+        with np.errstate(all="ignore"):  # a frame that has diverged is kept too
+            stresses = cloth.run_state.face_stresses() if self._stresses else None
+        if stresses is not None:
+            values["face_stresses"] = stresses.clip(-1e30, 1e30).astype(np.float32)
         for name, rows in (("particles", cloth.rows), ("edges", cloth.edge_rows)):
             store, built_in = getattr(world, name), () if self._all_columns else getattr(_BUILT_IN, name)
             values |= {f"{name}.{column}": store[column][rows] for column in store if column not in built_in}

@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import FileError
-from ..geometry.text import decode
+from ..geometry import text as plain_text
 
 MAX_SCENE_BYTES = 2**24
 # To TOML, the backslash in "meshes\tshirt.obj" starts a tab.
-_QUOTED_FILE = re.compile(r'(?<==)\s*"[^"\n]*\.(?:obj|ply|stl|gltf|glb|npy|png|jpe?g|bmp|gif|tiff?|webp|csv)"', re.I)
+_QUOTED_FILE = re.compile(
+    r'(?<==)\s*"[^"\n]*\.(?:obj|ply|stl|gltf|glb|npy|png|jpe?g|bmp|gif|tiff?|webp|csv|tsv|txt|toml)"', re.I
+)
 # A doubled one is an escaped one, but for the two that start a network path whose others are single.
 _NETWORK = re.compile(r'^(\s*")\\\\(?=[^\\]+\\[^\\])')
 _SEPARATOR = re.compile(r"\\\\|\\(?!u[0-9a-fA-F]{4})")
@@ -19,18 +21,9 @@ _ENTITY_HEADER = re.compile(r"^([ \t]*\[[ \t]*entities[ \t]*\.[ \t]*)([^.\]\n\"'
 
 
 def read_text(path: Path) -> str:
-    try:
-        if path.is_dir():
-            raise FileError(f"{path}: it is a folder, not a scene file")
-        with path.open("rb") as file:
-            data = file.read(MAX_SCENE_BYTES + 1)
-    except OSError as error:
-        raise FileError(f"{path}: {error.strerror or error}") from None
-    if len(data) > MAX_SCENE_BYTES:
-        raise FileError(f"{path}: it is over the limit of {MAX_SCENE_BYTES:,} bytes for a scene")
-    if "\0" in (text := decode(data)):
-        raise FileError(f"{path}: it is not text; a scene is a TOML file")
-    return re.sub(r"\r\n?", "\n", text).removesuffix("\x1a")
+    if path.is_dir():
+        raise FileError(f"{path}: it is a folder, not a scene file")
+    return plain_text.read_text(path, MAX_SCENE_BYTES, "a scene is a TOML file")
 
 
 def parse(text: str, source: object) -> dict[str, Any]:

@@ -13,11 +13,14 @@ from typing import Any
 
 import numpy as np
 
+from ..components.curve import Curve
+from ..components.fabric_fields import Region
 from ..components.grip import Held
 from ..components.tearing import EdgeTorn
 from ..core.memento import attributes_of
 from ..core.registry import REGISTRY, Registration, name_of
 from ..core.schedule import Priority
+from ..geometry.deformation import FaceField
 from ..geometry.surface import Surface
 from ..world.profile import Profile
 from ..world.threshold import Suggestion
@@ -31,6 +34,9 @@ _TYPES: dict[str, Any] = {
 _BIT_GENERATORS = {name: getattr(np.random, name) for name in ("PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64")}
 _OWN_RECORDS = {  # by names of their own, so that their classes are free to move
     "held": Held,
+    "curve": Curve,
+    "region": Region,
+    "face_field": FaceField,
     "edge_torn": EdgeTorn,
     "priority": Priority,
     "profile": Profile,

@@ -224,6 +224,19 @@ def gather_points(_: Any, points: Any, indices: Any, start: Any) -> Any:
 
 
 @intrinsic
+def look_up(_: Any, table: Any, rows: Any) -> Any:
+    """The first three columns of a `table` (n, 4), in the row to which each lane rounds down. None may be negative."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        whole = builder.fptosi(values[1], ir.VectorType(INT32, WIDTH))
+        places = (builder.zext(builder.extract_element(whole, INT32(k)), ir.IntType(64)) for k in range(WIDTH))
+        quads = [builder.load(_quad(context, builder, table, values[0], place), align=8) for place in places]
+        return join(builder, by_axes(builder, quads))
+
+    return pack(3, WIDTH)(table, rows), generate
+
+
+@intrinsic
 def gather_spans(_: Any, model: Any, points: Any, tails: Any, heads: Any, start: Any) -> Any:
     """The points at `heads` less those at `tails`, rounded only then to the precision of `model`."""
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ..checks import Bools, Floats, Ints
 from .arguments import ArgumentList
 from .jit import frame_kernel, inline, kernel
-from .memory import gather, load, store
+from .memory import as_vector, gather, load, store
 from .motion import Hold
 from .rows import Edges, Particles
 from .simd import Mask, Real, bits, dot, first_lanes, is_finite, largest, maximum, norm, spread, total, vector, where
@@ -19,8 +19,9 @@ _ALMOST_ONE = math.nextafter(1.0, 0.0)
 _SUMMARY = ("peak_strain", "mean_strain", "live_edges", "broken_total", "kinetic_energy")
 COLUMNS = (*_SUMMARY, "peak_strain_before_tear", "threshold", "pin_force", "elastic_energy")
 # The first are in every run folder, and their names are reserved.
-MEASURED = (*COLUMNS, "tear_energy", "tear_length", "extra_strain")
-BEFORE_TEAR, THRESHOLD, PIN_FORCE, ENERGY, TEAR_ENERGY, TEAR_LENGTH, EXTRA_STRAIN = range(len(_SUMMARY), len(MEASURED))
+MEASURED = (*COLUMNS, "tear_energy", "tear_length", "extra_strain", "potential_energy")
+BEFORE_TEAR, THRESHOLD, PIN_FORCE, ENERGY = range(len(_SUMMARY), len(COLUMNS))
+TEAR_ENERGY, TEAR_LENGTH, EXTRA_STRAIN, POTENTIAL = range(len(COLUMNS), len(MEASURED))
 
 
 @inline
@@ -105,14 +106,16 @@ def next_to_tear(scans: ArgumentList[Scan], first: int, e: Edges, count: int) ->
 
 
 @frame_kernel
-def summarise(p: Particles, e: Edges, bodies: NDArray[Any], work: Floats, tearing: Floats, out: Floats) -> None:
+def summarise(
+    p: Particles, e: Edges, bodies: NDArray[Any], gravity: Floats, work: Floats, tearing: Floats, out: Floats
+) -> None:
     """Fill in `MEASURED` in a row for each body, and in a last for all. Pins and retired edges are left to be added.
 
     `tearing` (3, bodies) has the lowest threshold, the tear's length, and 1 if it is judged only once a frame.
     """
     whole, weights, known = out[-1], 0.0, False
     whole[0], whole[1:5], whole[PIN_FORCE], energies = NO_STRAIN, 0.0, 0.0, 0.0
-    whole[BEFORE_TEAR], whole[TEAR_ENERGY], whole[TEAR_LENGTH] = NO_STRAIN, 0.0, 0.0
+    whole[BEFORE_TEAR], whole[TEAR_ENERGY], whole[TEAR_LENGTH], whole[POTENTIAL] = NO_STRAIN, 0.0, 0.0, 0.0
     for index, body in enumerate(bodies):
         peak, strain_sum, live_count, strained_count = (spread(NO_STRAIN), spread(0.0), spread(0.0), spread(0.0))
         lost, in_cycles, spent = 0, spread(NO_STRAIN), spread(0.0)
@@ -126,16 +129,17 @@ def summarise(p: Particles, e: Edges, bodies: NDArray[Any], work: Floats, tearin
             strained_count += where(live & defined, 1.0, 0.0)
             live_count += where(live, 1.0, 0.0)
             lost |= bits(live & ~is_finite(load(e.length, row)))
-        energy = spread(0.0)
+        energy = fallen = spread(0.0)
         for row in range(body.start, body.stop, WIDTH):
             velocity = load(p.velocity, row)
             counted = first_lanes(body.stop - row) & load(p.simulated, row)
             energy += where(counted, 0.5 * load(p.mass, row) * dot(velocity, velocity), 0.0)
+            fallen += where(counted, load(p.mass, row) * dot(load(p.position, row), as_vector(gravity)), 0.0)
         out[index, 0] = math.nan if lost else largest(peak)
         out[index, 1] = math.nan if lost else total(strain_sum) / total(strained_count)
         out[index, 2] = total(live_count)
         out[index, 3] = body.edge_stop - body.edge_start - total(live_count)
-        out[index, 4] = total(energy)
+        out[index, 4], out[index, POTENTIAL] = total(energy), 0.0 - total(fallen)
         out[index, BEFORE_TEAR], out[index, THRESHOLD], out[index, PIN_FORCE] = out[index, 0], tearing[0, index], 0.0
         out[index, TEAR_ENERGY], out[index, TEAR_LENGTH] = total(spent), tearing[1, index]
         if not tearing[2, index]:
@@ -145,7 +149,7 @@ def summarise(p: Particles, e: Edges, bodies: NDArray[Any], work: Floats, tearin
         whole[0] = own[0] if math.isnan(own[0]) else maximum(whole[0], own[0])
         whole[1] += own[1] * weight if weight else 0.0
         whole[BEFORE_TEAR] = maximum(whole[BEFORE_TEAR], own[BEFORE_TEAR])
-        for column in (2, 3, 4, TEAR_ENERGY, TEAR_LENGTH):
+        for column in (2, 3, 4, TEAR_ENERGY, TEAR_LENGTH, POTENTIAL):
             whole[column] += own[column]
         weights += weight
         if not math.isnan(own[ENERGY]):

@@ -8,7 +8,7 @@ from matplotlib.colors import to_rgb
 
 from ..components.labels import Color, check_color
 from ..io.run import Run
-from ..io.still import Camera, FrameData
+from ..io.still import FACE_STRESSES, Camera, FrameData
 from ..world import World
 
 Source: TypeAlias = World | Run
@@ -19,13 +19,13 @@ def check_source(source: object) -> None:
         raise TypeError(f"expected a World, or a run from ec.open_run, not {source!r}")
 
 
-def still_of(source: Source, frame: int | None) -> FrameData:
+def still_of(source: Source, frame: int | None, color: str = "strain") -> FrameData:
     check_source(source)
     if isinstance(source, Run):
         return source._still(frame)  # noqa: SLF001
     if frame not in (None, source.frame):
         raise ValueError(f"frame: a world has only its present frame, {source.frame}; record a run to keep others")
-    return Camera(all_columns=True).take(source)
+    return Camera(all_columns=True, stresses=color in FACE_STRESSES).take(source)
 
 
 def prepare_axes(ax: Axes | None, background: Color | None, three_d: bool = False) -> Any:

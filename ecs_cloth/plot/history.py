@@ -1,7 +1,7 @@
-"""Histories against time."""
+"""Histories, against time or against each other."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -18,7 +18,8 @@ _PEAKS = ("peak_strain", "peak_strain_before_tear")
 _STRAINS = (*_PEAKS, "mean_strain", "threshold", "extra_strain")
 _UNITS = {"kinetic_energy": " (J)", "elastic_energy": " (J)", "pin_force": " (N)", "peak_speed": " (m/s)"}
 _UNITS |= dict.fromkeys(("mass", "poured", "drained", "absorbed", "sediment", "sediment_out", "cut", "fill"), " (kg)")
-_UNITS |= {"tear_energy": " (J)", "tear_length": " (m)"}
+_UNITS |= {"tear_energy": " (J)", "tear_length": " (m)", "potential_energy": " (J)", "travel": " (m)", "time": " (s)"}
+_UNITS |= dict.fromkeys(("force", "force_x", "force_y", "force_z"), " (N)")
 _DASHES = ("-", "-.", ":")
 _MOST_IN_LEGEND = 12
 _Line = tuple[History, Color | None]
@@ -46,16 +47,41 @@ def strain_history(
     return axes
 
 
+def against(
+    world: Source,
+    column: str,
+    x: str,
+    entities: int | str | Sequence[int | str] | None = None,
+    *,
+    x_entity: int | str | None = None,
+    label: str | None = None,
+    ax: Axes | None = None,
+    background: Color | None = None,
+) -> Axes:
+    """One column of the history against another, as "force" against "travel".
+
+    `x` is each entity's own, or that of `x_entity`: the moving jaw's, say, for the force on the fixed one.
+    """
+    chosen, source = _lines(world, entities, column), cast(Any, world)
+    lines = [(own, color, (own if x_entity is None else source.history(x_entity))[x]) for own, color in chosen]
+    axes: Axes = prepare_axes(ax, background)
+    for history, color, along in lines:
+        name = history.name if label is None else label if len(lines) == 1 else f"{label}: {history.name}"
+        axes.plot(along, history[column], color=color, label=literal(name), lw=1.5)
+    label_history(axes, column, x)
+    return axes
+
+
 def usual_column(runs: Sequence[Run]) -> str:
     """Water alone has no strain."""
     return "peak_strain" if any(run.history().cloths for run in runs) else "kinetic_energy"
 
 
-def label_history(axes: Axes, column: str) -> None:
-    axes.set_xlabel("time (s)")
-    axes.set_ylabel(literal(column.replace("_", " ").strip()) + _UNITS.get(column, ""))
-    if column in _STRAINS:
-        axes.yaxis.set_major_formatter(PercentFormatter(xmax=1))
+def label_history(axes: Axes, column: str, x: str = "time") -> None:
+    for axis, name in ((axes.xaxis, x), (axes.yaxis, column)):
+        axis.set_label_text(literal(name.replace("_", " ").strip()) + _UNITS.get(name, ""))
+        if name in _STRAINS:
+            axis.set_major_formatter(PercentFormatter(xmax=1))
     axes.grid(alpha=0.25)
     _legend(axes)
 

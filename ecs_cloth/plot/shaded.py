@@ -15,7 +15,7 @@ from ..checks import Floats
 from ..components.labels import Color
 from ..errors import MissingExtra
 from ..io.export.pieces import FLOOR_COLOR, SOLID_COLOR, WATER_COLOR, muddied, muddiness
-from ..io.still import FrameData, SolidPart
+from ..io.still import FACE_STRAINS, FACE_STRESSES, ClothPart, FrameData, SolidPart
 from .box import frame_3d
 from .common import Source, literal, prepare_axes, still_of
 
@@ -39,8 +39,9 @@ def scene(
 
     `color` is "strain", "damage", "tear_time", "style" for each cloth's own colour, or a column of `world.particles`
     or `world.edges`. `limits` are the ends of the colour bar; by default the top 1% of values saturate it.
+    `color` may also be a field of `face_strains` or `face_stresses`, as "warp_strain" or "major_stress".
     """
-    still = still_of(world, frame)
+    still = still_of(world, frame, color)
     scale = colour_scale([still], color, limits)
     axes = prepare_axes(ax, background, three_d=True)
     set_stage(axes, (extent := extent_of([still])), still, color, scale, elevation, azimuth)
@@ -59,12 +60,13 @@ def extent_of(stills: list[FrameData]) -> Floats:
 
 
 def colour_scale(stills: list[FrameData], column: str, limits: tuple[float, float] | None) -> ScalarMappable | None:
-    values = [] if column == "style" else [cloth.by_particle(column) for still in stills for cloth in still.cloths]
+    values = [] if column == "style" else [_values(cloth, column) for still in stills for cloth in still.cloths]
     if limits is None:
         everything = np.concatenate([[], *values])
         everything = np.nan_to_num(everything[~np.isnan(everything)] if column == "tear_time" else everything)
         everything = everything if len(everything) else np.zeros(1)
         low, high = 0.0 if column == "strain" else everything.min(), float(np.percentile(everything, 99))
+        high = everything.max() if column in FACE_STRAINS + FACE_STRESSES else high  # the peak is what tears
         high = high if high > low else max(everything.max(), low + 1e-3)
         if column == "damage" and not any(column in cloth.columns for still in stills for cloth in still.cloths):
             low, high = 0.0, 1.0
@@ -75,6 +77,23 @@ def colour_scale(stills: list[FrameData], column: str, limits: tuple[float, floa
     return (
         ScalarMappable(Normalize(low, high), _UNTORN_GREY if column == "tear_time" else "viridis") if values else None
     )
+
+
+def _values(cloth: ClothPart, column: str) -> Floats:
+    return cloth.on_surface(column) if cloth.is_by_face(column) else cloth.by_particle(column)
+
+
+def add_colour_bar(axes: Any, column: str, scale: ScalarMappable, **placing: float) -> None:
+    is_strain = column == "strain" or (column in FACE_STRAINS and column != "shear_strain")
+    units = {"shear_strain": " (rad)", **dict.fromkeys(FACE_STRESSES, " (N/m)")}
+    label = (
+        column.replace("_", " ") + units.get(column, "") if column in FACE_STRAINS + FACE_STRESSES else literal(column)
+    )
+    bar = axes.figure.colorbar(
+        scale, ax=axes, format=PercentFormatter(xmax=1) if is_strain else None, extend="max", **placing
+    )
+    bar.set_label("time of tearing (s)" if column == "tear_time" else label, color=axes.xaxis.label.get_color())
+    bar.ax.tick_params(colors=axes.xaxis.label.get_color())
 
 
 def set_stage(
@@ -90,12 +109,7 @@ def set_stage(
     axes.view_init(checks.number("elevation", elevation), checks.number("azimuth", azimuth))
     frame_3d(axes, np.concatenate([extent, *_planes(still, extent)]))
     if scale is not None:
-        percent = PercentFormatter(xmax=1) if column == "strain" else None
-        bar = axes.figure.colorbar(scale, ax=axes, shrink=0.55, pad=0.08, format=percent, extend="max")
-        bar.set_label(
-            "time of tearing (s)" if column == "tear_time" else literal(column), color=axes.xaxis.label.get_color()
-        )
-        bar.ax.tick_params(colors=axes.xaxis.label.get_color())
+        add_colour_bar(axes, column, scale, shrink=0.55, pad=0.08)
 
 
 def draw_still(axes: Any, still: FrameData, extent: Floats, column: str, scale: ScalarMappable | None) -> None:
@@ -107,6 +121,8 @@ def draw_still(axes: Any, still: FrameData, extent: Floats, column: str, scale: 
         surface = cloth.surface
         triangles.append(surface.vertices[surface.faces])
         colours.append(paint[surface.particles[surface.faces]].mean(axis=1))
+        if scale is not None and cloth.is_by_face(column):
+            colours[-1] = scale.to_rgba(cloth.on_surface(column))
         if not len(surface.faces) and len(edges := cloth.edges):
             rope = Line3DCollection(cloth.positions[edges], colors=paint[edges].mean(axis=1), lw=2, zorder=3)
             axes.add_collection(rope, autolim=False)

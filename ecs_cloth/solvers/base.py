@@ -77,6 +77,11 @@ class Solver:
         """(m,) N/m by edge id, for `cloth.tensions`; or None."""
         return None
 
+    @staticmethod
+    def face_stresses(cloth: Cloth) -> Floats | None:
+        """(3, f) N/m along the warp, along the weft and in shear, for each of its shape's triangles; or None."""
+        return None
+
     def warn(self, problem: str) -> None:
         """Give an `AccuracyWarning` that starts with the cloth's name, once."""
         if not self._warned:

@@ -1,8 +1,6 @@
 """Free flight."""
 
-from ..checks import read_only
-from ..components.cloth import Cloth
-from ..components.grip import Grip
+from ..components.grip import Grip, Holder
 from ..core.jobs import CompiledSystem, Job
 from ..core.schedule import Priority
 from ..kernels.arguments import argument_list
@@ -18,10 +16,9 @@ class Integrate(CompiledSystem):
     checkpoint_id = "ecs_cloth.integrate"
 
     def before_substeps(self, world: World) -> None:
-        for _, grip in world.get_component(Grip):
-            for _, cloth in world.get_component(Cloth) if grip.run_state.closing else ():
-                grip.run_state.close_on(cloth.run_state, grip.radius)
-            _aim(grip)
+        holders = [holder for _, holder in world.get_component(Holder)]
+        for holder in sorted(holders, key=lambda own: isinstance(own, Grip)):  # a grip takes only what is still free
+            holder.aim(state_of(world).storage.cloths)
 
     def jobs(self, world: World) -> list[Job]:
         return (state := state_of(world)).derived(_jobs, state)
@@ -29,20 +26,6 @@ class Integrate(CompiledSystem):
     def after_substeps(self, world: World) -> None:
         state = state_of(world)
         collect_pull(state.holds(), state.storage.p, state.storage.bodies, world.dt)
-
-
-def _aim(grip: Grip) -> None:
-    """Set its particles' targets for this frame."""
-    state = grip.run_state
-    if (carrier := state.carrier) is not None:
-        pivot, turn = carrier.get_pivot(), carrier.run_state.turn
-        grip.move_about(
-            pivot + turn @ (grip.target - (pivot if state.carrier_start is None else state.carrier_start)), turn
-        )
-        state.carrier_start = read_only(pivot.copy())
-    for held in state.held:
-        held.targets[:] = grip.target + (held.targets - state.start) @ state.turn.T
-    grip.start_sweep()
 
 
 def _jobs(state: WorldState) -> list[Job]:

@@ -1,10 +1,15 @@
 """Writing the history."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from ..checks import Floats
+from ..components.bodies import RigidBody
+from ..components.colliders import Collider
+from ..components.grip import Holder
+from ..components.links import Link
 from ..components.tearing import Tearing, is_continuous, lowest_threshold
 from ..core.history import Key
 from ..core.schedule import Priority, System
@@ -15,7 +20,7 @@ from ..world import World, state_of
 
 
 class Measure(System):
-    """Add a row to the history of each cloth, and of the whole world."""
+    """Add a row to the history of each cloth, grip, jaw, seam, tie and rigid body, and of the whole world."""
 
     priority = Priority.MEASURE
     checkpoint_id = "ecs_cloth.measure"
@@ -29,13 +34,41 @@ class Measure(System):
         if energies := state.solvers.energies:
             table[state.solvers.energy_rows, ENERGY] = state.run_jobs(self, energies, Substep(dt, dt, 0, 1))
         storage.update_lengths()
-        summarise(storage.p, storage.e, storage.bodies, storage.d.work, storage.derived(_Tears, world).now(), table)
+        summarise(
+            storage.p,
+            storage.e,
+            storage.bodies,
+            state.gravity,
+            storage.d.work,
+            storage.derived(_Tears, world).now(),
+            table,
+        )
         add_pin_forces(state.holds(), table)
         extra = state.solvers.extra_strains
         table[:, EXTRA_STRAIN] = [*(extra.get(entity, 0.0) for entity in rows), max(extra.values())] if extra else 0.0
         for entity, peak in storage.peak_retired.items():
             for row in (rows[entity], -1):
                 table[row, BEFORE_TEAR] = max(table[row, BEFORE_TEAR], peak)
+        for entity, part in storage.derived(_reporting, world):
+            state.log.offer(entity, _report(part, state.gravity))
+
+
+def _reporting(world: World) -> list[tuple[int, Any]]:
+    found = [*world.get_component(Holder), *world.get_component(Link), *world.get_component(RigidBody)]
+    return [(entity, part) for entity, part in found if not (isinstance(part, RigidBody) and part.run_state.cloth)]
+
+
+def _report(part: Holder | Link | RigidBody, gravity: Floats) -> dict[str, float]:
+    if isinstance(part, Holder):
+        x, y, z = part.force.tolist()
+        travel = math.hypot(*part.run_state.moved)
+        return {"force": math.hypot(x, y, z), "force_x": x, "force_y": y, "force_z": z, "travel": travel}
+    if isinstance(part, Link):  # by sizes, or the pulls round a closed seam would cancel
+        return {"force": float(np.linalg.norm(part.run_state.forces, axis=0).sum()) * bool(part.run_state.cloths)}
+    shape: Any = part.run_state.companion(Collider)
+    twice = part.velocity @ part.velocity + part.angular_velocity @ shape.get_inertia() @ part.angular_velocity
+    height = 0.0 - gravity @ shape.get_pivot()
+    return {"kinetic_energy": float(part.mass * twice / 2), "potential_energy": float(part.mass * height)}
 
 
 def _rows(world: World) -> tuple[dict[int, int], dict[Key, int]]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..checks import read_only
-from ..components.grip import Grip
+from ..components.grip import Grip, Holder
 from ..components.motion import Motion, Movable
 from ..core.schedule import Priority, System
 from ..geometry.rotation import matrix_of
@@ -21,10 +21,10 @@ class Move(System):
         for entity, motion in world.get_component(Motion):
             # The first part is the one whose position is set. A grip on a collider follows that by itself.
             parts = [part for part in motion.run_state.companions.values() if isinstance(part, Movable)]
-            parts.sort(key=lambda part: isinstance(part, Grip))
+            parts.sort(key=lambda part: isinstance(part, Holder))
             if not parts:
                 raise ValueError(
-                    f"{state_of(world).label(entity)} has a Motion, but no collider, grip or blade for it to move"
+                    f"{state_of(world).label(entity)} has a Motion, but no collider, grip, jaw or blade to move"
                 )
             if not motion.run_state.begun:  # it jumps to the path's start, but a grip takes what it holds along
                 motion.run_state.begun = True
@@ -45,6 +45,6 @@ def _pose(motion: Motion, parts: list[Movable], time: float) -> None:
     after = before if rotation is None else matrix_of(rotation)
     turn = np.eye(3) if rotation is None else after @ before.T
     for part in parts:
-        if not (isinstance(part, Grip) and part.run_state.carrier is not None):
+        if not (isinstance(part, Holder) and part.run_state.carrier is not None):
             part.move_about((pivot if position is None else position) + turn @ (part.get_pivot() - pivot), turn)
     parts[0].run_state.turned = read_only(after)

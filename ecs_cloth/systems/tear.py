@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..components.tearing import Tearing, covered_edges, is_continuous
+from ..components.tearing import Tearing, covered_edges, is_continuous, thresholds_of, toughnesses_of
 from ..core.schedule import Priority, System
 from ..kernels.arguments import ArgumentList, argument_list
 from ..kernels.strain import Scan, next_to_tear
@@ -48,11 +48,11 @@ class Tear(System):
             tearings = [tearing for tearing in tearings if tearing.toughness is not None]
         for tearing in tearings:
             rows, edge_rows = tearing.run_state.scope()
-            lower = tearing.threshold < threshold[edge_rows]
+            lower = (own := thresholds_of(tearing)) < threshold[edge_rows]
             if tearing.particles is not None:
                 lower &= covered_edges(storage, rows, edge_rows, tearing.particles, live_only=False)[edge_rows]
-            np.copyto(threshold[edge_rows], tearing.threshold, where=lower)
-            np.copyto(toughness[edge_rows], tearing.toughness or 0.0, where=lower)
+            np.copyto(threshold[edge_rows], own, where=lower)
+            np.copyto(toughness[edge_rows], toughnesses_of(tearing), where=lower)
         for cloth in storage.cloths if tearings else ():
             if not cloth.tears_in_cycles:
                 threshold[cloth.edge_rows] = np.inf
@@ -64,6 +64,7 @@ def _scans(world: World) -> ArgumentList[Scan]:
     scans = []
     for _, tearing in world.get_component(Tearing):
         plain = isinstance(tearing.threshold, float) and tearing.particles is None and type(tearing) is Tearing
+        plain = plain and (is_continuous(tearing) or not any(own.is_woven_mesh for own in tearing.run_state.cloths()))
         rows, threshold = tearing.run_state.scope()[1], float(tearing.threshold) if plain else -math.inf
         result = tearing.run_state.last_scan
         scans.append(Scan(tearing.automatic, is_continuous(tearing), rows.start, rows.stop, threshold, result))

@@ -10,7 +10,7 @@ from .. import checks
 from ..checks import FARTHEST
 from ..collision.colliders import Colliders
 from ..components.binding import Binding
-from ..components.grip import Grip
+from ..components.grip import Holder
 from ..components.pins import Pins
 from ..components.storage import ClothStorage, Phase
 from ..core.driver import ROUNDING, cycles_in
@@ -188,6 +188,6 @@ def _holds(state: WorldState) -> ArgumentList[Hold]:
     for pins in (pins.run_state for _, pins in state.entities.with_one(Pins)):
         if pins.cloth is not None:
             holds.append(Hold(body[pins.cloth], pins.indices, pins.targets, pins.forces, True))
-    for _, grip in state.entities.with_one(Grip):
+    for _, grip in state.entities.with_one(Holder):
         holds += [Hold._make([body[cloth.run_state], *held, False]) for cloth, *held in grip.run_state.held]
     return argument_list(holds, like=NO_HOLD)

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ecs_cloth import BoxCollider, Cloth, Collider, HeightfieldCollider, MeshCollider, World
+from ecs_cloth import BoxCollider, Cloth, Collider, CylinderCollider, HeightfieldCollider, MeshCollider, World
 from ecs_cloth.ext import MAX_SUBSTEPS, WildInput, checks, state_of
 
 from ..components import Emitter, Periodic, Rain, Wall
@@ -161,7 +161,7 @@ class PaceWater(WaterSystem):
 
 def _buried(step: WaterStep, pose: WallPose, points: checks.Floats) -> checks.Ints:
     """Those that are too deep in a solid to have a contact. Water that is all inside a closed mesh is in a tank."""
-    if isinstance(pose.pose.collider, HeightfieldCollider) or (
+    if isinstance(pose.pose.collider, HeightfieldCollider | CylinderCollider) or (
         pose.method and isinstance(pose.pose.collider, BoxCollider)
     ):
         return np.flatnonzero(pose.pose.collider.distance(points)[0] < 0)

@@ -40,6 +40,14 @@ class Piece(NamedTuple):
     def strain(self) -> Floats | None:
         return self.by_vertex("strain") if isinstance(self.part, ClothPart) else None
 
+    @property
+    def face_fields(self) -> dict[str, Floats]:
+        """A cloth's strains and stresses, for each of `cells`."""
+        part = self.part
+        if not isinstance(part, ClothPart) or self.is_rope:
+            return {}
+        return {name: part.on_surface(name) for name in part.face_fields if part.is_by_face(name)}
+
     def normals(self) -> Floats:
         """(v, 3) unit: the mean of the triangles' at each vertex, weighted by their angles there."""
         corners = self.vertices[self.cells]

@@ -145,6 +145,9 @@ class _Track:
             samples["primvars:sediment"] = piece.sediment.astype(np.float32)
         if piece.strain is not None:
             samples["primvars:strain"] = piece.strain[order].astype(np.float32)
+        for name, values in piece.face_fields.items():
+            UsdGeom.PrimvarsAPI(self._prim).CreatePrimvar(name, Sdf.ValueTypeNames.FloatArray, UsdGeom.Tokens.uniform)
+            samples[f"primvars:{name}"] = values.astype(np.float32)
         # USD uses velocities only if they have the same time samples as the points.
         paired = ("points", "velocities")
         moved = not isinstance(piece.part, SolidPart) or any(

@@ -24,11 +24,13 @@ def write(stills: FrameReader, chosen: Sequence[int], path: Path) -> list[Path]:
     numbers: dict[str, int] = {}  # a part keeps its number as others come and go
     for index in chosen:
         still = stills[index]
-        for part, points, cells, data in _meshes(still):
+        for part, points, cells, data, by_cell in _meshes(still):
             number = numbers.setdefault(names(part), len(numbers))
             written.append(path.with_name(f"{path.stem}_{names(part)}_{still.frame:06d}.vtu"))
             with atomic(written[-1]) as draft:
-                meshio.Mesh(points, [(_CELLS[cells.shape[1]], cells)], point_data=data).write(draft)
+                meshio.Mesh(
+                    points, [(_CELLS[cells.shape[1]], cells)], data, {k: [v] for k, v in by_cell.items()}
+                ).write(draft)
             place = {"timestep": repr(still.time), "part": str(number), "name": names(part)}
             ElementTree.SubElement(collection, "DataSet", place, file=written[-1].name)
     ElementTree.indent(root)
@@ -36,18 +38,19 @@ def write(stills: FrameReader, chosen: Sequence[int], path: Path) -> list[Path]:
     return [path.with_suffix(".pvd"), *written]
 
 
-def _meshes(still: FrameData) -> Iterator[tuple[Part, Floats, Ints, Arrays]]:
+def _meshes(still: FrameData) -> Iterator[tuple[Part, Floats, Ints, Arrays, Arrays]]:
     """Water goes as its particles, which ParaView can colour by any column."""
     for piece in map(Piece.split_at_seams, pieces_of(still, water=False)):
         if len(piece.cells) and isinstance(piece.part, ClothPart):
             taken = {"uv"}
             data = {identifier(column, taken): piece.by_vertex(column) for column in ("strain", *piece.part.columns)}
-            yield piece.part, piece.vertices, piece.cells, data | ({} if piece.uv is None else {"uv": piece.uv})
+            data |= {} if piece.uv is None else {"uv": piece.uv}
+            yield piece.part, piece.vertices, piece.cells, data, piece.face_fields
     for water in still.waters:
         if count := len(water.positions):
             taken = set()
             data = {identifier(column, taken): water.values[f"water.{column}"] * 1 for column in water.columns}
-            yield water, water.positions, np.arange(count)[:, None], data
+            yield water, water.positions, np.arange(count)[:, None], data, {}
     for ground in still.solids:
         if "change" in ground.values:
-            yield ground, ground.values["nodes"], ground.fixed, {"change": ground.values["change"].ravel()}
+            yield ground, ground.values["nodes"], ground.fixed, {"change": ground.values["change"].ravel()}, {}

@@ -28,7 +28,7 @@ def gradient_of(shell: Shell, face: int) -> tuple[Vector, Vector]:
 
 
 @inline
-def _tension_angle(shell: Shell, first: Ints, wings: Ints, face: int) -> float:
+def tension_angle(shell: Shell, first: Ints, wings: Ints, face: int) -> float:
     """Of the greatest mean tension, from the face's first axis. Each way of taking `RINGS` steps from it has a vote."""
     x, y = gradient_of(shell, face)
     x = x * (1.0 / (norm(x) + TINY))
@@ -42,7 +42,8 @@ def _tension_angle(shell: Shell, first: Ints, wings: Ints, face: int) -> float:
                 edge = shell.sides[side, other]
                 other = wings[first[edge + 1] - 1] if wings[first[edge]] == other else wings[first[edge]]
         a, b = gradient_of(shell, other)
-        aa, bb, ab, _ = membrane(dot(a, a), dot(b, b), dot(a, b), shell.membranes.buckling[other], 1.0, None)
+        poisson, buckling = shell.membranes.poisson, shell.membranes.buckling[other]
+        aa, bb, ab, _ = membrane(dot(a, a), dot(b, b), dot(a, b), poisson, buckling, 1.0, None)
         ax, ay, bx, by = dot(a, x), dot(a, y), dot(b, x), dot(b, y)
         difference = aa * (ax * ax - ay * ay) + bb * (bx * bx - by * by) + 2.0 * ab * (ax * bx - ay * by)
         shear = aa * ax * ay + bb * bx * by + ab * (ax * by + bx * ay)
@@ -64,16 +65,17 @@ def _turn(a: Vector, b: Vector) -> float:
 
 @inline
 def cross_face(
-    shell: Shell, first: Ints, wings: Ints, face: int, side: int, place: float, heading: float
+    shell: Shell, face: int, angle: float, side: int, place: float, heading: float
 ) -> tuple[int, float, float, float]:
     """From where the line enters to where it leaves: the side, place and heading; and the m of tear that it stands for.
 
-    A place is the share of the way along a side, as the face runs. A heading is the cosine of the line to that side.
+    `angle` is the pull's. A place is the share of the way along a side, as the face runs.
+    A heading is the cosine of the line to that side.
     """
     frame = shell.membranes.frame
     apex, start, stop = _corner(frame, face, side), _corner(frame, face, side + 1), _corner(frame, face, side + 2)
     along = (stop - start) * (1.0 / norm(stop - start))
-    inward, angle = cross(vector(0.0, 0.0, 1.0), along), _tension_angle(shell, first, wings, face)
+    inward = cross(vector(0.0, 0.0, 1.0), along)
     before = along * heading + inward * math.sqrt(max(1.0 - heading * heading, 0.0))
     onward = vector(-math.sin(angle), math.cos(angle), 0.0)
     onward = onward * math.copysign(1.0, dot(onward, before)) + before  # half way, so that noise cancels

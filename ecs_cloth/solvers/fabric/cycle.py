@@ -19,6 +19,7 @@ from . import grid_forces, mesh_forces, mesh_parts, mesh_tearing, rope_damage, r
 from .grid_damage import GridDamage, judge_row, report_peaks
 from .grid_forces import ABOVE, FORCE, Grid, bend_row, row_stretcher
 from .laws import QUIETING, RELAXATION_TIME, SolverState, Step
+from .measured import Law, is_outrun
 from .softness import Giving, give_of, is_alarmed
 
 STRIDE_TURN = 0.3  # rad of bending's fastest vibration in a stride; far below the resonance at pi
@@ -32,6 +33,7 @@ class Pace(NamedTuple):
     longest_stride: int  # cycles
     bending_loss: float  # the most of a vibration's speed that one kick of bending's viscosity may take
     giving: Giving | None
+    law: Law | None
 
 
 class Plan(NamedTuple):
@@ -69,7 +71,7 @@ def plan_of(pace: Pace, cycle: Any) -> Plan:
 def step_of(pace: Pace, dt: float, drag: float, cycles: int, part: int) -> Step:
     """The dashpots creep for so many `cycles` at once."""
     creep = -math.expm1(-cycles * dt / RELAXATION_TIME)
-    return Step(dt, math.exp(-drag * dt), 2 * pace.damping, creep, give_of(pace.giving, part))
+    return Step(dt, math.exp(-drag * dt), 2 * pace.damping, creep, give_of(pace.giving, part), pace.law, part)
 
 
 @inline
@@ -146,7 +148,7 @@ def relax_grid(
         judge_row(grid, damage, m, row, time_of(cycle, 1.0))
     if cycle.end == 1.0:
         report_peaks(grid, damage, m)
-    return is_alarmed(pace.giving)
+    return is_alarmed(pace.giving) or is_outrun(pace.law)
 
 
 def _relax_with(stretch: Any, bend: Any, judge: Any, do_part: Any) -> Any:
@@ -181,18 +183,22 @@ def _relax_with(stretch: Any, bend: Any, judge: Any, do_part: Any) -> Any:
             _receive((p, m, body.start, plan.held, dt), at, at, load(m.force, at))
         judge(cycle, model, damage, m)
         looks = slivers.limit < math.inf and (cycle.left == 1 or (cycle.index + 1) % SLIVER_CYCLES == 0)
-        return bool(is_alarmed(pace.giving) or (looks and _false_strain(m, slivers) > slivers.limit))
+        return bool(
+            is_alarmed(pace.giving) or is_outrun(pace.law) or (looks and _false_strain(m, slivers) > slivers.limit)
+        )
 
     return inline(relax)
 
 
 def _energy_with(energy: Any) -> Any:
-    def measure(cycle: Any, p: Particles, body: Body, model: Any, dashpots: Floats, m: SolverState, giving: Any) -> Any:
+    def measure(
+        cycle: Any, p: Particles, body: Body, model: Any, dashpots: Floats, m: SolverState, giving: Any, law: Any
+    ) -> Any:
         for row in range(m.rows):
             for column in range(0, m.columns, WIDTH):
                 at, position = row * m.pitch + column, load(p.position, body.start + row * m.columns + column)
                 store(m.position, at, where(load(m.inverse_mass, at) > 0.0, position, 0.0))
-        return energy(model, m, dashpots, Step(0.0, 1.0, 0.0, 0.0, give_of(giving, 0)))
+        return energy(model, m, dashpots, Step(0.0, 1.0, 0.0, 0.0, give_of(giving, 0), law, 0))
 
     return inline(measure)
 

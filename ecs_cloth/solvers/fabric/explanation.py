@@ -19,7 +19,9 @@ def explain(cloth: Cloth, tuning: Tuning, softness: Softness) -> StepLimit:
         cause = f"its {name} stiffness, over a spacing of {shape.spacing:.2g} m"
         return StepLimit(cause, f"Lower Fabric.{name}, which extra_strain does not soften; {coarser}")
 
-    if softness.threshold * SHARE_OF_THRESHOLD < (softness.allowed or 0.001):
+    if tuning.steepened is not None:
+        remedy = "Its stiffness counts as far up its curves as its load has gone; a lighter load would help"
+    elif softness.threshold * SHARE_OF_THRESHOLD < (softness.allowed or 0.001):
         remedy = "Its tear threshold keeps extra_strain from softening it further"
     else:
         remedy = (

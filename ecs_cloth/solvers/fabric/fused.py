@@ -21,9 +21,10 @@ from ...kernels.simd import Vector, bits, spread, total, vector, where
 from ...kernels.simd_types import WIDTH
 from ...kernels.team import is_abandoned, share
 from .cycle import Pace, Plan, plan_of, step_of
-from .grid_damage import GridDamage, judge_row, report_peaks
+from .grid_damage import GridDamage, judge_row, must_judge, report_peaks
 from .grid_forces import ABOVE, FORCE, LONGEST_STRIDE, SLACK, Grid, bend_row, row_stretcher
 from .laws import QUIETING, SolverState
+from .measured import Law, can_be_outrun, is_outrun
 from .softness import REDOING, Giving, is_alarmed, is_softened
 
 
@@ -151,21 +152,33 @@ def _follow_pins(cycle: Any, p: Particles, body: Body, m: SolverState, w: ByRow,
 
 
 @inline
-def _set_out(giving: Giving | None, grid: Grid, dashpots: Floats, m: SolverState, w: ByRow) -> bool:
+def _set_out(watch: Giving | Law | None, grid: Grid, dashpots: Floats, m: SolverState, w: ByRow) -> bool:
     """Returns whether this is the first try."""
-    if giving is None:
+    if watch is None:
         return True
     for k in range(5):
         for at in range(0, m.slots, WIDTH):
             store(w.saved[k], at, load(dashpots[k], at) if k < 3 else load(grid.tautest[k - 3], at))
-    return bool(giving.settings[REDOING] == 0.0)
+    return bool(watch.settings[REDOING] == 0.0)
 
 
 @inline
-def _turn_back(giving: Giving | None, grid: Grid, dashpots: Floats, m: SolverState, w: ByRow) -> bool:
-    if giving is None:
+def _is_outrun(law: Law | None, grid: Grid, damage: GridDamage, m: SolverState) -> bool:
+    """Tearing cannot be undone, so it waits for a second try, in cycles that suit the whole of each curve."""
+    if law is None:
         return False
-    giving.settings[REDOING] = alarmed = is_alarmed(giving)
+    if can_be_outrun(law) and must_judge(grid, damage, 0, m.slots):
+        law.reached[0] = np.inf
+    return is_outrun(law)
+
+
+@inline
+def _turn_back(
+    watch: Giving | Law | None, alarmed: bool, grid: Grid, dashpots: Floats, m: SolverState, w: ByRow
+) -> bool:
+    if watch is None:
+        return False
+    watch.settings[REDOING] = alarmed
     for k in range(5 if alarmed else 0):
         for at in range(0, m.slots, WIDTH):
             if k < 3:
@@ -190,13 +203,15 @@ def run_grid(
     damage: GridDamage,
     w: ByRow,
 ) -> float:
-    """All the cycles of a substep. If softened cloth raises the alarm they are undone, and the result is negative."""
+    """All the cycles of a substep. On an alarm from softening or a curve they are undone, and it returns -1."""
     if not cycle.task:
-        if _set_out(pace.giving, grid, dashpots, m, w):
+        if _set_out(pace.giving, grid, dashpots, m, w) and _set_out(pace.law, grid, dashpots, m, w):
             carry(cycle, p, body, gravity, holds, cycle.count * cycle.dt)
         _load(cycle, p, body, gravity, m, w)
         share(cycle, 1, len(grid.scratch))
-        if _turn_back(pace.giving, grid, dashpots, m, w):
+        if _turn_back(pace.giving, is_alarmed(pace.giving), grid, dashpots, m, w):
+            return -1.0
+        if _turn_back(pace.law, _is_outrun(pace.law, grid, damage, m), grid, dashpots, m, w):
             return -1.0
         _unload(cycle, p, body, smooth, m, w)
         if cycle.end == 1.0:
@@ -225,7 +240,7 @@ def run_grid(
                 row = lead - 1 - k
                 slack = scratch[SLACK + row % LONGEST_STRIDE]
                 _stretch_row(grid, m.position, dashpots, slack, 0, scratch[ABOVE + k], row, k == 0, step, (m, step))
-                if not is_softened(pace.giving):  # then the alarm comes long before any threshold
+                if not (is_softened(pace.giving) or can_be_outrun(pace.law)):  # or the alarm comes first
                     judge_row(grid, damage, m, row, time_of(cycle, (first + k + 1) / cycle.count))
                 if len(smooth.numbers):
                     _touch(cycle, body, smooth, m, w, first + k, row)

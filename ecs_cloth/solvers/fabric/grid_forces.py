@@ -11,6 +11,7 @@ from ...kernels.simd import (
     has_wide_registers,
     length_and_inverse,
     like,
+    maximum,
     minimum,
     shift,
     spread,
@@ -21,6 +22,7 @@ from ...kernels.simd import (
 )
 from ...kernels.simd_types import WIDTH
 from .laws import (
+    BUCKLED,
     Cell,
     SolverState,
     Step,
@@ -34,6 +36,7 @@ from .laws import (
     tangent,
     yarn_pull,
 )
+from .measured import WARP, WEFT, Law, locked, steepened
 
 LONGEST_STRIDE = 8  # cycles; as many rows as stay in a core's nearest cache
 # A worker's rows of working space: for each cycle the force from the row above, and for each of the last
@@ -83,6 +86,42 @@ def _slack_lengths(grid: Grid, dashpots: Floats, at: int, extents: tuple[Real, R
     return vector(weft, warp, 0.0) + vector(first, second, third) * step.viscous
 
 
+@inline
+def _extents(law: Law | None, part: int, grid: Grid, at: int, weft: Real, warp: Real, skew: Real) -> Any:
+    """Those at which linear yarns and cells would pull as hard."""
+    if law is None:
+        return weft, warp, skew
+    return (
+        steepened(law, part, WEFT, at, weft, fetch(grid.rest[0], at), fetch(grid.stretch[0], at))[0],
+        steepened(law, part, WARP, at, warp, fetch(grid.rest[1], at), fetch(grid.stretch[1], at))[0],
+        locked(law, part, at, skew, grid.cell.unit, fetch(grid.shear, at))[0],
+    )
+
+
+@inline
+def _drawn_in(law: Law | None, slack: Real, gain: Real, viscous: float) -> Real:
+    if law is None:
+        return slack
+    return slack - gain * (1.0 + viscous)
+
+
+@inline
+def _with_poisson(law: Law | None, grid: Grid, at: int, c: Vector, d: Vector, falling: Vector, rising: Vector) -> Any:
+    """Add to the forces across the diagonals c and d the coupling of a cell's mean yarns. Also gives its energy."""
+    if law is None:
+        return falling, rising, like(c, 0.0)
+    if not len(law.weave):
+        return falling, rising, spread(0.0)
+    weft, warp, coupling = c - d, c + d, load(law.weave[0], at)
+    (across, per_across), (down, per_down) = length_and_inverse(weft), length_and_inverse(warp)
+    first = 1.0 / (load(grid.rest[0], at) + load(grid.rest[0], at + grid.pitch) + 1e-100)
+    second = 1.0 / (load(grid.rest[1], at) + load(grid.rest[1], at + 1) + 1e-100)
+    x, y = maximum(across * first - 1.0, -BUCKLED), maximum(down * second - 1.0, -BUCKLED)
+    weft *= where(x > -BUCKLED, coupling * y * first * per_across, 0.0)
+    warp *= where(y > -BUCKLED, coupling * x * second * per_down, 0.0)
+    return falling + (weft + warp), rising + (weft - warp), coupling * x * y
+
+
 def row_stretcher(receive: Any) -> Any:
     """A function that works out one row's stretch and shear, and calls `receive(receiver, at, column, force)`.
 
@@ -112,19 +151,19 @@ def row_stretcher(receive: Any) -> Any:
             store(grid.tautest[0], at, minimum(fetch(grid.tautest[0], at), per_weft))
             store(grid.tautest[1], at, minimum(fetch(grid.tautest[1], at), per_warp))
             skew, per_sum = skew_of(c, d, grid.cell)
+            extents = _extents(step.law, step.part, grid, at, weft, warp, skew)
             if creep:
-                store(slack, own, _slack_lengths(grid, dashpots, at, (weft, warp, skew), step))
-            right = a * yarn_pull(
-                per_weft, fetch(grid.rest[0], at), like(a, load(slack[0], own)), fetch(grid.stretch[0], at), step
-            )
-            down = b * yarn_pull(
-                per_warp, fetch(grid.rest[1], at), like(a, load(slack[1], own)), fetch(grid.stretch[1], at), step
-            )
-            resisting = (skew * (1.0 + step.viscous) - like(a, load(slack[2], own))) * fetch(grid.shear, at)
+                store(slack, own, _slack_lengths(grid, dashpots, at, extents, step))
+            across_slack = _drawn_in(step.law, like(a, load(slack[0], own)), extents[0] - weft, step.viscous)
+            down_slack = _drawn_in(step.law, like(a, load(slack[1], own)), extents[1] - warp, step.viscous)
+            right = a * yarn_pull(per_weft, fetch(grid.rest[0], at), across_slack, fetch(grid.stretch[0], at), step)
+            down = b * yarn_pull(per_warp, fetch(grid.rest[1], at), down_slack, fetch(grid.stretch[1], at), step)
+            resisting = (extents[2] * (1.0 + step.viscous) - like(a, load(slack[2], own))) * fetch(grid.shear, at)
             pull, push = shear_pulls(skew, per_sum, resisting, grid.cell)
-            falling, beside = c * pull, d * push + right
+            falling, rising, _ = _with_poisson(step.law, grid, at, c, d, c * pull, d * push)
+            beside = rising + right
             force = (right + down) + ((falling - fetch(above, column)) - shift(last_beside, beside))
-            store(above, column, (down - d * push) + shift(last_falling, falling))
+            store(above, column, (down - rising) + shift(last_falling, falling))
             receive(receiver, at, column, force)
             last_beside, last_falling = beside, falling
 
@@ -195,8 +234,11 @@ def energy(grid: Grid, m: SolverState, dashpots: Floats, step: Step) -> Real:
     for at in range(0, m.slots, WIDTH):
         spans = _spans(grid, x, at)
         for way in range(2):
-            stored += bar(spans[way], fetch(grid.rest[way], at), fetch(grid.stretch[way], at), spread(0.0), step)[2]
+            rest, stiffness = fetch(grid.rest[way], at), fetch(grid.stretch[way], at)
+            stored += bar(spans[way], rest, stiffness, spread(0.0), step, step.law, way, at)[2]
             stored += _joint_energy(grid, x, way, at)
         skew = skew_of(spans[2], spans[3], grid.cell)[0]
-        stored += 0.5 * fetch(grid.shear, at) * skew * skew
+        more = locked(step.law, 0, at, skew, grid.cell.unit, fetch(grid.shear, at))[1]
+        stored += fetch(grid.shear, at) * (0.5 * skew * skew + more)
+        stored += _with_poisson(step.law, grid, at, spans[2], spans[3], spans[2], spans[3])[2]
     return total(stored)

@@ -12,14 +12,16 @@ from ...components.fabric import Fabric
 from ...geometry.grid import GridShape
 from ...kernels.arguments import packed
 from ...kernels.jit import inline, kernel
-from ...kernels.memory import padded, whole_lanes
+from ...kernels.memory import padded, padded_copy, whole_lanes
 from ...kernels.wavefront import MOST_WORKERS
 from ..change_detection import Inputs
 from .cycle import grid_energy, relax_grid
 from .grid_damage import GridDamage, follow_damage
 from .grid_forces import LONGEST_STRIDE, SCRATCH_ROWS, Grid
 from .laws import SHORTEST_REST, SHORTEST_TANGENT, Cell, SolverState
-from .model import Limits, Model, Tuning, moduli_of, softening
+from .measured import SHEAR, WARP, WAYS, WEFT, Law
+from .model import Limits, Model, Tuning, added_up, most_by_region, softening, sum_at
+from .moduli import Moduli
 
 ROWS_A_WORKER = 20  # each must keep a stride and a little more behind the last
 LEAST_SHARED = 2000  # particles; fewer would spend the time saved on passing rows between cores
@@ -50,11 +52,12 @@ def _at(values: Floats, index: int) -> float:
 
 @kernel
 def _tune(
-    grid: Grid, yarns: Yarns, inputs: Inputs, m: SolverState, moduli: tuple[float, float], shear: float, rigidity: float
+    grid: Grid, yarns: Yarns, inputs: Inputs, m: SolverState, regions: Ints, moduli: Floats, rigidities: Floats
 ) -> tuple[float, float, float]:
     """Returns bounds on the squared frequency of stretch with shear, of bending, and of shear, in 1/s².
 
     They are row sums of the stiffness matrix (Gershgorin's theorem), so they hold however the cloth lies.
+    `regions` are (WAYS, slots), and the last two are by region and way.
     """
     fastest = fastest_bend = fastest_shear = 0.0
     for row in range(yarns.rows):
@@ -66,14 +69,15 @@ def _tune(
                 step, onward, sideways = (grid.pitch, yarns.columns, 1) if way else (1, 1, yarns.columns)
                 rest = inputs.rest_length[edge] if width else yarns.step[way]
                 length = max(rest, yarns.shortest[way])
-                grid.rest[way, at] = rest
-                grid.stretch[way, at] = moduli[way] * inputs.stiffness_scale[edge] * width / length if width else 0.0
+                grid.rest[way, at], modulus = rest, moduli[regions[way, at], way]
+                grid.stretch[way, at] = modulus * inputs.stiffness_scale[edge] * width / length if width else 0.0
                 whole = whole and width > 0.0 and row + 1 < yarns.rows and column + 1 < yarns.columns
                 whole = whole and _width(yarns, inputs, way, particle + sideways) > 0.0
 
                 stiffness, next_width = 0.0, _width(yarns, inputs, way, particle + onward) if width else 0.0
                 next_rest = inputs.rest_length[yarns.links[way, particle + onward]] if next_width else 0.0
                 if min(rest, next_rest) >= yarns.shortest[way]:  # an edge that is drawn in has no direction to bend
+                    rigidity = min(rigidities[regions[way, at], way], rigidities[regions[way, at + step], way])
                     stiffness = rigidity * min(width, next_width) * 2 / (rest + next_rest)
                 grid.bend[way, at] = stiffness
 
@@ -87,7 +91,7 @@ def _tune(
                         )
                         share = before * (back < 2) + after * (back > 0)
                         bending += grid.bend[way, start] * 2 * (before + after) * share / SHORTEST_TANGENT**2
-            grid.shear[at] = shear * whole
+            grid.shear[at] = moduli[regions[SHEAR, at], SHEAR] * whole
             for cell in (at, at - 1, at - grid.pitch, at - grid.pitch - 1):
                 shearing += 4 * _at(grid.shear, cell)
             if m.free[at]:
@@ -115,9 +119,8 @@ class GridModel(Model):
             Yarns(grid.rows, grid.columns, grid.links, grid.cells_by_yarn(), grid.step, shortest, halves)
         )
         squares, lean = across**2 + down**2, 2 * across * down * grid.cosine / (across**2 + down**2)
-        self._cell = cell = Cell(1 - lean, 1 + lean, least=0.004 * squares)
-        # Shearing by a small angle skews the cell by this much for each radian.
-        self._shear_scale = grid.cell_area / (4 * grid.cell_area / math.sqrt(4 * squares + cell.least)) ** 2
+        least, self._grid = 0.004 * squares, grid
+        self._cell = Cell(1 - lean, 1 + lean, least, unit=4 * grid.cell_area / math.sqrt(4 * squares + least))
 
     def set_precision(self, dtype: DTypeLike) -> None:
         size, self.precision = self.slots + self.pitch, dtype
@@ -130,26 +133,60 @@ class GridModel(Model):
         """By the particle at which the edge or the cell starts."""
         return dict(zip(("weft", "warp", "shear"), self.unpadded(self.dashpots), strict=True))
 
-    def tune(self, fabric: Fabric, inputs: Inputs, state: SolverState, limits: Limits) -> Tuning:
-        elements, shear = self._elements, fabric.shear * self._shear_scale
-        fastest, fastest_bend, shearing = _tune(
-            elements, self._yarns, inputs, state, moduli_of(fabric), shear, fabric.bend
-        )
+    def tune(self, fabric: Fabric, moduli: Moduli, inputs: Inputs, state: SolverState, limits: Limits) -> Tuning:
+        elements, regions = self._elements, self._regions_of(moduli)
+        linear = moduli.linear * (1, 1, self._grid.cell_area / self._cell.unit**2)
+        fastest, fastest_bend, shearing = _tune(elements, self._yarns, inputs, state, regions, linear, moduli.bend)
+        fastest *= 1 + (moduli.coupling / np.sqrt(moduli.linear[:, :SHEAR].prod(axis=1))).max()
         soft, soft_bend = softening(fastest, limits.hard), softening(fastest_bend, limits.hard)
         for values, factor in ((elements.stretch, soft), (elements.shear, soft), (elements.bend, soft_bend)):
             if factor < 1:
                 values *= factor
         self._sound: Floats | None = None
-        return Tuning(elements, fastest * soft, fastest_bend * soft_bend, soft, soft_bend < 1, shearing * soft)
+        tuning = Tuning(elements, fastest * soft, fastest_bend * soft_bend, soft, soft_bend < 1, shearing * soft)
+        if not moduli.needs_law:
+            return tuning
+        steepened = added_up(tuning.stretching, self._shares(moduli, regions, state))
+        tuning = tuning._replace(regions=regions, steepened=steepened)
+        if not moduli.poisson:
+            return tuning
+        coupling, grid = np.zeros(self.slots), self._grid
+        whole = np.append(inputs.live, True)[grid.triangle_edges].reshape(-1, 6).all(axis=1)
+        coupling[self.slot_of(grid.triangles[::2, 0])] = soft * grid.cell_area * whole
+        return tuning._replace(weave=padded_copy(np.tile(coupling * moduli.coupling[regions[SHEAR]], (2, 1))))
 
-    def follow_damage(self, cloth: ClothState, tuning: Tuning, state: SolverState, is_sound: bool) -> GridDamage:
+    def _regions_of(self, moduli: Moduli) -> Ints:
+        """(WAYS, slots)"""
+        regions, grid = np.zeros((WAYS, self.slots), np.int16), self._grid
+        if len(moduli.linear) > 1:
+            regions[grid.is_warp * 1, self.slot_of(grid.edges[:, 0])] = moduli.of_edges
+            regions[SHEAR, self.slot_of(grid.triangles[::2, 0])] = moduli.of_faces.reshape(-1, 2).min(axis=1)
+        return regions
+
+    def _shares(self, moduli: Moduli, regions: Ints, state: SolverState) -> Floats:
+        """(regions, WAYS) 1/s²: each way's part in the row sums of `_tune`."""
+        shares, pitch, elements = [], self.pitch, self._elements
+        for way, stiffness, corners in (
+            (WEFT, 2 * elements.stretch[WEFT], (0, 1)),
+            (WARP, 2 * elements.stretch[WARP], (0, pitch)),
+            (SHEAR, 4 * elements.shear, (0, 1, pitch, pitch + 1)),
+        ):
+            used = np.flatnonzero(stiffness)
+            slots = used + np.array(corners)[:, None]
+            sums = sum_at(slots, stiffness[used], len(state.free)) * state.inverse_mass * state.free
+            shares.append(most_by_region(moduli, regions[way, used], sums[slots].max(axis=0)))
+        return np.transpose(shares)
+
+    def follow_damage(
+        self, cloth: ClothState, tuning: Tuning, state: SolverState, is_sound: bool, law: Law | None
+    ) -> GridDamage:
         grid, yarns, edges = self._elements, self._yarns, cloth.damage()
         given = edges, yarns.links, yarns.cells, yarns.half_width, self.dashpots
         if is_sound:
-            return GridDamage(*given, *np.zeros((3, 2, 0)))
+            return GridDamage._make([*given, *np.zeros((3, 2, 0)), law])
         if self._sound is None:
             self._sound = np.vstack([grid.stretch, grid.bend, grid.shear])
-        damage = GridDamage(*given, padded(2, self.slots), np.ones((2, self.slots + self.pitch)), self._sound)
+        damage = GridDamage(*given, padded(2, self.slots), np.ones((2, self.slots + self.pitch)), self._sound, law)
         rest = self.unpadded(grid.rest)
         limit = np.where(yarns.links < 0, np.inf, 1 + edges.threshold[yarns.links]).reshape(rest.shape)
         # A little early, so that rounding cannot hide a yarn.
@@ -157,9 +194,3 @@ class GridModel(Model):
         if edges.damage.any():
             follow_damage(grid, packed(damage), state)
         return damage
-
-    def moduli(self, fabric: Fabric) -> Floats:
-        moduli = np.empty(self._yarns.links.max() + 1)
-        for links, modulus in zip(self._yarns.links, moduli_of(fabric), strict=True):
-            moduli[links[links >= 0]] = modulus
-        return moduli

@@ -23,9 +23,9 @@ from ...kernels.simd import (
     square_plus,
     where,
 )
+from .measured import Law, steepened
 
 POISSON = 0.3  # usual for thin sheets
-EVEN = 1 / (1 - POISSON)  # the modulus of even stretching, over that of a strip
 SHORTEST_REST = 0.05  # of the initial length; an edge drawn in further gets no stiffer
 RELAXATION_TIME = 0.01  # s, of the dashpots; it puts the peak of their loss near 16 Hz
 BENDING_TIME = 0.1  # s; bending's viscosity over its stiffness, at a damping of 1
@@ -78,6 +78,8 @@ class Step(NamedTuple):
     viscous: float  # stiffness of the damping branch, as a share of the elastic one
     creep: float  # share of its lag that a dashpot makes up
     give: Give | None  # with None, the code for it is not compiled
+    law: Law | None  # likewise
+    part: int
 
 
 @inline
@@ -124,14 +126,21 @@ def dashpot(extent: Real, dashpots: Real, size: Real, step: Step) -> tuple[Real,
 
 
 @inline
-def bar(span: Vector, rest: Real, stiffness: Real, dashpots: Real, step: Step) -> tuple[Vector, Real, Real]:
-    """A length of yarn: the force on its first end, its dashpots, and its energy."""
+def bar(
+    span: Vector, rest: Real, stiffness: Real, dashpots: Real, step: Step, law: Law | None, way: int, at: int
+) -> tuple[Vector, Real, Real]:
+    """A length of yarn: the force on its first end, its dashpots, and its energy. The last three say which curve."""
     length, inverse = length_and_inverse(span)
-    viscous, dashpots = dashpot(length, dashpots, rest, step)
+    steeper, more = steepened(law, step.part, way, at, length, rest, stiffness)
+    viscous, dashpots = dashpot(steeper, dashpots, rest, step)
     stretch, buckled = length - rest, rest * (1.0 / (1.0 + BUCKLED))
     stored = where(length < buckled, BUCKLED * (buckled * rest - length * length), stretch * stretch)
-    pull = softened(maximum((stretch + viscous) * inverse, -BUCKLED), rest * inverse, stiffness, step.give)
-    return span * (stiffness * pull), dashpots, stiffness * softened_energy(0.5 * stored, length, rest, step.give)
+    pull = softened(maximum((steeper - rest + viscous) * inverse, -BUCKLED), rest * inverse, stiffness, step.give)
+    return (
+        span * (stiffness * pull),
+        dashpots,
+        stiffness * softened_energy(0.5 * stored + more, length, rest, step.give),
+    )
 
 
 @inline
@@ -147,6 +156,7 @@ class Cell(NamedTuple):
     falling: float  # the weights of its diagonals' squares, at which they balance
     rising: float
     least: float  # m²; keeps the forces bounded as a cell is crushed to a point
+    unit: float  # m of skew for each radian of shear
 
 
 @inline
@@ -211,22 +221,22 @@ def straight_moment(turn: Vector, rate: Vector, stiffness: Real, retardation: fl
 
 
 @inline
-def _tension_field(major: Real, minor: Real, buckling: Real) -> tuple[Real, Real, Real]:
+def _tension_field(major: Real, minor: Real, poisson: float, buckling: Real) -> tuple[Real, Real, Real]:
     """Stresses and energy per unit modulus, from the principal strains: plane stress, with a floor.
 
     The floor is the relaxed energy of tension-field theory (Pipkin 1986), moved from zero to Euler's buckling load.
     """
-    second = maximum((minor + POISSON * major) * (1.0 / (1.0 - POISSON**2)), -buckling)
-    first = maximum(major + POISSON * second, -buckling)
-    return first, second, first * (major - 0.5 * first + POISSON * second) + second * (minor - 0.5 * second)
+    second = maximum((minor + poisson * major) * (1.0 / (1.0 - poisson * poisson)), -buckling)
+    first = maximum(major + poisson * second, -buckling)
+    return first, second, first * (major - 0.5 * first + poisson * second) + second * (minor - 0.5 * second)
 
 
 @inline
-def _principal_stresses(major: Real, minor: Real, buckling: Real) -> tuple[Real, Real, Real]:
+def _principal_stresses(major: Real, minor: Real, poisson: float, buckling: Real) -> tuple[Real, Real, Real]:
     """`_tension_field`, with some stiffness left in wrinkles."""
-    first, second, relaxed = _tension_field(major, minor, buckling)
-    taut_major = (major + POISSON * minor) * (1.0 / (1.0 - POISSON**2))
-    taut_minor = (minor + POISSON * major) * (1.0 / (1.0 - POISSON**2))
+    first, second, relaxed = _tension_field(major, minor, poisson, buckling)
+    taut_major = (major + poisson * minor) * (1.0 / (1.0 - poisson * poisson))
+    taut_minor = (minor + poisson * major) * (1.0 / (1.0 - poisson * poisson))
     taut = 0.5 * (taut_major * major + taut_minor * minor)
     crush_major, crush_minor = minimum(major + MOST_WRINKLING, 0.0), minimum(minor + MOST_WRINKLING, 0.0)
     return (
@@ -238,7 +248,7 @@ def _principal_stresses(major: Real, minor: Real, buckling: Real) -> tuple[Real,
 
 @inline
 def membrane(
-    aa: Real, bb: Real, ab: Real, buckling: Real, holds: Real, give: Give | None
+    aa: Real, bb: Real, ab: Real, poisson: float, buckling: Real, holds: Real, give: Give | None
 ) -> tuple[Real, Real, Real, Real]:
     """Isotropic cloth, from the dot products of its deformation gradient's columns, a and b.
 
@@ -248,10 +258,10 @@ def membrane(
     radius, per_radius = root_and_inverse(half_difference * half_difference + ab * ab + TINY)
     major, per_major = root_and_inverse(maximum(mean + radius, 1e-4))
     minor, per_minor = root_and_inverse(maximum(mean - radius, 1e-4))
-    first, second, energy = _principal_stresses(major - 1.0, minor - 1.0, _unsoftened(buckling, give))
+    first, second, energy = _principal_stresses(major - 1.0, minor - 1.0, poisson, _unsoftened(buckling, give))
     if give is not None:  # past the knee: the same fabric, cut so much larger, and so slack until then
         _note(per_major, holds, give)
-        more = _tension_field(major - give.knee, minor - give.knee, 0.0)
+        more = _tension_field(major - give.knee, minor - give.knee, poisson, 0.0)
         first, second = (
             first * give.soft + more[0] * (1.0 - give.soft),
             second * give.soft + more[1] * (1.0 - give.soft),

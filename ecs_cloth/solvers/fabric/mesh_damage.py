@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from ...checks import Floats, Ints
 from ...kernels.damage import DAMAGE, ENTRY, ONSET, Damage
 from ...kernels.jit import inline, kernel
@@ -28,11 +30,40 @@ class Sound(NamedTuple):
     gain: Floats  # (m,) N/m³: a bar's stiffness over the area that it stands for
 
 
+class FaceLimits(NamedTuple):
+    """For a whole triangle, in each way: the weft's first. Both are alike unless it is woven."""
+
+    threshold: (
+        Floats  # (2, f) inf if it cannot soften as a whole, since a side is brittle, or far stronger than another
+    )
+    toughness: Floats  # (2, f) J/m
+    ways: Ints  # (m,) by which each edge is judged
+    angles: Floats  # (f,) of the warp; empty unless it is woven
+
+
+def limits_of(edges: Damage, sides: Ints, ends: Ints, ways: Ints, angles: Floats) -> FaceLimits:
+    """`sides` are (3, f), and `ends` (m, 2). A triangle with no side in some way borrows an edge from a corner."""
+    found = np.zeros((2, 2, sides.shape[1]))
+    for way in range(2 if len(angles) else 1):
+        own, chosen = ways[sides] == way, sides
+        if not own.all():
+            at_particle = np.full(ends.max() + 1, -1)
+            at_particle[ends[ways == way]] = np.flatnonzero(ways == way)[:, None]
+            nearby = np.where(own.any(axis=0), (sides * own).max(axis=0), at_particle[ends[sides]].max(axis=(0, 2)))
+            chosen = np.where(own | (nearby < 0), sides, nearby)
+        threshold, toughness = edges.threshold[chosen], edges.toughness[chosen]
+        highest = np.where(toughness > 0, threshold, np.inf).max(axis=0)
+        found[0, way:] = np.where(LEADING * highest <= threshold.min(axis=0), highest, np.inf)
+        found[1, way:] = toughness.mean(axis=0)
+    return FaceLimits(found[0], found[1], ways, angles)
+
+
 class MeshDamage(NamedTuple):
     edges: Damage
     faces: Floats  # (FACE_ROWS, f), by id
     ids: Ints  # (f,) of the faces as the shell has them
     sound: Sound
+    limits: FaceLimits
     first: Ints  # (m + 1,) where each edge's faces start in `wings`
     wings: Ints  # (3 f,)
     trigger: Floats  # (4, f): the squared lengths of its sides, and the energy, over which a face is judged
@@ -50,21 +81,6 @@ def _sides_hold(shell: Shell, g: MeshDamage, face: int) -> bool:
 @inline
 def is_whole(shell: Shell, g: MeshDamage, face: int) -> bool:
     return bool(g.sound.stiffness[face] > 0.0 and g.faces[DAMAGE, g.ids[face]] < 1.0 and _sides_hold(shell, g, face))
-
-
-@inline
-def limits_of(shell: Shell, g: MeshDamage, face: int) -> tuple[float, float]:
-    """Its sides' highest threshold, and their mean toughness.
-
-    The first is inf if it cannot soften as a whole, since a side is brittle, or far stronger than another.
-    """
-    lowest, highest, toughness = math.inf, 0.0, 0.0
-    for k in range(3):
-        edge = shell.sides[k, face]
-        lowest = min(lowest, g.edges.threshold[edge])
-        highest = max(highest, g.edges.threshold[edge] if g.edges.toughness[edge] > 0.0 else math.inf)
-        toughness += g.edges.toughness[edge] / 3
-    return highest if LEADING * highest <= lowest else math.inf, toughness
 
 
 @inline
@@ -124,11 +140,11 @@ def _renew_face(shell: Shell, g: MeshDamage, face: int) -> float:
             other = g.wings[wing]
             if g.faces[DAMAGE, g.ids[other]] == 1.0 or not _sides_hold(shell, g, other):
                 _free_side(h.coupling, face, k)
-    threshold, g.trigger[3, face] = limits_of(shell, g, face)[0], math.inf
+    threshold, g.trigger[3, face] = min(g.limits.threshold[0, face], g.limits.threshold[1, face]), math.inf
     if whole and threshold < math.inf and g.faces[ONSET, g.ids[face]] > 0.0:
         g.trigger[3, face] = g.faces[ONSET, g.ids[face]] / g.sound.stiffness[face]
-    elif whole and g.faces[ENTRY, g.ids[face]]:  # no principal strain can reach that with less energy
-        g.trigger[3, face] = 0.5 * (LEADING * threshold) ** 2
+    elif whole and g.faces[ENTRY, g.ids[face]]:  # unless it is woven, no strain can reach that with less energy
+        g.trigger[3, face] = 0.0 if len(g.limits.angles) else 0.5 * (LEADING * threshold) ** 2
     return float(lost)
 
 

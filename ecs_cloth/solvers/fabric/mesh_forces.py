@@ -4,7 +4,7 @@ The membrane is a constant-strain triangle. Bending is the shape operator of mid
 triangle (Gingold et al., "A Discrete Model for Inelastic Deformation of Thin Shells", 2004).
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...checks import Floats, Ints
 from ...kernels.jit import inline, kernel
@@ -39,8 +39,10 @@ from ...kernels.simd import (
     vector,
 )
 from ...kernels.simd_types import WIDTH
-from .laws import Give, SolverState, Step, dashpot, membrane
+from .laws import Give, SolverState, Step, dashpot
+from .measured import Law
 from .rope_forces import Bars, bar_energy
+from .weave import face_law, judged_squares
 
 BLOCK = 128  # triangles whose working values stay in the nearest cache
 # A strain's size has a corner at zero, across which explicit steps would feed rounding errors until they wrinkled.
@@ -53,6 +55,7 @@ class Membranes(NamedTuple):
     frame: Floats  # (3, f) 1/m: the inverse of the rest sides from corner 0, which is upper triangular
     stiffness: Floats  # (f,) N m: modulus times area; 0 if a side is retired
     buckling: Floats  # (f,) the greatest compression, as a share of the modulus
+    poisson: float
 
 
 class Hinges(NamedTuple):
@@ -128,6 +131,16 @@ def _stretched(sheet: Membranes, sides: tuple[Vector, Vector, Vector], at: int) 
 
 
 @inline
+def _products(a: Vector, b: Vector) -> tuple[Real, Real, Real]:
+    return dot(a, a), dot(b, b), dot(a, b)
+
+
+@inline
+def _stress(sheet: Membranes, at: int, products: Any, give: Give | None, law: Law | None, part: int) -> Any:
+    return face_law(law, part, at, products, sheet.poisson, fetch(sheet.buckling, at), fetch(sheet.stiffness, at), give)
+
+
+@inline
 def _damping(stored: Real, dashpots: Floats, at: int, step: Step) -> Real:
     """A factor on the stress. The dashpot follows the strain's size only, so a slack triangle stays slack."""
     size, per_size = root_and_inverse(maximum(2.0 * stored, LEAST_FOLLOWED**2))
@@ -146,17 +159,16 @@ def stretch(shell: Shell, part: int, forces: Floats, dashpots: Floats, step: Ste
         count = min(BLOCK, shell.parts.faces[part + 1] - start)
         for k in range(0, count, WIDTH):
             first, second, third = sides = _sides(sheet, shell.points, start + k)
-            squares = vector(dot(first, first), dot(second, second), dot(third, third))
-            store(shell.longest, start + k, maximum(fetch(shell.longest, start + k), squares))
             a, b = _stretched(sheet, sides, start + k)
+            squares, products = vector(dot(first, first), dot(second, second), dot(third, third)), _products(a, b)
+            squares = judged_squares(step.law, start + k, squares, products, fetch(sheet.stiffness, start + k))
+            store(shell.longest, start + k, maximum(fetch(shell.longest, start + k), squares))
             store(along, k, a)
             store(across, k, b)
-            store(metric, k, vector(dot(a, a), dot(b, b), dot(a, b)))
+            store(metric, k, vector(products[0], products[1], products[2]))
         for k in range(0, count, WIDTH):
-            buckling, holds = fetch(sheet.buckling, start + k), fetch(sheet.stiffness, start + k)
-            aa, bb, ab, stored = membrane(
-                fetch(metric[0], k), fetch(metric[1], k), fetch(metric[2], k), buckling, holds, step.give
-            )
+            products = fetch(metric[0], k), fetch(metric[1], k), fetch(metric[2], k)
+            aa, bb, ab, stored = _stress(sheet, start + k, products, step.give, step.law, part)
             store(stress, k, vector(aa, bb, ab))
             store(shell.stored, start + k, stored)
         for k in range(0, count, WIDTH):
@@ -266,27 +278,28 @@ def add_bending(shell: Shell, faces: range, forces: Floats) -> None:
 @inline
 def energy(shell: Shell, m: SolverState, dashpots: Floats, step: Step) -> Real:
     sheet = shell.membranes
-    stored = bar_energy(shell.bars, m, dashpots[0], step)
+    stored = bar_energy(shell.bars, m, dashpots[0], step, None)
     copy_points(m.position, shell.points, shell.places)
     measure_normals(shell, range(0, sheet.size, WIDTH))
     measure_angles(shell, range(0, shell.hinges.size, WIDTH))
     for at in range(0, sheet.size, WIDTH):
         a, b = _stretched(sheet, _sides(sheet, shell.points, at), at)
-        stretching = membrane(dot(a, a), dot(b, b), dot(a, b), fetch(sheet.buckling, at), 1.0, step.give)[3]
+        stretching = _stress(sheet, at, _products(a, b), step.give, step.law, 0)[3]
         stored += fetch(sheet.stiffness, at) * stretching + _moments(shell.hinges, at, None)[1]
     return total(stored)
 
 
 @kernel
-def side_stresses(sheet: Membranes, points: Floats, give: Give | None, out: Floats) -> None:
-    """Fill `out` (3, f) with the normal stress along each side, per unit modulus."""
+def side_stresses(sheet: Membranes, points: Floats, give: Give | None, law: Law | None, out: Floats) -> None:
+    """Fill `out` (2, 3, f), per unit modulus: the normal stress along each side, and what `membrane` gives."""
     for at in range(0, sheet.size, WIDTH):
         sides = _sides(sheet, points, at)
         alpha, beta, gamma = fetch(sheet.frame[0], at), fetch(sheet.frame[1], at), fetch(sheet.frame[2], at)
         a, b = _stretched(sheet, sides, at)
-        aa, bb, ab, _ = membrane(dot(a, a), dot(b, b), dot(a, b), fetch(sheet.buckling, at), 1.0, give)
+        aa, bb, ab, _ = _stress(sheet, at, _products(a, b), give, law, 0)
+        store(out[1], at, vector(aa, bb, ab))
         along, across = a * aa + b * ab, a * ab + b * bb
         # The sides' directions in the rest frame, up to scale.
         for k, (x, y) in enumerate(((-beta - gamma, alpha), (beta, -alpha), (gamma, spread(0.0)))):
             traction = (along * x + across * y) / sqrt(x * x + y * y)
-            store(out[k], at, dot(traction, sides[k]) * length_and_inverse(sides[k])[1])
+            store(out[0, k], at, dot(traction, sides[k]) * length_and_inverse(sides[k])[1])

@@ -24,10 +24,11 @@ from ...kernels.damage import (
 )
 from ...kernels.jit import inline
 from ...kernels.memory import load
-from ...kernels.simd import bits, dot
+from ...kernels.simd import bits, dot, norm
 from ...kernels.simd_types import WIDTH
-from .crack_path import cross_face, gradient_of
-from .mesh_damage import LEADING, MeshDamage, is_whole, length_squared, limits_of, renew_round
+from .crack_path import cross_face, gradient_of, tension_angle
+from .measured import WARP, WEFT
+from .mesh_damage import LEADING, MeshDamage, is_whole, length_squared, renew_round
 from .mesh_forces import Shell
 from .rope_damage import strain_of
 
@@ -37,17 +38,26 @@ FRAYED = 1 / 6
 
 
 @inline
-def _principal_strain(shell: Shell, face: int) -> float:
+def _nearest_to_tearing(shell: Shell, g: MeshDamage, face: int) -> tuple[int, float]:
+    """The way, and the strain in it: a yarn's, or else the greatest principal one."""
     a, b = gradient_of(shell, face)
-    return math.sqrt(0.5 * (dot(a, a) + dot(b, b)) + math.hypot(0.5 * (dot(a, a) - dot(b, b)), dot(a, b))) - 1.0
+    if not len(g.limits.angles):
+        return 0, math.sqrt(0.5 * (dot(a, a) + dot(b, b)) + math.hypot(0.5 * (dot(a, a) - dot(b, b)), dot(a, b))) - 1.0
+    cosine, sine, threshold = math.cos(g.limits.angles[face]), math.sin(g.limits.angles[face]), g.limits.threshold
+    weft, warp = norm(a * sine - b * cosine) - 1.0, norm(a * cosine + b * sine) - 1.0
+    return (WARP, warp) if warp / threshold[WARP, face] > weft / threshold[WEFT, face] else (WEFT, weft)
 
 
 @inline
-def _lead_on(shell: Shell, g: MeshDamage, face: int) -> float:
+def _lead_on(shell: Shell, g: MeshDamage, face: int, way: int) -> float:
     """Take the tear's line across a face, into the next. Returns the m of tear that the face stands for."""
-    corners, sides = shell.membranes.corners, shell.sides
-    entry = int(g.faces[ENTRY, g.ids[face]]) - 1, g.faces[PLACE, g.ids[face]], g.faces[HEADING, g.ids[face]]
-    side, place, heading, length = cross_face(shell, g.first, g.wings, face, *entry)
+    corners, sides, own = shell.membranes.corners, shell.sides, g.ids[face]
+    if len(g.limits.angles):  # square to the yarns that are failing
+        angle = g.limits.angles[face] + 0.5 * math.pi * (way == WEFT)
+    else:
+        angle = tension_angle(shell, g.first, g.wings, face)
+    entry = int(g.faces[ENTRY, own]) - 1, g.faces[PLACE, own], g.faces[HEADING, own]
+    side, place, heading, length = cross_face(shell, face, angle, *entry)
     for wing in range(g.first[sides[side, face]], g.first[sides[side, face] + 1]):
         other = g.wings[wing]
         for k in range(0 if g.faces[ENTRY, g.ids[other]] else 3):
@@ -61,10 +71,14 @@ def _lead_on(shell: Shell, g: MeshDamage, face: int) -> float:
 @inline
 def _soften_face(shell: Shell, g: MeshDamage, face: int, passed: int, excess: float, time: float) -> bool:
     """`passed` is a side at `excess` times its threshold, or -1. Returns whether its damage rose."""
-    (threshold, toughness), stored = limits_of(shell, g, face), g.sound.stiffness[face] * shell.stored[face]
+    (way, strain), stored = _nearest_to_tearing(shell, g, face), g.sound.stiffness[face] * shell.stored[face]
+    threshold, toughness = (
+        g.limits.threshold[way, face],
+        0.5 * (g.limits.toughness[0, face] + g.limits.toughness[1, face]),
+    )
     if not (threshold < math.inf and stored < math.inf and is_whole(shell, g, face)):
         return False
-    if passed < 0 and not _principal_strain(shell, face) > LEADING * threshold:
+    if passed < 0 and not strain > LEADING * threshold:
         return False
     state, own = g.faces, g.ids[face]
     if state[ONSET, own] == 0.0:
@@ -74,7 +88,8 @@ def _soften_face(shell: Shell, g: MeshDamage, face: int, passed: int, excess: fl
                 0.5,
                 0.0,
             )
-        state[ONSET, own], state[LENGTH, own] = onset_of(stored, excess), _lead_on(shell, g, face)
+        state[ONSET, own], state[LENGTH, own] = onset_of(stored, excess), _lead_on(shell, g, face, way)
+        state[LENGTH, own] *= g.limits.toughness[way, face] / toughness  # so that the way need not be remembered
     damage = damage_at(stored, state[ONSET, own], toughness * state[LENGTH, own])
     if not damage > state[DAMAGE, own]:
         return False
@@ -99,10 +114,17 @@ def _soften_alone(shell: Shell, g: MeshDamage, edge: int, strain: float, time: f
         face = g.wings[wing]
         area += g.sound.area[face]
         if is_whole(shell, g, face):
-            softens = limits_of(shell, g, face)[0] < math.inf
+            softens = g.limits.threshold[g.limits.ways[edge], face] < math.inf
             led, held = led | softens, held | (not softens)
     stored = 0.5 * area * g.sound.scale[edge] * g.sound.gain[edge] * (strain * rest) ** 2
     return (held or not led) and soften_edge(g.edges, edge, strain, stored, 0.5 * area / rest, time)
+
+
+@inline
+def _note(g: MeshDamage, face: int, edge: int, strain: float) -> None:
+    """The yarns of a triangle that is tearing say nothing of those beside it."""
+    if not (len(g.limits.angles) and g.faces[DAMAGE, g.ids[face]] > 0.0):
+        note_strain(g.edges, edge, strain)
 
 
 @inline
@@ -113,7 +135,7 @@ def _judge_face(shell: Shell, g: MeshDamage, face: int, count: int, time: float)
         if shell.longest[k, face] > g.trigger[k, face]:
             edge = shell.sides[k, face]
             strain, shell.longest[k, face] = strain_of(shell.longest[k, face], shell.bars.rest[edge]), 0.0
-            note_strain(g.edges, edge, strain)
+            _note(g, face, edge, strain)
             if strain > g.edges.threshold[edge] * excess:
                 passed, excess = k, strain / g.edges.threshold[edge]
             if _soften_alone(shell, g, edge, strain, time):
@@ -155,5 +177,5 @@ def judge(cycle: Any, shell: Shell, g: MeshDamage, _: Any) -> None:
         g.edges.work[sides[0, g.changed[index]]] += renew_round(shell, g, g.changed[index])
     for k in range(3 if cycle.end == 1.0 else 0):
         for face in range(size):
-            note_strain(g.edges, sides[k, face], strain_of(shell.longest[k, face], shell.bars.rest[sides[k, face]]))
+            _note(g, face, sides[k, face], strain_of(shell.longest[k, face], shell.bars.rest[sides[k, face]]))
             shell.longest[k, face] = 0.0

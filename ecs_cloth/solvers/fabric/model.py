@@ -1,6 +1,6 @@
 """What the `Fabric` solver needs to know about a kind of cloth."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,8 @@ from ...kernels.memory import padded_copy
 from ...kernels.simd_types import WIDTH
 from ..change_detection import Inputs
 from .laws import SolverState
+from .measured import Law
+from .moduli import Moduli
 from .rope_forces import Bars
 
 
@@ -32,6 +34,10 @@ class Tuning(NamedTuple):
     shearing: float = 0.0  # 1/s², the part of `stretching` that `extra_strain` does not soften
     triangle: int | None = None  # of a mesh: the one that sets `stretching`
     usual: float = 0.0  # 1/s², what that would be if a mesh's other triangles set it
+    # The rest are for a fabric that needs a `Law`.
+    regions: Ints | None = None  # (WAYS, elements)
+    weave: Floats = np.zeros((0, 0))
+    steepened: Callable[[Floats], float] | None = None  # `stretching`, with moduli (regions, WAYS) times as great
 
 
 class Model:
@@ -55,19 +61,17 @@ class Model:
         """Make its arrays, before it is tuned. A kind that has only double precision keeps to that."""
         self.precision = dtype
 
-    def tune(self, fabric: Fabric, inputs: Inputs, state: SolverState, limits: Limits) -> Tuning:
+    def tune(self, fabric: Fabric, moduli: Moduli, inputs: Inputs, state: SolverState, limits: Limits) -> Tuning:
         raise NotImplementedError
 
-    def follow_damage(self, cloth: ClothState, tuning: Tuning, state: SolverState, is_sound: bool) -> Any:
+    def follow_damage(
+        self, cloth: ClothState, tuning: Tuning, state: SolverState, is_sound: bool, law: Law | None
+    ) -> Any:
         """Weaken the tuned elements as the damage says, and return the bundle with which kernels add to it.
 
         `is_sound` if no edge can fail, and no live one is damaged.
         """
         raise NotImplementedError
-
-    def moduli(self, fabric: Fabric) -> Floats | float:
-        """By edge: twice the most energy for each unit of area, over the square of the edge's strain."""
-        return modulus_of(fabric)
 
     def mobility(self, state: SolverState) -> Floats:
         """(n,) for a cloth that is one row: the inverse mass, and 0 for a particle that is pinned."""
@@ -86,13 +90,16 @@ class Model:
         return slots
 
 
-def moduli_of(fabric: Fabric) -> tuple[float, float]:
-    """N/m, of the weft and the warp."""
-    return fabric.stretch[::-1] if isinstance(fabric.stretch, tuple) else (fabric.stretch, fabric.stretch)
+def most_by_region(moduli: Moduli, regions: Ints, values: Floats) -> Floats:
+    """(regions,) the greatest of some elements' `values`."""
+    most = np.zeros(len(moduli.linear))
+    np.maximum.at(most, regions, values)
+    return most
 
 
-def modulus_of(fabric: Fabric) -> float:
-    return sum(moduli_of(fabric)) / 2
+def added_up(fastest: float, shares: Floats) -> Callable[[Floats], float]:
+    """For `Tuning.steepened`, where each way of each region has a share (regions, WAYS) in the `fastest` vibration."""
+    return lambda ratios: fastest + float((shares * (ratios - 1)).max(axis=0).sum())
 
 
 def softening(frequency: float, limit: float) -> float:

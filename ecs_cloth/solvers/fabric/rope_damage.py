@@ -10,6 +10,7 @@ from ...kernels.memory import load
 from ...kernels.simd import bits
 from ...kernels.simd_types import WIDTH
 from .laws import SolverState
+from .measured import WEFT, Law, excess_energy
 from .rope_forces import Rope
 
 
@@ -20,6 +21,7 @@ class RopeDamage(NamedTuple):
     bend: Floats  # (joints,) N m, undamaged
     joint_edges: Ints  # (2, joints)
     dashpots: Floats  # (m,)
+    law: Law | None
 
 
 @kernel
@@ -56,7 +58,9 @@ def judge(cycle: Any, rope: Rope, g: RopeDamage, _: SolverState) -> None:
         if rope.longest[edge] > g.trigger[edge] or cycle.end == 1.0:
             rest, before = rope.bars.rest[edge], d.damage[edge]
             strain, rope.longest[edge] = strain_of(rope.longest[edge], rest), 0.0
-            stored = 0.5 * g.stretch[edge] * (max(strain, 0.0) * rest) ** 2
+            stored = (
+                g.stretch[edge] * rest * rest * (0.5 * max(strain, 0.0) ** 2 + excess_energy(g.law, WEFT, edge, strain))
+            )
             note_strain(d, edge, strain)
             if soften_edge(d, edge, strain, stored, 1.0, time_of(cycle, 1.0)):
                 d.work[edge], changed = d.work[edge] + stored * (d.damage[edge] - before), True

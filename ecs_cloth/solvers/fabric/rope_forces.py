@@ -9,6 +9,7 @@ from ...kernels.memory import gather, load, scatter_add, store
 from ...kernels.simd import Real, Vector, dot, maximum, spread, total, where
 from ...kernels.simd_types import WIDTH
 from .laws import SolverState, Step, bar, joint
+from .measured import WEFT, Law
 
 
 class Bars(NamedTuple):
@@ -34,13 +35,17 @@ def _span(bars: Bars, m: SolverState, at: int) -> Vector:
 
 
 @inline
-def _bar(bars: Bars, m: SolverState, dashpots: Floats, at: int, step: Step) -> tuple[Vector, Real, Real]:
-    return bar(_span(bars, m, at), load(bars.rest, at), load(bars.stiffness, at), load(dashpots, at), step)
+def _bar(
+    bars: Bars, m: SolverState, dashpots: Floats, at: int, step: Step, law: Law | None
+) -> tuple[Vector, Real, Real]:
+    return bar(
+        _span(bars, m, at), load(bars.rest, at), load(bars.stiffness, at), load(dashpots, at), step, law, WEFT, at
+    )
 
 
 @inline
-def _add_forces(bars: Bars, m: SolverState, dashpots: Floats, at: int, step: Step) -> None:
-    force, remembered, _ = _bar(bars, m, dashpots, at, step)
+def _add_forces(bars: Bars, m: SolverState, dashpots: Floats, at: int, step: Step, law: Law | None) -> None:
+    force, remembered, _ = _bar(bars, m, dashpots, at, step, law)
     store(dashpots, at, where(load(bars.stiffness, at) > 0.0, remembered, math.nan))
     scatter_add(m.force, bars.ends[0], at, force)
     scatter_add(m.force, bars.ends[1], at, -force)
@@ -50,15 +55,15 @@ def _add_forces(bars: Bars, m: SolverState, dashpots: Floats, at: int, step: Ste
 def add_bar_forces(bars: Bars, m: SolverState, dashpots: Floats, step: Step) -> None:
     for at in range(0, WIDTH * len(bars.in_use), WIDTH):
         if bars.in_use[at // WIDTH]:
-            _add_forces(bars, m, dashpots, at, step)
+            _add_forces(bars, m, dashpots, at, step, None)
 
 
 @inline
-def bar_energy(bars: Bars, m: SolverState, dashpots: Floats, step: Step) -> Real:
+def bar_energy(bars: Bars, m: SolverState, dashpots: Floats, step: Step, law: Law | None) -> Real:
     stored = spread(0.0)
     for at in range(0, WIDTH * len(bars.in_use), WIDTH):
         if bars.in_use[at // WIDTH]:
-            stored += _bar(bars, m, dashpots, at, step)[2]
+            stored += _bar(bars, m, dashpots, at, step, law)[2]
     return stored
 
 
@@ -81,7 +86,7 @@ def stretch(_: Any, rope: Rope, m: SolverState, dashpots: Floats, step: Step) ->
     m.force[:] = 0.0
     for at in range(0, WIDTH * len(rope.bars.in_use), WIDTH):
         span = _span(rope.bars, m, at)
-        _add_forces(rope.bars, m, dashpots[0], at, step)
+        _add_forces(rope.bars, m, dashpots[0], at, step, step.law)
         store(rope.longest, at, maximum(load(rope.longest, at), dot(span, span)))
 
 
@@ -96,7 +101,7 @@ def bend(_: Any, rope: Rope, m: SolverState, retardation: float, wanted: float) 
 
 @inline
 def energy(rope: Rope, m: SolverState, dashpots: Floats, step: Step) -> Real:
-    stored = bar_energy(rope.bars, m, dashpots[0], step)
+    stored = bar_energy(rope.bars, m, dashpots[0], step, step.law)
     for at in range(0, rope.joints, WIDTH):
         stored += _joint(rope, m, at, 0.0)[2]
     return total(stored)

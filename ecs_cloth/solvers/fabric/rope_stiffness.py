@@ -12,7 +12,9 @@ from ...kernels.memory import padded, padded_copy, whole_lanes
 from ..change_detection import Inputs
 from .cycle import relax_rope, rope_energy
 from .laws import SHORTEST_REST, SHORTEST_TANGENT, SolverState
-from .model import Limits, Model, Tuning, make_bars, modulus_of, softening, sum_at
+from .measured import WAYS, Law
+from .model import Limits, Model, Tuning, added_up, make_bars, most_by_region, softening, sum_at
+from .moduli import Moduli
 from .rope_damage import RopeDamage, follow_damage
 from .rope_forces import Rope
 
@@ -34,18 +36,19 @@ class RopeModel(Model):
     def named_dashpots(self) -> dict[str, Floats]:
         return {"edge": self.dashpots[0, : len(self._shape.edges)]}
 
-    def tune(self, fabric: Fabric, inputs: Inputs, state: SolverState, limits: Limits) -> Tuning:
+    def tune(self, fabric: Fabric, moduli: Moduli, inputs: Inputs, state: SolverState, limits: Limits) -> Tuning:
         shape, count, mobility = self._shape, self.columns, self.mobility(state)
         initial = np.where(shape.lengths > 0, shape.lengths, shape.lengths.max() or 1.0)
         rest = np.where(inputs.live, inputs.rest_length, initial)
         length = np.maximum(rest, SHORTEST_REST * initial)
-        stretch = modulus_of(fabric) * np.where(inputs.live, inputs.stiffness_scale, 0.0) / length
+        stretch = moduli.mean[moduli.of_edges] * np.where(inputs.live, inputs.stiffness_scale, 0.0) / length
         spans = length[self._edges]
-        bend = fabric.bend * inputs.live[self._edges].all(axis=0) / spans.mean(axis=0)
+        rigidity = moduli.bend.mean(axis=1)[moduli.of_edges[self._edges]].min(axis=0)
+        bend = rigidity * inputs.live[self._edges].all(axis=0) / spans.mean(axis=0)
 
         before, after = 1 / (SHORTEST_TANGENT * spans)
         rows = bend * 2 * (before + after) * np.stack([before, before + after, after])
-        fastest = float((sum_at(shape.edges.T, 2 * stretch, count) * mobility).max())
+        fastest = float((frequencies := sum_at(shape.edges.T, 2 * stretch, count) * mobility).max())
         fastest_bend = float((sum_at(self._particles, rows, count) * mobility).max())
         soft, soft_bend = softening(fastest, limits.hard), softening(fastest_bend, limits.hard)
         rope = Rope(
@@ -58,11 +61,17 @@ class RopeModel(Model):
             self._longest,
         )
         self._sound = stretch * soft, bend * soft_bend
-        return Tuning(rope, fastest * soft, fastest_bend * soft_bend, soft, soft_bend < 1)
+        tuning = Tuning(rope, fastest * soft, fastest_bend * soft_bend, soft, soft_bend < 1)
+        if not moduli.needs_law:
+            return tuning
+        shares = soft * most_by_region(moduli, moduli.of_edges, frequencies[shape.edges].max(axis=1))[:, None]
+        return tuning._replace(regions=np.tile(moduli.of_edges, (WAYS, 1)), steepened=added_up(fastest * soft, shares))
 
-    def follow_damage(self, cloth: ClothState, tuning: Tuning, state: SolverState, is_sound: bool) -> RopeDamage:
+    def follow_damage(
+        self, cloth: ClothState, tuning: Tuning, state: SolverState, is_sound: bool, law: Law | None
+    ) -> RopeDamage:
         damage = RopeDamage(
-            cloth.damage(), np.full(len(self._longest), np.inf), *self._sound, self._edges, self.dashpots[0]
+            cloth.damage(), np.full(len(self._longest), np.inf), *self._sound, self._edges, self.dashpots[0], law
         )
         follow_damage(tuning.elements, damage)
         return damage

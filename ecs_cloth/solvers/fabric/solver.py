@@ -12,37 +12,38 @@ from ...collision.colliders import free_fall, no_poses
 from ...collision.smooth import Smooth, push_out
 from ...components.checked import check_form, floats
 from ...components.cloth import Cloth
-from ...components.fabric import Fabric
+from ...components.fabric import Fabric, by_region
 from ...components.tearing import Tearing, lowest_threshold
 from ...core.jobs import Job, StepLimit
 from ...core.schedule import World
 from ...errors import AccuracyWarning, warn
-from ...geometry import topology
 from ...geometry.grid import GridShape
 from ...geometry.shape import MeshShape
 from ...kernels.arguments import packed
-from ...kernels.damage import DAMAGE
 from ...kernels.memory import padded
 from ...kernels.motion import integrate
 from ..base import Solver, solves
 from ..change_detection import Inputs, inputs_of
+from . import stresses
 from .cycle import Pace, Slivers, false_strain, relax_grid
 from .explanation import explain
 from .fused import by_row, run_grid
 from .grid_stiffness import GridModel
-from .laws import BENDING_TIME, SHORTEST_REST, Give, SolverState
+from .laws import BENDING_TIME, SolverState
+from .measured import WEFT
 from .mesh_stiffness import MeshModel
-from .model import Limits, Model, moduli_of, modulus_of
+from .model import Limits, Model
+from .moduli import moduli_of
 from .rope_stiffness import RopeModel
-from .softness import KNEE, LEAST_USED, NEVER, SOFT, Softness
-from .triangles import edge_stresses
+from .softness import LEAST_USED, NEVER, Softness
+from .steepness import CALM_TIME, Steepness
 
 MAX_CYCLE_RATE = 1_200_000  # cycles in a simulated second: 20,000 in a frame of 1/60 s
 MIN_CYCLE_RATE = 2_000.0  # keeps a second's free fall within 0.05%
 STABLE = 3.4  # (frequency * dt)² of the fastest vibration; past 4, less the viscosities, a step blows up
 LEAST_DAMPING = 0.005  # soaks up the noise that explicit steps feed into the fastest vibrations
 USUAL_TOLERANCE = 0.002  # the world's default, for which the slivers' usual softness was chosen
-CALM_TIME = 0.05  # s; a few frames, so that a swing does not have it refine and coarsen by turns
+OFF_AXIS = 1.4  # an isotropic triangle's strain over that of a side, when the pull runs between two sides
 _NO_SLIVERS = Slivers(
     np.zeros((2, 0), np.int64), np.zeros(0), np.zeros(0), np.zeros(0, np.int64), np.zeros(0), math.inf
 )
@@ -76,12 +77,18 @@ class FabricSolver(Solver):
         self._told: set[str] = set()
         self._softness, self._allowed = Softness(model.workers), 0.0
         cloth.run_state.stretch_law = self._softness.as_run.settings
+        self._steepness = Steepness()
         self._fused: Any = None  # the jobs that it stands for, and the one that does
         self.reset()
 
     def follow(self, world: World) -> None:
         self._tolerance, self._allowed = world.tolerance, world.extra_strain
-        if 0 < self._allowed < LEAST_USED:
+        self.material.check_shape(self.cloth.run_state.shape)
+        self._moduli = moduli_of(self.material, self.cloth.run_state.shape)
+        if self._allowed and self._moduli.needs_law:
+            self._allowed = 0.0
+            self._tell("unused", "is not softened: extra_strain does not act on a Curve, a grain or a grid's poisson")
+        elif 0 < self._allowed < LEAST_USED:
             self._allowed = 0.0
             self._tell("unused", f"is not softened: an extra_strain under {LEAST_USED:g} is lost in rounding")
         if self.model.precision is not (dtype := np.float32 if self._allowed else np.float64):
@@ -129,6 +136,9 @@ class FabricSolver(Solver):
             self.extra_strain = self._softness.review(world.dt, strain)
             self._softness.begin(self._allowed, self._threshold(world), strain)
             self._job.max_dt = self._max_dt()
+        if self._moduli.per_strain.any():
+            self._steepness.review(world.dt)
+            self._job.max_dt = self._max_dt()
         found = false_strain(self.state, self._softened) if len(self._softened.rest) else 0.0
         if found > self._tolerance or self._tuning.bending_capped:
             effect = (
@@ -154,72 +164,56 @@ class FabricSolver(Solver):
             f"{name}_dashpots": view[self.model.places.get(name, ...)]
             for name, view in self.model.named_dashpots().items()
         }
-        return {"refinement": self._refinement, "calm": self._calm, **self._softness.get_state(), **dashpots}
+        own = {"refinement": self._refinement, "calm": self._calm}
+        return own | self._softness.get_state() | self._steepness.get_state() | dashpots
 
     def set_state(self, state: dict[str, Any]) -> None:
         self._refinement, self._calm = float(state.pop("refinement")), float(state.pop("calm"))
         self._softness.set_state(state)
+        self._steepness.set_state(state)
         self.reset()
         for name, view in self.model.named_dashpots().items() if state else ():
             check_form(f"{name}_dashpots", values := state.pop(f"{name}_dashpots", None), floats(*view.shape))
             view[self.model.places.get(name, ...)] = values
         super().set_state(state)
 
-    @staticmethod
-    def tensions(cloth: Cloth) -> Floats:
-        shape, rest, scale = cloth.run_state.shape, cloth.rest_lengths, cloth.stiffness_scale
-        fabric: Any = cloth.run_state.material
-        stretch, modulus = topology.lengths(cloth.positions, shape.edges) - rest, modulus_of(fabric)
-        strains = stretch / np.maximum(rest, SHORTEST_REST * np.where(shape.lengths > 0, shape.lengths, 1.0))
-        law, give = cloth.run_state.stretch_law, None
-        if law is not None and law[SOFT] < 1:
-            give = Give(law[SOFT], law[KNEE], np.ones(8))
-            strains = give.soft * strains + (1 - give.soft) * np.maximum(1 + strains - give.knee, 0.0)
-        if isinstance(shape, MeshShape):
-            edges, faces = cloth.run_state.damage(), cloth.run_state.face_damage
-            own = edges.damage * (edges.onset > 0)  # the others soften with their triangles, and their bars with them
-            scale, strains = scale * (1 - own), strains * (1 - edges.damage + own)
-            return modulus * edge_stresses(
-                shape,
-                cloth.positions,
-                rest,
-                scale,
-                cloth.live,
-                strains,
-                fabric.bend / modulus,
-                None if faces is None else faces[DAMAGE],
-                give,
-            )
-        is_weft = np.diff(shape.edges)[:, 0] == 1
-        tensions: Floats = (
-            (np.where(is_weft, *moduli_of(fabric)) if isinstance(shape, GridShape) else modulus) * scale * strains
-        )
-        return tensions * (1 - cloth.damage)
+    tensions, face_stresses = staticmethod(stresses.tensions), staticmethod(stresses.face_stresses)
 
     def _fill_in(self) -> None:
         given = *self._place, self._tuning.elements, self.model.dashpots, self.state
         edges = self.cloth.run_state.damage()
         is_sound = edges.threshold.min() == math.inf and not (edges.damage > 0).any(where=self.cloth.live)
-        damage = self.model.follow_damage(self.cloth.run_state, self._tuning, self.state, is_sound)
+        law, whole = self._steepness.law, self._steepness.whole
+        damage = self.model.follow_damage(self.cloth.run_state, self._tuning, self.state, is_sound, whole)
         self._softened, self._coarser = (own._replace(damage=edges.damage) for own in (self._softened, self._coarser))
         giving, as_run = (self._softness.giving, self._softness.as_run) if self._allowed else (None, None)
-        self._job.arguments = *given, self._pace._replace(giving=giving), damage, self._softened
-        self._energy.arguments, self._job.max_dt, self._job.resume = (*given, as_run), self._max_dt(), self._resume
+        self._job.arguments = *given, self._pace._replace(giving=giving, law=law), damage, self._softened
+        self._energy.arguments, self._job.max_dt, self._job.resume = (
+            (*given, as_run, whole),
+            self._max_dt(),
+            self._resume,
+        )
         self.needs_review = bool(self._allowed or len(self._softened.rest)) or self._refinement > 1
-        self.needs_review |= self._tuning.bending_capped
+        self.needs_review |= self._tuning.bending_capped or bool(self._moduli.per_strain.any())
         if not self._allowed:
             self._softness.remember(1.0, NEVER)
 
     def _max_dt(self) -> float:
         tuning, share = self._tuning, self._softness.stiffness
         stretching = share * tuning.stretching + (1 - share) * tuning.shearing
+        if tuning.steepened is not None:
+            stretching = tuning.steepened(self._steepness.ratios())
         stiffening = 1 + 2 * self._pace.damping  # a dashpot is rigid at these speeds
         return 1 / max(math.sqrt((stretching * stiffening + tuning.bending) / STABLE), MIN_CYCLE_RATE)
 
     def _explain(self) -> StepLimit:
         if self._job.max_dt >= 1 / MIN_CYCLE_RATE:
             return free_fall()
-        return explain(self.cloth, self._tuning, self._softness)
+        tuning = self._tuning
+        if tuning.steepened is not None:
+            steeper = tuning.steepened(self._steepness.ratios()) / (tuning.stretching or 1.0)
+            tuning = tuning._replace(stretching=steeper * tuning.stretching, usual=steeper * tuning.usual)
+        return explain(self.cloth, tuning, self._softness)
 
     def _threshold(self, world: World) -> float:
         """The lowest strain at which an edge may fail; 0 while one is part way."""
@@ -238,7 +232,10 @@ class FabricSolver(Solver):
         if "coarse" in self._told or not (tough := (edges.toughness > 0) & cloth.live).any():
             return
         tough &= edges.threshold <= 2 * edges.threshold[tough].min()  # a far stronger hem is not meant to tear
-        held = (0.5 * self.model.moduli(self.material) * cloth.stiffness_scale)[tough] * edges.threshold[tough] ** 2
+        moduli, is_warp = self._moduli, cloth.run_state.is_warp()
+        strains = edges.threshold[tough] * (OFF_AXIS if cloth.run_state.shape.has_faces and is_warp is None else 1.0)
+        held = moduli.energy(moduli.of_edges[tough], WEFT if is_warp is None else is_warp[tough] * 1, strains)
+        held *= cloth.stiffness_scale[tough]
         excess = held * cloth.rest_lengths[tough] / edges.toughness[tough]
         if excess[worst := excess.argmax()] > 1:
             length = cloth.rest_lengths[tough][worst]
@@ -256,7 +253,7 @@ class FabricSolver(Solver):
             warn(f"{self.cloth.run_state.label} {problem}", AccuracyWarning)
 
     def _resume(self, _: object) -> bool:
-        if self._allowed and self._softness.answer():
+        if (self._allowed and self._softness.answer()) or self._steepness.answer():
             self._job.max_dt = self._max_dt()
             return True
         # Softened slivers have added more strain than the tolerance, so follow them more closely from here on.
@@ -268,7 +265,7 @@ class FabricSolver(Solver):
     def _tune(self) -> None:
         fabric, model, cloth, state = self.material, self.model, self.cloth.run_state, self.state
         inputs, keep = inputs_of(cloth), cloth.shape.keep
-        settings = (fabric.stretch, fabric.shear, fabric.bend, fabric.damping, self._tolerance, self._refinement)
+        settings = (self._moduli, by_region(fabric, "grain"), fabric.damping, self._tolerance, self._refinement)
         if self._tuned_for[:1] == (settings,) and all(map(np.array_equal, self._tuned_for[1], inputs)):
             return  # as after most restores
         self._tuned_for = ()
@@ -279,9 +276,10 @@ class FabricSolver(Solver):
         damping = max(fabric.damping, LEAST_DAMPING)
         hard = STABLE * MAX_CYCLE_RATE**2 / (1 + 2 * damping + 1)
         refinement = self._refinement * max(USUAL_TOLERANCE / self._tolerance, 1.0)
-        self._tuning = tuning = model.tune(fabric, inputs, state, Limits(hard, refinement))
+        self._tuning = tuning = model.tune(fabric, self._moduli, inputs, state, Limits(hard, refinement))
+        self._steepness.follow(self._moduli, tuning.regions, tuning.weave, model.workers)
         self._pace = Pace(
-            tuning.bending, damping, damping * BENDING_TIME, model.longest_stride, model.bending_loss, None
+            tuning.bending, damping, damping * BENDING_TIME, model.longest_stride, model.bending_loss, None, None
         )
 
         softness, softer = np.minimum(tuning.headroom, 1), np.minimum(tuning.headroom / 2, 1)

@@ -7,9 +7,9 @@ from numpy.typing import DTypeLike
 
 from ...checks import Bools, Floats, Ints
 from ...geometry.shape import MeshShape
-from ...kernels.memory import padded, padded_copy
-from .laws import Give
-from .mesh_forces import Membranes, side_stresses
+from ...kernels.memory import padded_copy
+from .mesh_forces import Membranes
+from .moduli import Moduli
 
 SMALLEST_AREA = 0.01  # of the initial one; rest lengths that leave less do not make a triangle
 
@@ -21,16 +21,17 @@ class RestTriangles(NamedTuple):
     products: Floats  # (3, 3, f) m², dot products of the sides as they run round the triangle
     area: Floats  # (f,) m²
 
-    def membranes(self, moduli: Floats, slenderness: float, dtype: DTypeLike = np.float64) -> Membranes:
-        """`moduli` (f,) N/m. `slenderness` is bending rigidity over modulus, in m²."""
+    def membranes(self, moduli: Moduli, regions: Ints, scale: Floats, dtype: DTypeLike = np.float64) -> Membranes:
+        """`regions` and `scale`, a factor on the modulus, are by triangle."""
+        slenderness = (moduli.bend.mean(axis=1) / moduli.mean)[regions]  # m²
         base = self.lengths[2]
         height, foot = 2 * self.area / base, -self.products[1, 2] / base
         frame = np.stack([1 / base, -foot / (base * height), 1 / height])
         euler_load = np.pi**2 * slenderness / self.lengths.max(axis=0) ** 2
-        numbers = (padded_copy(own, dtype) for own in (frame, moduli * self.area, euler_load))
+        numbers = (padded_copy(own, dtype) for own in (frame, moduli.mean[regions] * scale * self.area, euler_load))
         corners = padded_copy(self.corners, np.int32)
         corners[:, len(base) :] = self.corners[0, -1]  # spare lanes must not write to another thread's points
-        return Membranes(len(base), corners, *numbers)
+        return Membranes._make([len(base), corners, *numbers, float(moduli.poisson)])
 
 
 def rest_triangles(mesh: MeshShape, rest_lengths: Floats, live: Bools) -> RestTriangles:
@@ -47,24 +48,11 @@ def rest_triangles(mesh: MeshShape, rest_lengths: Floats, live: Bools) -> RestTr
     return RestTriangles(mesh.triangles.T, intact, lengths, products, area)
 
 
-def edge_stresses(
-    mesh: MeshShape,
-    positions: Floats,
-    rest: Floats,
-    scale: Floats,
-    live: Bools,
-    strains: Floats,
-    slenderness: float,
-    damage: Floats | None,
-    give: Give | None,
-) -> Floats:
-    """(m,) the normal stress along each edge, per unit modulus: the mean over its triangles, by area."""
-    triangles, sides = rest_triangles(mesh, rest, live), mesh.triangle_edges.T
-    shared = np.where(live, scale, 0.0)[sides].min(axis=0) * triangles.intact
-    stresses = padded(3, len(shared))
-    side_stresses(
-        triangles.membranes(shared, slenderness), np.pad(positions, ((0, 0), (0, 1))).copy("C"), give, stresses
-    )
-    weighted = (stresses[:, : len(shared)] * shared + strains[sides] * (scale[sides] - shared)) * mesh.areas
-    weighted *= 1.0 if damage is None else 1 - damage
-    return np.bincount(sides.ravel(), weighted.ravel()) / np.bincount(sides.ravel(), np.tile(mesh.areas, 3))
+def weave_of(rest: RestTriangles, moduli: Moduli, regions: Ints, angles: Floats | None, is_warp: Bools) -> Floats:
+    """For a mesh's `Law`. `regions` and `angles` are by triangle, and `is_warp` (3, f) by side."""
+    if angles is None:
+        return np.zeros((0, 0))
+    weft, warp, shear = (moduli.linear / moduli.mean[:, None])[regions].T
+    coupling = (moduli.coupling / moduli.mean)[regions] / np.sqrt(weft * warp)
+    rows = np.cos(2 * angles), np.sin(2 * angles), np.sqrt(weft), np.sqrt(warp), shear, coupling, (weft * warp) ** -0.25
+    return padded_copy(np.vstack([*rows, np.where(is_warp, 1, -1) * rest.lengths**2]))

@@ -1,0 +1,127 @@
+"""Clamping chosen particles in a jaw, or binding them to a collider."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .. import checks
+from ..checks import Floats, Ints, read_only
+from ..core.registry import Entity
+from ..geometry import binding
+from . import selectors
+from .checked import Shaped, StateOf, check_form, floats, stored
+from .cloth import Cloth
+from .cloth_state import ClothState
+from .grip import GripState, Holder
+
+
+@dataclass(eq=False)
+class AttachState(GripState):
+    pivot: Floats | None = stored(None, floats(3), None)  # m; until it closes or is moved, its particles' middle
+    # On a collider with triangles: for each particle, in ascending order, its triangle's nodes and its place there.
+    bound: Ints | None = stored(None, Shaped(np.int64, (4, None)), None)
+    places: Floats | None = stored(None, floats(None, 3), None)
+
+
+@dataclass(eq=False)
+class Attach(Holder):
+    """Holds some `particles` of a `cloth`, from where they are when the next frame starts.
+
+    On an entity of its own it is a jaw, which carries them as its `Motion` moves on from there. On a collider's
+    entity it binds them to the surface, moving or deforming.
+    """
+
+    cloth: Entity  # with a Cloth
+    particles: selectors.Selector
+    field_checks: ClassVar = {"cloth": checks.count, "particles": lambda _, value: selectors.checked(value)}
+    run_state = StateOf(AttachState)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in self.field_checks and self.run_state.storage is not None:
+            raise ValueError(f"{name} cannot change once an Attach is in a world; add a new one")
+        super().__setattr__(name, value)
+
+    def aim(self, cloths: Sequence[ClothState]) -> None:
+        state = self.run_state
+        if state.closing and (cloth := self._cloth()) is not None:
+            if state.pivot is None:
+                state.pivot = state.start = self.get_pivot()
+            state.close_on(cloth, self._free(cloth))
+            self._bind()
+        before, moved = [held.targets.mean(axis=0) for held in state.held], state.moved
+        super().aim(cloths)
+        if state.bound is not None and state.places is not None and state.carrier is not None and state.held:
+            (held,), nodes = state.held, state.carrier.get_nodes()
+            if state.bound[1:].max() >= len(nodes):
+                raise ValueError(f"{state.label}: its collider has lost the points that its Attach is bound to")
+            own = np.searchsorted(state.bound[0], held.indices)
+            held.targets[:] = binding.positions_of(nodes[state.bound[1:, own]], state.places[own])
+            state.moved = read_only(moved + held.targets.mean(axis=0) - before[0])
+
+    def _bind(self) -> None:
+        """To the collider as the last frame left it."""
+        state = self.run_state
+        if (carrier := state.carrier) is None or not state.held:
+            return
+        nodes = carrier.get_nodes() if carrier.run_state.last_nodes is None else carrier.run_state.last_nodes
+        if (skeleton := carrier.get_skeleton()) is None or not len(skeleton.triangles):
+            state.carrier_start = read_only(nodes.mean(axis=0))
+            return
+        order = np.argsort((held := state.held[0]).indices)
+        corners, places = binding.bind(held.targets[order], nodes, skeleton.triangles)
+        state.bound, state.places = read_only(np.vstack([held.indices[order], corners])), read_only(places)
+
+    def _cloth(self) -> ClothState | None:
+        cloths = () if self.run_state.storage is None else self.run_state.storage.cloths
+        return next((cloth for cloth in cloths if cloth.entity == self.cloth), None)
+
+    def _free(self, cloth: ClothState) -> Ints:
+        if not len(chosen := cloth.select(self.particles)):
+            raise ValueError("Attach: particles matches no particle")
+        if cloth.home is not None and len(taken := chosen[cloth.stores.p.pinned[cloth.rows][chosen]]):
+            raise ValueError(f"Attach: particle {taken[0]} of {cloth.label} is pinned or held already")
+        return chosen
+
+    def get_pivot(self) -> Floats:
+        if self.run_state.pivot is not None:
+            return self.run_state.pivot
+        cloth = self._cloth()
+        return np.zeros(3) if cloth is None else read_only(cloth.positions[cloth.select(self.particles)].mean(axis=0))
+
+    def move_about(self, pivot: Floats, turn: Floats) -> None:
+        self.run_state.pivot, self.run_state.turn = read_only(pivot.copy()), read_only(turn @ self.run_state.turn)
+
+    def check_references(self, cloth_of: Callable[[int], Cloth | None]) -> None:
+        if self.run_state.storage is None:
+            if (cloth := cloth_of(self.cloth)) is None:
+                raise ValueError(f"Attach: cloth is entity {self.cloth}, which has no Cloth")
+            self._free(cloth.run_state)
+
+    def check_values(self) -> None:
+        if not self.run_state.closing or (cloth := self._cloth()) is None:
+            return
+        chosen, storage = self._free(cloth), self.run_state.storage
+        assert storage is not None
+        for other in storage.components(Attach):
+            if other is not self and other.run_state.closing and other.cloth == self.cloth:
+                for shared in np.intersect1d(chosen, cloth.select(other.particles))[:1]:
+                    raise ValueError(f"Attach: particle {shared} is among those of {other.run_state.label} too")
+
+    def on_companions(self) -> None:
+        before = self.run_state.carrier
+        super().on_companions()
+        if self.run_state.carrier is not before:
+            self.run_state.bound = self.run_state.places = None
+            self._bind()
+
+    def on_resume(self) -> None:
+        super().on_resume()
+        if (bound := self.run_state.bound) is not None:
+            check_form("places", self.run_state.places, floats(bound.shape[1], 3))
+
+    def on_detach(self) -> None:
+        self.release()
+        state = self.run_state
+        state.closing, state.pivot, state.bound, state.places = True, None, None, None
