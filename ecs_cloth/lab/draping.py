@@ -24,6 +24,7 @@ SLOPE = 41.5  # degrees
 ROWS = 30
 OVERHANGS = np.array([0.8, 1.2, 1.6, 1.9, 2.1, 2.4, 3.0])  # in units of (bend / weight) ** (1 / 3)
 PEDESTAL, DISC = 0.09, 0.15  # radii
+LOWERING = 60  # frames over which its weight comes on
 _PIXELS = 1500
 
 
@@ -62,8 +63,11 @@ def cusick_drape(fabric: Fabric, tearing: Tearing | None = None, *, spacing: flo
     for seed in range(checks.count("seeds", seeds)):
         cloth, held = specimens.annulus(PEDESTAL, DISC, spacing, seed)
         world, flat = World(gravity=(0, 0, -GRAVITY), threads=1), cloth.positions.copy()
-        world.create_entity(Name("specimen"), cloth, fabric, Pins(held), Drag(20), *specimens.fresh(tearing))
+        world.create_entity(Name("specimen"), cloth, fabric, Pins(held), Drag(10), *specimens.fresh(tearing))
         cloth.masses = fabric.density * cloth.run_state.shape.shares()  # the clamp's thin triangles need borrow none
+        for share in np.linspace(0, 1, LOWERING)[1:] ** 3:  # dropped, it would jam in whatever folds the jolt made
+            world.gravity = (0, 0, -GRAVITY * share)
+            world.step()
         _settle(world, cloth, 1e-3, 360)
         inner, whole = (
             _shadow(flat, faces).sum() for faces in (cloth.faces[held[cloth.faces].all(axis=1)], cloth.faces)

@@ -15,6 +15,7 @@ from ..checks import Bools, Floats
 from ..components.attach import Attach
 from ..components.cloth import Cloth
 from ..components.colliders import SphereCollider
+from ..components.curve import Curve
 from ..components.fabric import Fabric
 from ..components.fabric_fields import both
 from ..components.labels import Name
@@ -115,16 +116,27 @@ def ball_burst(fabric: Fabric, tearing: Tearing, *, spacing: float = 0.0015) -> 
     return Result(_named(broke, "bursting force", True), float(y.max()), "N", x, y, labels, world, view=(25, -65))
 
 
-def trouser_tear(fabric: Fabric, tearing: Tearing, *, direction: str = "warp", spacing: float = 0.003) -> Result:
-    """The mean force that keeps a tear running up a strip 75 mm wide, as in ASTM D2261. It breaks those yarns."""
-    way, fabric, tearings = specimens.way_of(direction), specimens.changed(fabric), specimens.fresh(tearing, "a tear")
-    if tearings[0].toughness is None:
+def trouser_tear(fabric: Fabric, tearing: Tearing, *, direction: str = "warp", spacing: float | None = None) -> Result:
+    """The mean force that keeps a tear running up a slit strip, as in ASTM D2261. It breaks the yarns of `direction`.
+
+    The others cannot break, as a laboratory discards a specimen whose tear turns aside. The strip is 25 spacings
+    wide. By default the spacing is that at which one edge bears half the force, so that several share it.
+    """
+    way, fabric, (tearing,) = specimens.way_of(direction), specimens.changed(fabric), specimens.fresh(tearing, "a tear")
+    if tearing.toughness is None:
         raise ValueError("a trouser tear needs a Tearing with a toughness; without one its force depends on the mesh")
-    width, length, leg, travel = 0.075, 0.2, 0.075, 0.08
-    across = specimens.cells_in(width, spacing, least=5) // 2 * 2 + 1  # the slit runs between two rows of particles
-    cloth = specimens.rectangle(1 - way, across, round(length / width * across), width, length)
-    tension = both(tearings[0].toughness)[way] / width  # in a leg; it sets the speed of waves across it
-    world = _machine(cloth, fabric, tension / (CROSSINGS * travel / 2) ** 2, Drag(4), *tearings)
+    toughness, threshold, yarn = (
+        both(tearing.toughness)[way],
+        specimens.threshold_of(tearing, way),
+        both(fabric.stretch)[way],
+    )
+    strength = float(yarn(threshold)) if isinstance(yarn, Curve) else yarn * threshold
+    spacing = min(toughness / (4 * strength), 0.003) if spacing is None else _sizes(spacing=spacing)[0]
+    width, length, leg, travel = spacing * np.array([25, 66, 24.5, 26])  # the slit runs between two rows of particles
+    cloth = specimens.rectangle(1 - way, 25, 66, width, length)
+    tearing.threshold = np.where(np.arange(2) == way, threshold, np.inf)
+    # A leg's tension sets the speed of waves across it.
+    world = _machine(cloth, fabric, toughness / width / (0.75 * CROSSINGS * travel) ** 2, Drag(4), tearing)
     cloth.cut((0, -length, 0), (0, leg - length / 2, 0))
 
     turns, (x, y, _) = np.linspace(0, np.pi / 2, 31), cloth.positions.T
@@ -138,15 +150,12 @@ def trouser_tear(fabric: Fabric, tearing: Tearing, *, direction: str = "warp", s
     world.run(FRAMES)
     forces = (world.history("lower jaw")["force_z"] - world.history("upper jaw")["force_z"])[start:] / 2
     torn = world.history(1)["tear_length"][start:]
-    steady = (torn > torn[0] + 0.015) & (np.arange(FRAMES) > FRAMES // 4)
-    if cloth.pieces().max() > 0:
-        warn("the tear turned aside, and took a leg off; its force is the mean until then", AccuracyWarning)
-        steady &= torn < torn[-1]
+    steady = (torn > torn[0] + 5 * spacing) & (np.arange(FRAMES) > FRAMES // 4)
     if not steady.any():
         raise ValueError("the tear did not run: the legs stretch too far under the force that this toughness needs")
     extension = travel * (TIMES[1:] + TIMES[:-1])
     return Result(
-        "tearing force", float(forces[steady].mean()), "N", extension, forces, _EXTENSION, world, view=(15, -20)
+        "tearing force", float(forces[steady].mean()), "N", extension, forces, _EXTENSION, world, view=(20, -50)
     )
 
 

@@ -44,7 +44,7 @@ def pattern(
         paint = (
             cloth.style.color or f"C{index}" if scale is None else scale.to_rgba(cloth.on_surface(color)[: whole.sum()])
         )
-        axes.add_collection(PolyCollection(list(corners[whole]), facecolors=paint, edgecolors=paint, linewidths=0.3))
+        axes.add_collection(PolyCollection(list(corners[whole]), facecolors=paint, linewidths=0, antialiased=False))
         right, top = corners.max(axis=(0, 1))
         if len(chosen) > 1:
             axes.text((left + right) / 2, top, literal(cloth.name), ha="center", va="bottom", fontsize="small")

@@ -66,7 +66,8 @@ def colour_scale(stills: list[FrameData], column: str, limits: tuple[float, floa
         everything = np.nan_to_num(everything[~np.isnan(everything)] if column == "tear_time" else everything)
         everything = everything if len(everything) else np.zeros(1)
         low, high = 0.0 if column == "strain" else everything.min(), float(np.percentile(everything, 99))
-        high = everything.max() if column in FACE_STRAINS + FACE_STRESSES else high  # the peak is what tears
+        if column in FACE_STRAINS + FACE_STRESSES:  # the peak is what tears
+            low, high = min(low, 0.0), max(everything.max(), 0.0)
         high = high if high > low else max(everything.max(), low + 1e-3)
         if column == "damage" and not any(column in cloth.columns for still in stills for cloth in still.cloths):
             low, high = 0.0, 1.0
