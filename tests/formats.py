@@ -138,7 +138,7 @@ def observed(world):
     for entity in (None, *whole.cloths, *dict(world.get_component(object))):
         seen |= {f"history/{entity}/{name}": values for name, values in world.history(entity).items()}
     for entity, component in world.get_component(object):
-        for name in (name for name in dir(component) if not name.startswith("_") and name != "field_checks"):
+        for name in (name for name in dir(component) if not name.startswith("_") and name not in _DECLARATIONS):
             try:
                 seen[f"{entity}/{type(component).__name__}/{name}"] = getattr(component, name)
             except ValueError:  # such as the tensions of Springs
@@ -157,6 +157,7 @@ def _as_array(value):
     return None if (values := np.array(value)).dtype.hasobject else values
 
 
+_DECLARATIONS = ("field_checks", "scene_forms")  # of a class, and no state
 _OBJECTS = ("events", "kind")  # of `Soak.state`, which a test looks at by itself
 
 if __name__ == "__main__":

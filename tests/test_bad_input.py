@@ -83,7 +83,7 @@ def test_a_bad_argument_is_refused(action, cause):
         (lambda w, c: w.create_entity(sheet(), ec.Pins([30])), "index 30"),
         (lambda w, c: w.add_component(1, ec.Pins(((9, 9, 9), (10, 10, 10)))), "matches no particle"),
         (lambda w, c: w.add_component(1, ec.Pins(np.zeros(30, bool))), "matches no particle"),
-        (lambda w, c: w.add_component(1, ec.Tearing([0.1, 0.2])), "threshold has 2 values"),
+        (lambda w, c: w.add_component(1, ec.Tearing([0.1, 0.2, 0.3])), "threshold has 3 values"),
         (lambda w, c: w.create_entity(ec.Cloth.from_edges(TRIANGLE, [(0, 1)]), ec.Fabric(density=1)), "both density"),
         (lambda w, c: setattr(w.component_for_entity(1, ec.Tearing), "particles", [99]), "particles: index 99"),
         (lambda w, c: setattr(w.component_for_entity(1, ec.Tearing), "treshold", 1), "did you mean 'threshold'"),

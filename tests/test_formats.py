@@ -48,7 +48,7 @@ def test_a_fixture_loads_exactly_as_its_writer_saw_it_and_goes_on_alike(version,
     now = formats.observed(world)
     with np.load(path.with_stem(f"{name}_seen")) as file:
         then = dict(file)
-    for key in (key for key in then if not key.startswith("later/")):
+    for key in (key for key in then if not key.startswith("later/") and not key.endswith("/scene_forms")):
         if key.endswith(("/strains", "/tensions")):  # worked out on this processor, which may round otherwise
             np.testing.assert_allclose(now[key], then[key], rtol=1e-9, atol=1e-9, err_msg=key)
         else:

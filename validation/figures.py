@@ -5,6 +5,7 @@ import numpy as np
 
 import ecs_cloth as ec
 
+from .measured import j_tension, off_axis_modulus
 from .statics import CATENARY, ELASTICA
 
 plt.switch_backend("agg")
@@ -107,4 +108,21 @@ def scenes(worlds, **options):
     figure = plt.figure(figsize=(5 * columns, 4.2 * rows), layout="constrained")
     for place, world in enumerate(worlds, start=1):
         ec.plot.scene(world, ax=figure.add_subplot(rows, columns, place, projection="3d"), **options)
+    return figure
+
+
+def measured(strips, moduli, cylinder):
+    figure, (curve, turned, picture) = _panels(3)
+    strains, degrees = np.linspace(0, 0.2), np.linspace(0, 90)
+    curve.plot(strains, j_tension(strains), "k-", lw=0.7, label="the curve")
+    for (kind, points), marker in zip(strips.items(), "os^", strict=True):
+        curve.plot(*points, marker, mfc="none", label=kind)
+    turned.plot(degrees, off_axis_modulus(np.radians(degrees)), "k-", lw=0.7, label="exact")
+    turned.plot(list(moduli), list(moduli.values()), "o", mfc="none", label="woven mesh")
+    curve.set(xlabel="strain", ylabel="tension (N/m)")
+    turned.set(xlabel="angle to the warp (degrees)", ylabel="modulus (N/m)")
+    for ax in (curve, turned):
+        ax.legend(fontsize="small")
+    picture.remove()
+    ec.plot.scene(cylinder, color="major_stress", ax=figure.add_subplot(1, 3, 3, projection="3d"))
     return figure

@@ -11,7 +11,9 @@ from . import (
     dynamics,
     figures,
     garments,
+    laboratory,
     layers,
+    measured,
     plugins,
     rips,
     shortcuts,
@@ -97,6 +99,36 @@ def rips_section():
     save(figures.rips(trousers, *worlds), IMAGES, "rips")
 
 
+def measured_section():
+    strips, moduli, worlds = {}, {}, []
+    for kind in measured.KINDS:
+        yield "J-shaped curve", measured.j_strip(kind, traces=strips)
+    yield "Straight curve", [result for kind in measured.KINDS for result in measured.straight_curve(kind)]
+    yield "Off-axis pull", [result for own in (0, 22.5, 45, 90) for result in measured.off_axis(own, traces=moduli)]
+    for hang in measured.HANGS:
+        yield "Woven mesh", measured.hangs_as_the_grid(hang)
+    runs = [measured.strip_stresses(*case) for case in product(measured.KINDS, (measured.WARP, measured.J_CURVE))]
+    yield "Hanging strip", [result for run in runs for result in run[:3]]
+    yield "Hanging strip", [result for run in runs for result in run[3:]]
+    cases = "isotropic", "isotropic, with a curve", "woven", "woven, with a curve"
+    yield from by_quantity("Inflated cylinder", [measured.inflated_cylinder(case, worlds=worlds) for case in cases])
+    save(figures.measured(strips, moduli, worlds[2]), IMAGES, "measured")
+
+
+def laboratory_section():
+    for check, title in ((laboratory.strength, "Strength"), (laboratory.tear, "Trouser tear")):
+        for name in laboratory.SPECIFIED:
+            yield title, [result for direction in laboratory.DIRECTIONS for result in check(name, direction)]
+    yield from each("Fit", laboratory.recovered())
+
+
+def drape_section():
+    found = laboratory.drape("silk", (0.012, 0.006, 0.00424, 0.003), seeds=3)
+    yield "Twice the triangles, twice", laboratory.drape_moves(found, (0.006, 0.00424, 0.003))
+    yield "Half the spacing, twice", laboratory.drape_moves(found, (0.012, 0.006, 0.003), known_defect=True)
+    save(found[0.006].plot(), IMAGES, "drape")
+
+
 def contact_section():
     yield from by_quantity("Incline", map(contact.incline, contact.GROUNDS))
     yield from each("Capstan", contact.capstan())
@@ -177,6 +209,8 @@ def spot_section():
 
 # The slowest first, so that the others run beside it.
 SECTIONS = {
+    "drape": drape_section,
+    "laboratory": laboratory_section,
     "dress": dress_section,
     "layers": layers_section,
     "water": water_section,
@@ -187,6 +221,7 @@ SECTIONS = {
     "dynamics": dynamics_section,
     "garments": garments_section,
     "shortcuts": shortcuts_section,
+    "measured": measured_section,
     "contact": contact_section,
     "tearing": tearing_section,
 }

@@ -38,6 +38,9 @@ def read(
 ) -> tuple[Floats, Floats]:
     """Strains, and tensions in N/m."""
     sizes = [checks.optional(checks.positive)(*own) for own in (("length", length), ("width", width))]
+    for name, size in (("length", length), ("width", width)):
+        if size is not None and size > 5:
+            raise ValueError(f"{name} is in metres, but is {size:g}")
     if decimal not in (None, ".", ","):
         raise ValueError(f'decimal must be "." or ",", not {decimal!r}')
     units, columns = _pair("units", units), _pair("columns", columns)

@@ -1,6 +1,7 @@
 """Tests of how a fabric hangs under its own weight. Sizes are in m."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -24,7 +25,11 @@ SLOPE = 41.5  # degrees
 ROWS = 30
 OVERHANGS = np.array([0.8, 1.2, 1.6, 1.9, 2.1, 2.4, 3.0])  # in units of (bend / weight) ** (1 / 3)
 PEDESTAL, DISC = 0.09, 0.15  # radii
-LOWERING = 60  # frames over which its weight comes on
+LOWERING = 40  # frames over which its weight comes on
+WAVES, UNEVEN = (
+    np.arange(2, 11),
+    0.5,
+)  # round the disc, in the load that starts its folds; and that load over its weight
 _PIXELS = 1500
 
 
@@ -45,7 +50,7 @@ def cantilever(fabric: Fabric, tearing: Tearing | None = None, *, direction: str
         world.create_entity(
             Name("specimen"), cloth, strip, Pins(along < step), Drag(3.5 * rate), *specimens.fresh(tearing)
         )
-        _settle(world, cloth, 2e-4 * rate * overhang, 200)
+        _settle(world, cloth, 2e-4 * rate * overhang, 200, world.step)
         _, reach, height = cloth.positions[along > along.max() - step / 2].mean(axis=0)
         angles.append(math.degrees(math.atan2(-height, reach + (ROWS - 1) * step / 2)))
     value, labels = float(np.interp(SLOPE, angles, overhangs)) / 2, ("overhang (m)", "angle of the tip (degrees)")
@@ -57,18 +62,14 @@ def cusick_drape(fabric: Fabric, tearing: Tearing | None = None, *, spacing: flo
     """The drape coefficient of a disc of 300 mm on a pedestal of 180 mm, as in ISO 9073-9.
 
     It is the share of the overhanging ring that its shadow covers. Folds fall differently each time, in the laboratory
-    too, so it is the mean over so many `seeds`, each with a mesh of its own. The curve is the last one's outline.
+    too, so it is the mean over so many `seeds`. The curve is the last one's outline.
     """
     fabric, shares = specimens.changed(fabric, grain=(0, 1, 0)), []
     for seed in range(checks.count("seeds", seeds)):
         cloth, held = specimens.annulus(PEDESTAL, DISC, spacing, seed)
-        world, flat = World(gravity=(0, 0, -GRAVITY), threads=1), cloth.positions.copy()
+        world, flat = World(gravity=(0, 0, 0), threads=1), cloth.positions.copy()
         world.create_entity(Name("specimen"), cloth, fabric, Pins(held), Drag(10), *specimens.fresh(tearing))
-        cloth.masses = fabric.density * cloth.run_state.shape.shares()  # the clamp's thin triangles need borrow none
-        for share in np.linspace(0, 1, LOWERING)[1:] ** 3:  # dropped, it would jam in whatever folds the jolt made
-            world.gravity = (0, 0, -GRAVITY * share)
-            world.step()
-        _settle(world, cloth, 1e-3, 360)
+        _lower(world, cloth, fabric.density, spacing, seed)
         inner, whole = (
             _shadow(flat, faces).sum() for faces in (cloth.faces[held[cloth.faces].all(axis=1)], cloth.faces)
         )
@@ -84,14 +85,33 @@ def cusick_drape(fabric: Fabric, tearing: Tearing | None = None, *, spacing: flo
     )
 
 
-def _settle(world: World, cloth: Cloth, speed: float, most_frames: int) -> None:
+def _lower(world: World, cloth: Cloth, density: float, spacing: float, seed: int) -> None:
+    """Let its weight come on slowly and unevenly, so that the seed chooses the folds, and not the mesh."""
+    masses, (x, y, _) = density * cloth.run_state.shape.shares(), cloth.positions.T
+    sizes = np.random.default_rng(seed).normal(size=(len(WAVES), 2)) @ (1, 1j) / math.sqrt(len(WAVES))
+    uneven = UNEVEN * (np.exp(1j * np.outer(np.arctan2(y, x), WAVES)) @ sizes).real
+    # Inertia does not change where it comes to rest, and light particles would need short cycles.
+    cloth.masses = np.maximum(masses, 0.6 * density * spacing**2)
+
+    def step() -> None:
+        share = min((world.frame + 1) / LOWERING, 1)
+        cloth.forces[:, 2] = -GRAVITY * masses * (share**2 + uneven * (1 - share))
+        world.step()
+
+    while world.frame < LOWERING:
+        step()
+    _settle(world, cloth, 1e-3, 360, step)
+    cloth.masses, world.gravity = masses, (0, 0, -GRAVITY)
+
+
+def _settle(world: World, cloth: Cloth, speed: float, most_frames: int, step: Callable[[], None]) -> None:
     """Until the RMS speed has been under `speed` for five frames."""
     quiet = 0
     while quiet < 5:
         if world.frame == most_frames:
             warn(f"the specimen was still moving after {world.time:.2g} s", AccuracyWarning)
             return
-        world.step()
+        step()
         quiet = (quiet + 1) * bool((cloth.velocities**2).sum(axis=1).mean() < speed**2)
 
 

@@ -14,6 +14,7 @@ from ..components.tearing import Tearing
 
 DIRECTIONS = ("warp", "weft")
 MOST_PARTICLES = 200_000
+GRADING = 3.0
 
 
 def way_of(direction: str) -> int:
@@ -93,18 +94,20 @@ def on_the_bias(across: int, along: int, width: float, length: float) -> Cloth:
 
 
 def annulus(inner: float, outer: float, spacing: float, seed: int) -> tuple[Cloth, Any]:
-    """A level disc of nearly even triangles, and which of its particles lie within the `inner` radius.
+    """A level disc of nearly equilateral triangles, and which of its particles lie within the `inner` radius.
 
+    Their size grows from `spacing / GRADING` at that radius, where folds end in sharp tips, to `spacing` at the edge.
     A narrow ring just inside that radius makes the clamp act at the rim itself.
     """
     from scipy.spatial import Delaunay
 
-    random, rings = np.random.default_rng(seed), cells_in(outer - inner, spacing * np.sqrt(0.75))
-    radii, points = np.linspace(inner, outer, rings + 1), [np.zeros((1, 2))]
-    for ring, radius in enumerate(radii):
-        count = round(2 * np.pi * radius / spacing)
+    cells_in(outer - inner, spacing)
+    rings = round((outer - inner) * np.log(GRADING) / (spacing * (1 - 1 / GRADING) * np.sqrt(0.75)))
+    random, sizes, points = np.random.default_rng(seed), np.geomspace(1 / GRADING, 1, rings + 1), [np.zeros((1, 2))]
+    for radius, size in zip(np.interp(sizes, (1 / GRADING, 1), (inner, outer)), spacing * sizes, strict=True):
+        count = round(2 * np.pi * radius / size)
         turns = (np.arange(count) + random.uniform() + random.uniform(-0.1, 0.1, count)) * (2 * np.pi / count)
-        for own in (inner / 2, inner - spacing / 20, inner) if ring == 0 else (radius,):
+        for own in (inner / 2, inner - size / 20, inner) if len(points) == 1 else (radius,):
             points.append(own * np.c_[np.cos(turns), np.sin(turns)][:: 4 if own == inner / 2 else 1])
     flat = np.concatenate(points)
     held = np.linalg.norm(flat, axis=1) < inner * (1 + 1e-9)
