@@ -54,7 +54,7 @@ SAVED = {
     "a tester's": (
         "Strip test, 3 May\nWidth,50,mm\n\nTime,Load,Extension\n(s),(N),(mm)\n\n"
         + rows("7.5,{1:g},{0:g}", MM, NEWTONS).replace("\n", "\n,,\n")
-        + "\nEnd of test\n",
+        + "\nMaximum,600,20\n",
         SPECIMEN,
     ),
     "spaces": ("strain (%)   tension (N/mm)\n" + rows("  {:8.3f} {:10.4f}", PER_CENT, TENSIONS / 1000), {}),
@@ -86,6 +86,9 @@ def test_what_testers_and_spreadsheets_save_is_read(tmp_path, name, encoding, en
         ("Strain (%),Load (N/m)\n" + rows("{:g},{:g}"), {"units": ("ratio", None)}, "units says 'ratio'"),
         ("Strain (%);Load (N/m)\n1;1,500\n2;2,500\n", {}, "decimals or thousands"),
         ("Strain (%),Load (N/m)\n1,5\n2,6\n3,7\n4,oops\n5,9\n6,10\n7,11\n", {}, "line 5: 'oops'"),
+        ("Strain (%),Load (N/m)\n1,n/a\n2,6\n3,7\n4,8\n", {}, "line 2: 'n/a'"),
+        ("Strain (%),Load (N/m)\n1,5\n2,6\n3,7\nNaN,8\n", {}, "line 5: 'NaN'"),
+        ("Time (s),Strain (%)\n1,5\n2,6\n", {}, "which of .* is the tension"),
         ("Strain (%),Load (N/m)\n1,-5\n2,-6\n", {}, "a pull must be positive"),
         ("Strain (%),Load (N/m)\n", {}, "no table"),
     ],

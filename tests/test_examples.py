@@ -57,7 +57,7 @@ def test_the_code_in_the_docs_runs(page, tmp_path, monkeypatch):
     assert namespace["world"].frame > 0
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/command.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/command.md", "docs/laboratory.md"])
 def test_the_commands_in_the_docs_run(page, tmp_path):
     (block,) = re.findall(r"```sh tested\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)
     for line in block.splitlines():

@@ -39,6 +39,11 @@ def bare(world):
     _sheet(world, ec.Pins(range(48)))
 
 
+def bare_mesh(world):
+    grid = ec.Cloth.grid(48, 48, v=(0, 1, 0))
+    world.create_entity(ec.Cloth.from_mesh(grid.positions, grid.faces), ec.Fabric.preset("cotton"), ec.Pins(range(48)))
+
+
 def itself(world):
     _sheet(world, ec.Pins(range(48)), ec.SelfCollision())
 

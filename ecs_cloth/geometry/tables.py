@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import re
+import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from ..errors import FileError
 from .text import read_text
 
 MAX_BYTES = 2**26
-_SPACES = " \xa0\u202f'"  # between thousands
+_SPACES = " '"  # between thousands
 # By decimal mark. A number may have marks between its thousands, and a unit after it.
 _NUMBERS = {
     mark: re.compile(
@@ -23,6 +24,7 @@ _NUMBERS = {
     )
     for mark, other in (".,", ",.")
 }
+_REMARK = re.compile(r"(?!nan|inf)[^\W\d]{2}", re.IGNORECASE)
 _Rows = list[tuple[int, list[str]]]  # each with its line
 
 
@@ -33,7 +35,8 @@ class Column(NamedTuple):
 
 def read_columns(path: Path, decimal: str | None) -> list[Column]:
     """Those of the table of numbers. A title, empty rows, columns of text and remarks below are passed over."""
-    text = read_text(path, MAX_BYTES, "save it from the spreadsheet as CSV").replace("\N{MINUS SIGN}", "-")
+    text = read_text(path, MAX_BYTES, "save it from the spreadsheet as CSV")
+    text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
     rows = max((_split(text, own) for own in "\t;|, "), key=_weight)
     numeric = [(line, cells) for line, cells in rows if len(_numbered(cells)) > 1]
     if not numeric:
@@ -44,6 +47,11 @@ def read_columns(path: Path, decimal: str | None) -> list[Column]:
     if len(wanted) < 2 or not whole:
         raise FileError(f"{path}: it has no table with two columns of numbers")
     first, last = _extent(path, rows, whole)
+    # A row at either end that has lost a value must not pass for a heading or a remark.
+    while first and set(wanted) & set(_numbered(rows[first - 1][1])):
+        first -= 1
+    while last + 1 < len(rows) and _numbered(after := rows[last + 1][1]) and not _REMARK.match(after[0]):
+        last += 1
     body = rows[first : last + 1]
     for line, cells in body:
         for k in set(wanted) - set(_numbered(cells)):

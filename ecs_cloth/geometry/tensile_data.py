@@ -98,7 +98,8 @@ def _choose(path: object, table: list[Column], way: int, wanted: Any, size: floa
     else:
         named = [own for own in table if re.search(rf"(?<![a-z])({words})", own.heading.lower())]
         with_unit = [own for own in table if _unit_of(own.heading, way) not in (None, "-")]
-        fitting = named or with_unit or ([table[way]] if len(table) == 2 else [])
+        is_spare = len(table) == 2 and not re.search(f"time|{_KINDS[1 - way][3]}", table[way].heading.lower())
+        fitting = named or with_unit or [table[way]] * is_spare
         suited = [own for own in fitting if (u := _unit_of(own.heading, way)) and (u in sized) == (size is not None)]
         fitting = suited or [own for own in fitting if _unit_of(own.heading, way)] or fitting
     if len(fitting) != 1:

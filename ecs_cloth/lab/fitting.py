@@ -1,6 +1,7 @@
 """Finding the fabric that gives what was measured."""
 
 import copy
+import functools
 import inspect
 import os
 import warnings
@@ -141,11 +142,15 @@ def fit(
     def made(logarithms: Floats) -> tuple[Fabric, Tearing | None]:
         return _with_factors(start, tearing, dict(zip(names, np.exp(logarithms).tolist(), strict=True)))
 
-    def misses(logarithms: Floats) -> list[Floats]:
-        return [_miss(own, *made(logarithms)) for own in measurements]
+    @functools.cache
+    def miss(own: Measurement, *logarithms: float) -> Floats:
+        return _miss(own, *made(np.array(logarithms)))
 
-    def residuals(logarithms: Floats) -> Floats:
-        return np.concatenate([*misses(logarithms), ANCHOR * logarithms])
+    def felt_miss(own: Measurement, logarithms: Floats) -> Floats:
+        return miss(own, *logarithms * np.isin(names, _felt_by(own)))
+
+    def residuals(logarithms: Floats, mapped: Any = map) -> Floats:
+        return np.concatenate([*mapped(lambda own: felt_miss(own, logarithms), measurements), ANCHOR * logarithms])
 
     def slopes(logarithms: Floats) -> Floats:
         steps = STEP * np.eye(len(names))
@@ -155,11 +160,11 @@ def fit(
     # A guess on the way may be too coarse or never break; only the warnings of the answer matter.
     with warnings.catch_warnings(), ThreadPoolExecutor(min(os.cpu_count() or 1, 2 * len(names))) as pool:
         warnings.simplefilter("ignore", AccuracyWarning)
-        bounds = -np.log(RANGE), np.log(RANGE)
-        found = least_squares(residuals, np.zeros(len(names)), slopes, bounds, xtol=3e-3, ftol=1e-2, max_nfev=20)
+        limits = {"bounds": (-np.log(RANGE), np.log(RANGE)), "x_scale": 3.0, "xtol": 3e-3, "ftol": 1e-2, "max_nfev": 20}
+        found = least_squares(lambda x: residuals(x, pool.map), np.zeros(len(names)), slopes, **limits)
     if not found.success:
         warn("the fit stopped before it had settled; start again from its result", AccuracyWarning)
-    left = [float(np.linalg.norm(own)) for own in misses(found.x)]
+    left = [float(np.linalg.norm(_miss(own, *made(found.x)))) for own in measurements]
     noise = max(LEAST_NOISE, float(np.sqrt(np.mean(np.square(left)))))
     errors = noise * np.sqrt(np.diag(np.linalg.inv(found.jac.T @ found.jac)))
     by_name = (dict(zip(names, own.tolist(), strict=True)) for own in (np.exp(found.x), errors))
@@ -190,6 +195,11 @@ def _with_factors(fabric: Fabric, tearing: Tearing | None, given: dict[str, floa
         return twin, None
     toughness = None if tearing.toughness is None else np.multiply(tearing.toughness, factors["toughness"]).tolist()
     return twin, Tearing(tearing.threshold * factors["threshold"], toughness=toughness)
+
+
+def _felt_by(measured: Measurement) -> tuple[str, ...]:
+    """The parameters that can change its result; it need not be run again for the others."""
+    return ("bend",) if measured.test == "cantilever" else PARAMETERS if measured.curve is None else PARAMETERS[:4]
 
 
 def _miss(measured: Measurement, fabric: Fabric, tearing: Tearing | None) -> Floats:

@@ -1,5 +1,7 @@
 """Cloth laid flat, as it was cut."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
@@ -41,9 +43,11 @@ def pattern(
     for index, (cloth, corners) in enumerate(zip(chosen, outlines, strict=True)):
         corners = corners - corners.min(axis=(0, 1)) + (left, 0)
         whole = np.append(cloth.live, True)[cloth.fixed.triangle_edges].all(axis=1)
-        paint = (
-            cloth.style.color or f"C{index}" if scale is None else scale.to_rgba(cloth.on_surface(color)[: whole.sum()])
-        )
+        paint: Any = cloth.style.color or f"C{index}"
+        if scale is not None and cloth.is_by_face(color):
+            paint = scale.to_rgba(cloth.by_face(color)[whole])
+        elif scale is not None:
+            paint = scale.to_rgba(cloth.by_particle(color))[cloth.fixed.triangles[whole]].mean(axis=1)
         axes.add_collection(PolyCollection(list(corners[whole]), facecolors=paint, linewidths=0, antialiased=False))
         right, top = corners.max(axis=(0, 1))
         if len(chosen) > 1:

@@ -24,7 +24,7 @@ class Move(System):
             parts.sort(key=lambda part: isinstance(part, Holder))
             if not parts:
                 raise ValueError(
-                    f"{state_of(world).label(entity)} has a Motion, but no collider, grip or blade to move, nor an Attach"
+                    f"{state_of(world).label(entity)} has a Motion, but no collider, grip or blade to move, or Attach"
                 )
             if not motion.run_state.begun:  # it jumps to the path's start, but a grip takes what it holds along
                 motion.run_state.begun = True
