@@ -9,7 +9,7 @@ from .common import in_turn, publish, seconds
 from .trials import run
 
 SIDE = 64
-STRAINS = (0.002, 0.1, 0.2)
+STRAINS = (0.002, 0.02, 0.1, 0.2)
 
 
 def held_at(kind, stretch, strain):

@@ -65,6 +65,8 @@ class Moduli:
             intercepts = tensions[:-1] - slopes * strains[:-1]
             at_zero = energies - (intercepts + slopes * strains[:-1] / 2) * strains[:-1]
             self.table[region, way, 1:, :3] = np.stack([slopes, intercepts, at_zero], axis=1)
+        first = (np.abs(self.table[..., 0]) > STRAIGHT).any(axis=0).argmax(axis=1)
+        self.toe = np.divide(first - 1, self.per_strain, out=np.full(WAYS, np.inf), where=first > 0)
         # (regions, WAYS, ROWS): the greatest slope up to each row, over the linear modulus
         self.steepest = 1 + np.maximum.accumulate(self.table[..., 0], axis=2)
 

@@ -21,7 +21,9 @@ def whole_law(moduli: Moduli, regions: Ints, weave: Floats, parts: int = 1) -> L
     """Of the curves to their ends. `regions` (WAYS, elements) are each one's."""
     starts = padded_copy((regions * WAYS + np.arange(WAYS)[:, None]) * ROWS)
     limits = np.full(WAYS, ROWS - 1.0), np.append(np.full(WAYS, np.inf), 0.0)
-    return Law(moduli.table.reshape(-1, 4), starts, moduli.per_strain, *limits, aligned(parts, 4 * WIDTH), weave)
+    return Law(
+        moduli.table.reshape(-1, 4), starts, moduli.per_strain, moduli.toe, *limits, aligned(parts, 4 * WIDTH), weave
+    )
 
 
 class Steepness:
