@@ -58,6 +58,14 @@ SAVED = {
         SPECIMEN,
     ),
     "spaces": ("strain (%)   tension (N/mm)\n" + rows("  {:8.3f} {:10.4f}", PER_CENT, TENSIONS / 1000), {}),
+    "a comment": ("# Extension(mm) Load(N) Time(s)\n" + rows("{:g} {:g} 3", MM, NEWTONS), SPECIMEN),
+    "per": ("Humidity 65 %,Dry\nStrain (ratio),Load (kN per m)\n" + rows("{:g},{:g}", y=TENSIONS / 1000), {}),
+    "a power": ("Strain in %;Tension N m-1\n" + rows("{:g};{:g}", PER_CENT), {}),
+    "dates": ("Date,a,b,c\n" + rows("2024-01-01,{:g},{:g},7"), {"columns": (1, 2), "units": ("ratio", "N/m")}),
+    "side by side": (
+        "Strain (%),Load (N/m),Strain (%),Load (N/m)\n" + rows("{:g},{:g},1,1", PER_CENT) + ",,2,2\n",
+        {"columns": (0, 1)},
+    ),
     "no header": (rows("{:g},{:g}"), {"units": ("ratio", "N/m")}),
     "one of two forces": (
         "Strain (%),Load A (N/m),Load B (N/m)\n" + rows("{:g},1,{:g}", PER_CENT),
@@ -88,6 +96,11 @@ def test_what_testers_and_spreadsheets_save_is_read(tmp_path, name, encoding, en
         ("Strain (%),Load (N/m)\n1,5\n2,6\n3,7\n4,oops\n5,9\n6,10\n7,11\n", {}, "line 5: 'oops'"),
         ("Strain (%),Load (N/m)\n1,n/a\n2,6\n3,7\n4,8\n", {}, "line 2: 'n/a'"),
         ("Strain (%),Load (N/m)\n1,5\n2,6\n3,7\nNaN,8\n", {}, "line 5: 'NaN'"),
+        ("Strain (%),Load (x1000 N)\n1,5\n2,6\n", {"width": 0.05}, "x1000 N.* is not plain"),
+        ("Strain (%),Load (N/m)\n1,1,5\n2,2,6\n", {}, "which of column 0, column 1, column 2"),
+        ("Kraft,Weg\n1,5\n2,6\n", {"units": ("%", "N/m")}, "which of 'Kraft', 'Weg'"),
+        ("Strain (%),Load (N/m)\n1,5\n2,6\n\n1,4\n2,7\n", {}, "keep one pull"),
+        ("Position (mm),Load (N)\n200,0\n210,6\n220,9\n", SPECIMEN, "must start from 0"),
         ("Time (s),Strain (%)\n1,5\n2,6\n", {}, "which of .* is the tension"),
         ("Strain (%),Load (N/m)\n1,-5\n2,-6\n", {}, "a pull must be positive"),
         ("Strain (%),Load (N/m)\n", {}, "no table"),
@@ -109,3 +122,24 @@ def test_noise_is_smoothed_and_the_break_is_cut_off(tmp_path, seed):
     assert curve(strains[40:401]) == pytest.approx(exact[40:401], rel=0.04)
     slopes = np.diff(curve.tensions) / np.diff(curve.strains)
     assert slopes == pytest.approx(600 * np.exp(15 * np.convolve(curve.strains, [0.5, 0.5], "valid")), rel=0.3)
+
+
+MILLIMETRES = np.linspace(0, 40, 401)
+PULL = np.where(MILLIMETRES <= 24, MILLIMETRES * 5 + MILLIMETRES**2 / 1.2, np.nan)  # N, to 600
+
+
+@pytest.mark.parametrize(
+    ("forces", "words"),
+    [
+        (np.nan_to_num(PULL) - 15, "took off the -30. N/m"),
+        (np.nan_to_num(PULL) + 900 * (MILLIMETRES == 8), "passed over 1 lone"),
+        (np.nan_to_num(PULL, nan=560), "160 rows after the peak"),
+        (np.where(MILLIMETRES <= 24, PULL, 40 * MILLIMETRES - 900), "160 rows after the break"),
+    ],
+)
+def test_a_testers_faults_are_repaired_and_reported(tmp_path, forces, words):
+    text = "Results\n,Peak (N),At (mm)\n1,600,24\n2,610,25\n3,590,23\nExtension (mm),Load (N)\n"
+    with pytest.warns(ec.RepairWarning, match=words):
+        curve = read(tmp_path, text + rows("{:.1f},{:.2f}", MILLIMETRES, forces), **SPECIMEN)
+    assert curve.strains[-1] == pytest.approx(0.12)
+    assert curve(MILLIMETRES[20:241] / 200) == pytest.approx(PULL[20:241] / 0.05, rel=0.03)

@@ -34,6 +34,17 @@ def test_a_jaw_turns_its_particles_about_their_middle():
     assert cloth.positions[TOP] == pytest.approx(np.c_[[0.15] * 4, np.linspace(-0.15, 0.15, 4), [0] * 4])
 
 
+def test_a_new_jaw_on_a_path_that_has_begun_goes_on_from_where_its_particles_are():
+    world, entity, cloth = strip()
+    jaw = world.create_entity(ec.Attach(entity, "top"), ec.Motion(lambda t: (3, 0, 0.1 * t), lambda t: (0, 0, t)))
+    world.run(seconds=0.5)
+    world.remove_component(jaw, ec.Attach)
+    world.add_component(jaw, ec.Attach(entity, "top"))
+    world.run(seconds=0.5)
+    along = np.outer(np.linspace(-0.15, 0.15, 4), (np.cos(1), np.sin(1), 0))
+    assert cloth.positions[TOP] == pytest.approx(along + np.array([0.15, 0, 0.1]))
+
+
 def test_a_grip_and_a_seam_record_the_weight_that_they_carry():
     world, upper, _ = strip()
     lower = world.create_entity(ec.Cloth.grid(4, 6, (0.3, 0.5), (0, 0, -0.5)), ec.Fabric(0.2, 1000), ec.Drag(20))

@@ -5,15 +5,23 @@ import shutil
 
 import numpy as np
 import pytest
+from scipy.integrate import solve_bvp
 
 import ecs_cloth as ec
 from ecs_cloth import lab
-from validation import laboratory
+from validation import laboratory, measured
 from validation.common import G
 
 from .helpers import check, cli
 
 LINEAR = ec.Fabric(0.2, (4000, 1000), 100, (4e-5, 5e-6))
+
+
+def tip_angle(load):
+    """Degrees below the level, of a heavy elastica with this weight x length³ / bend."""
+    s = np.linspace(0, 1, 101)
+    slopes = solve_bvp(lambda s, y: [y[1], -load * (1 - s) * np.cos(y[0])], lambda a, b: [a[0], b[1]], s, [s, s])
+    return np.degrees(np.angle(np.exp(1j * slopes.sol(s[1:] - 0.005)[0]).sum()))
 
 
 def test_a_strip_breaks_at_its_specified_load():
@@ -32,9 +40,8 @@ def test_a_denim_tears_at_its_specified_force():
 def test_a_strip_and_a_cantilever_measure_the_yarn_that_is_named(direction, way):
     strip = lab.strip_tensile(LINEAR, direction=direction, spacing=0.025)
     assert strip.y[40:] == pytest.approx(LINEAR.stretch[way] * 0.05 * strip.x[40:] / 0.2, rel=0.03)
-    # An elastica's tip has dropped by 41.5° at a length of 1.88 (bend / weight) ** (1 / 3).
-    length = lab.cantilever(LINEAR, direction=direction).value
-    assert length == pytest.approx(0.94 * (LINEAR.bend[way] / (0.2 * G)) ** (1 / 3), rel=0.02)
+    overhang = 2 * lab.cantilever(LINEAR, direction=direction).value
+    assert tip_angle(0.2 * G * overhang**3 / LINEAR.bend[way]) == pytest.approx(41.5, abs=0.7)
 
 
 def test_a_bias_strip_shears_as_a_pin_jointed_net():
@@ -42,6 +49,15 @@ def test_a_bias_strip_shears_as_a_pin_jointed_net():
     found = lab.bias_extension(ec.Fabric(0.2, 50_000, 100, 1.0), extension=0.001, spacing=0.0125)
     areas = np.array([0.05 * 0.15 - 1.5 * 0.05**2, 0.05**2])
     assert found.value == pytest.approx(100 * areas @ np.square([2 / 0.1, 1 / 0.1]) * 0.001, rel=0.1)
+
+
+@pytest.mark.xfail(strict=True, raises=AssertionError, reason="triangles whose sides do not follow the yarns lock")
+def test_a_bias_strip_of_any_mesh_gives_the_same_force():
+    fabric = ec.Fabric.preset("aircraft-cotton")
+    exact = lab.bias_extension(fabric, spacing=0.0125).value
+    fields = {"shear": fabric.shear, "grain": (1, 0, 1)}
+    (tension,) = measured.in_jaws("woven mesh", fabric.stretch, [0.2], 5, 13, size=(0.05, 0.15), **fields)
+    assert 0.05 * tension == pytest.approx(exact, rel=0.1)
 
 
 def test_a_ball_bursts_a_stronger_cloth_by_as_much_more():
@@ -62,10 +78,13 @@ def test_a_stiff_disc_keeps_its_shadow_and_a_limp_one_loses_it():
 
 def test_a_fit_finds_what_the_data_fix_and_says_what_they_do_not(tmp_path):
     strip = lab.Measurement("strip_tensile", curve=ec.Curve([0.05, 0.1], [100, 200]), spacing=0.025)
-    forces = [lab.Measurement("strip_tensile", own, direction="weft", spacing=0.025) for own in (4.0, 6.25)]
-    fit = lab.fit([strip, *forces], LINEAR, vary=["warp", "weft", "bend"])
+    forces = [
+        lab.Measurement("strip_tensile", own, direction="weft", extension=0.02, spacing=0.025) for own in (4.0, 6.25)
+    ]
+    with pytest.warns(ec.AccuracyWarning, match="misses strip_tensile direction=weft"):
+        fit = lab.fit([strip, *forces], LINEAR, vary=["warp", "weft", "warp_bend"])
     assert fit.fabric.stretch == pytest.approx((2000, 1000), rel=0.02)
-    assert fit.unfixed == ["bend"]
+    assert fit.unfixed == ["warp_bend"]
     assert [share for _, share in fit.left_over] == pytest.approx([0, np.log(1.25), np.log(1.25)], abs=0.02)
     assert LINEAR.stretch == (4000, 1000)
     fit.save(tmp_path / "fitted.toml")
@@ -82,6 +101,7 @@ def test_a_fit_finds_what_the_data_fix_and_says_what_they_do_not(tmp_path):
         (lambda: lab.ball_burst(LINEAR, None), "needs a Tearing"),
         (lambda: lab.Measurement("strip", 1), "strip_tensile"),
         (lambda: lab.Measurement("cantilever", 1, widht=1), "no setting 'widht'"),
+        (lambda: lab.fit([lab.Measurement("grab_tensile", 500)]), "a breaking force needs a Tearing"),
         (lambda: lab.fit([]), "one or more"),
         (lambda: lab.fit([lab.Measurement("cantilever", 0.02)], vary=["toughness"]), "toughness needs a value"),
     ],
@@ -99,6 +119,7 @@ vary = ["weft"]
 test = "strip-tensile"
 direction = "weft"
 spacing = 0.025
+extension = 0.02
 value = 4.0
 """
 SCENE = """\
@@ -135,7 +156,7 @@ def test_the_command_fits_a_fabric_that_a_test_and_a_scene_can_load(tmp_path):
 
 def test_a_run_keeps_its_curves_file_and_its_stresses(tmp_path):
     (tmp_path / "warp.csv").write_text(WARP_FILE)
-    fabric = '{ stretch = [{ file = "warp.csv" }, 500], regions = [{ particles = "bottom", density = 0.2 }] }'
+    fabric = '{ stretch = [{ file = "warp.csv" }, 500], regions = [{ particles = [0, 1, 3, 4], density = 0.2 }] }'
     (tmp_path / "scene.toml").write_text(SCENE.replace("FABRIC", fabric))
     cli("run", "scene.toml", "--out", "run", cwd=tmp_path)
     (tmp_path / "warp.csv").unlink()

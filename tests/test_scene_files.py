@@ -260,3 +260,10 @@ def test_the_starter_runs_with_its_plug_in_and_is_never_overwritten(load, tmp_pa
     pushes = ec.open_run(tmp_path / "run").history("sheet")["push"]
     assert pushes == pytest.approx(5 * np.sin(4 * np.pi * np.arange(8) / 60))
     assert "exists already" in cli("new", "my cloth", status=1, cwd=tmp_path)
+
+
+def test_a_bare_array_file_is_a_tearings_thresholds(tmp_path):
+    np.save(tmp_path / "edges.npy", [0.1, 0.2, 0.3, 0.4])
+    (tmp_path / "scene.toml").write_text('[entities.sheet]\ncloth = { grid = [2, 2] }\ntearing = "edges.npy"\n')
+    tearing = ec.load_scene(tmp_path / "scene.toml").component_for_entity(1, ec.Tearing)
+    assert tearing.threshold.tolist() == [0.1, 0.2, 0.3, 0.4]

@@ -151,6 +151,31 @@ def test_a_weave_is_not_torn_by_shear_alone():
     world.step()
     assert cloth.live.all()
     assert cloth.strains.max() > 0.15
+    peaks = world.peak_strain(), *(world.history()[name][-1] for name in ("peak_strain", "peak_strain_before_tear"))
+    assert peaks == pytest.approx([0, 0, 0], abs=1e-9)
+
+
+@each_kind
+def test_principal_stresses_are_those_of_the_forces_that_hold_it(kind):
+    change = np.array([[1.05, np.sin(0.7)], [0, 1.1 * np.cos(0.7)]])
+    world, cloth = deformed(kind, change, stretch=J_CURVE, shear=ec.Curve([0.5, 0.9], [50, 900]))
+    piola = -world.component_for_entity(1, ec.Pins).forces[:, ::2].T @ cloth.positions[:, ::2] @ np.linalg.inv(change).T
+    left, _, right = np.linalg.svd(change)
+    minor, major = np.linalg.eigvalsh(((biot := (left @ right).T @ piola) + biot.T) / 2)
+    stresses = cloth.face_stresses()
+    assert np.c_[stresses.major, stresses.minor] - (major, minor) == pytest.approx(0, abs=0.005 * major)
+
+
+def test_a_pattern_is_drawn_at_life_size_whatever_its_uvs():
+    plain = ec.Cloth.grid(7, 3, (3, 1))
+    world, _ = scene(ec.Cloth.from_mesh(plain.positions, plain.faces, uv=plain.positions[:, ::2] / (3, 1)))
+    assert ec.plot.pattern(world).dataLim.size == pytest.approx((3, 1))
+
+
+def test_a_curve_that_its_table_blurs_is_warned_of():
+    world, _ = scene(ec.Cloth.grid(3, 3), ec.Fabric(stretch=ec.Curve([0.005, 0.01, 0.02, 2], [5, 500, 3000, 6000])))
+    with pytest.warns(ec.AccuracyWarning, match="corner too sharp"):
+        world.step()
 
 
 @each_kind
@@ -223,6 +248,7 @@ def test_a_curve_says_that_it_takes_no_extra_strain():
         (lambda: scene(irregular_cloth(3, 3, 1, 1), ec.Fabric(grain=(0, 1, 0))), "square to the cloth"),
         (lambda: scene(measured.closed_cylinder(1, 1, 8), ec.Fabric(grain=0)), "an angle needs UVs"),
         (lambda: scene(ec.Cloth.grid(3, 3), ec.Fabric(regions=[ec.Region([0], bend=1)])), "holds no whole edge"),
+        (lambda: scene(ec.Cloth.grid(3, 3), ec.Fabric(regions=[ec.Region("top", density=1)])), "holds no whole face"),
         (lambda: rope([(0, 0, 0), (1, 0, 0)]).face_strains(), "no faces"),
     ],
 )

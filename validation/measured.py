@@ -27,17 +27,17 @@ def sheet(kind, columns, rows, width, length, v=(0, 0, -1), **fields):
     return irregular_cloth(columns, rows, width, length, v), ec.Fabric(**grain | fields)
 
 
-def in_jaws(kind, stretch, strains, columns=7, rows=61, **fields):
-    """N/m in a strip of 0.1 x 1 m, at rest at each of the `strains`."""
-    cloth, fabric = sheet(kind, columns, rows, 0.1, 1, density=DENSITY, stretch=stretch, **fields)
+def in_jaws(kind, stretch, strains, columns=7, rows=61, size=(0.1, 1), **fields):
+    """N/m in a strip, at rest at each of the `strains`."""
+    cloth, fabric = sheet(kind, columns, rows, *size, density=DENSITY, stretch=stretch, **fields)
     world, strip = scene(cloth, fabric, ec.Drag(100), **WEIGHTLESS)
     world.create_entity(fixed := ec.Attach(strip, np.arange(columns)))
-    path = np.c_[np.zeros((2 * len(strains) + 1, 2)), -np.append(0, np.repeat(strains, 2))]
+    path = np.c_[np.zeros((2 * len(strains) + 1, 2)), -size[1] * np.append(0, np.repeat(strains, 2))]
     jaw = ec.Attach(strip, np.arange(columns) + columns * (rows - 1))
     world.create_entity(jaw, ec.Motion([(0.25 * k, place) for k, place in enumerate(path)]))
     for _ in strains:
         world.run(seconds=0.5)
-        yield (jaw.force[2] - fixed.force[2]) / 2 / 0.1
+        yield (jaw.force[2] - fixed.force[2]) / 2 / size[0]
 
 
 def j_strip(kind, strains=(0.02, 0.05, 0.1, 0.15, 0.2), traces=None, **options):

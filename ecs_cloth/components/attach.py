@@ -43,7 +43,7 @@ class Attach(Holder):
             raise ValueError(f"{name} cannot change once an Attach is in a world; add a new one")
         super().__setattr__(name, value)
 
-    def aim(self, cloths: Sequence[ClothState]) -> None:
+    def aim_held_particles(self, cloths: Sequence[ClothState]) -> None:
         state = self.run_state
         if state.closing and (cloth := self._cloth()) is not None:
             if state.pivot is None:
@@ -51,7 +51,7 @@ class Attach(Holder):
             state.close_on(cloth, self._free(cloth))
             self._bind()
         before, moved = [held.targets.mean(axis=0) for held in state.held], state.moved
-        super().aim(cloths)
+        super().aim_held_particles(cloths)
         if state.bound is not None and state.places is not None and state.carrier is not None and state.held:
             (held,), nodes = state.held, state.carrier.get_nodes()
             if state.bound[1:].max() >= len(nodes):
@@ -91,6 +91,8 @@ class Attach(Holder):
         return np.zeros(3) if cloth is None else read_only(cloth.positions[cloth.select(self.particles)].mean(axis=0))
 
     def move_about(self, pivot: Floats, turn: Floats) -> None:
+        if self.run_state.pivot is None:
+            self.start_sweep()
         self.run_state.pivot, self.run_state.turn = read_only(pivot.copy()), read_only(turn @ self.run_state.turn)
 
     def check_references(self, cloth_of: Callable[[int], Cloth | None]) -> None:

@@ -12,7 +12,7 @@ from ..geometry.deformation import Stretches, stretches_of
 from ..geometry.grain import nearer_the_warp, upright
 from ..geometry.grid import GridShape
 from ..geometry.shape import MeshShape, Shape
-from ..kernels.damage import FACE_ROWS, Damage
+from ..kernels.damage import DAMAGE, FACE_ROWS, Damage
 from ..kernels.motion import inputs_are_sound
 from ..kernels.rows import Body
 from . import selectors
@@ -131,6 +131,16 @@ class ClothState(BoundState):
         if not self.shape.has_faces:
             raise ValueError("this Cloth has no faces; its edges have strains and tensions")
         return stretches_of(self.shape, self.positions, self.stores.e.rest_length[self.edge_rows], self.warp_angles())
+
+    def take_yarn_strains(self, strains: Floats) -> None:
+        """Give each edge of a woven mesh the strain of the yarn nearest to it in direction, in its sound faces."""
+        sound, is_warp, stretches = self.whole_faces(), self.is_warp(), self.stretches()
+        assert is_warp is not None
+        if self.face_damage is not None:
+            sound &= self.face_damage[DAMAGE] == 0
+        sides = self.shape.triangle_edges[sound].T
+        strains[sides] = np.nan
+        np.fmax.at(strains, sides, np.where(is_warp[sides], stretches.warp[sound], stretches.weft[sound]) - 1)
 
     def face_stresses(self) -> Floats | None:
         """(3, f) as its material's solver gives them."""

@@ -21,7 +21,9 @@ class Curve:
 
     strains: tuple[float, ...]
     tensions: tuple[float, ...]
-    repairs: tuple[str, ...] = field(default=(), compare=False)  # what was changed on its way in from a file
+    repairs: tuple[str, ...] = field(
+        default=(), init=False, compare=False
+    )  # what was changed on its way in from a file
 
     def __init__(self, strains: ArrayLike, tensions: ArrayLike) -> None:
         x, y = checks.array("strains", strains, (None,)), checks.array("tensions", tensions, (None,))

@@ -131,11 +131,11 @@ class Fabric(Material):
             warp, weft = map(least_slope, both(stretch))
             if self.poisson and self.poisson > (most := 0.9 * (warp / weft) ** 0.5):
                 raise ValueError(f"poisson: with a weft so much stiffer than its warp it can be at most {most:.2g}")
-        corners = shape.triangles if isinstance(shape, MeshShape) else shape.edges
         for number, region in enumerate(self.regions):
-            if not region_numbers(shape, (region,), corners).any():
-                part = "triangle" if isinstance(shape, MeshShape) else "edge"
-                raise ValueError(f"regions[{number}] holds no whole {part}; select more particles")
+            by_face = isinstance(shape, MeshShape) or (is_grid and (region.density, region.shear) != (None, None))
+            if not region_numbers(shape, (region,), shape.triangles if by_face else shape.edges).any():
+                part = "face; select a band of two rows or more" if by_face else "edge; select more particles"
+                raise ValueError(f"regions[{number}] holds no whole {part}")
 
 
 def by_region(fabric: Fabric, name: str) -> tuple[Any, ...]:

@@ -77,7 +77,7 @@ class Holder(Movable):
             self.run_state.let_go(held.cloth.run_state, held.indices)
         self.run_state.closing = False
 
-    def aim(self, cloths: Sequence[ClothState]) -> None:
+    def aim_held_particles(self, cloths: Sequence[ClothState]) -> None:
         """As a frame begins: set its particles' targets. A subclass first closes on any of the `cloths`."""
         state = self.run_state
         if (carrier := state.carrier) is not None:
@@ -125,11 +125,11 @@ class Grip(Holder):
         self.release()
         self.run_state.closing, self.run_state.start = True, read_only(self.target.copy())
 
-    def aim(self, cloths: Sequence[ClothState]) -> None:
+    def aim_held_particles(self, cloths: Sequence[ClothState]) -> None:
         for cloth in cloths if self.run_state.closing else ():
             near = np.linalg.norm(cloth.positions - self.run_state.start, axis=1) <= self.radius
             self.run_state.close_on(cloth, np.flatnonzero(near & cloth.shape.keep & ~cloth.stores.p.pinned[cloth.rows]))
-        super().aim(cloths)
+        super().aim_held_particles(cloths)
 
     def get_pivot(self) -> Floats:
         pivot: Floats = self.target

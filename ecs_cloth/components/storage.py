@@ -8,14 +8,14 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from ..checks import Floats, Ints, read_only
+from ..checks import Bools, Floats, Ints, read_only
 from ..core.entities import Entities
 from ..core.store import Store, StoreState, table_of
 from ..kernels.arguments import packed
 from ..kernels.damage import Damage
 from ..kernels.motion import update_inverse_masses
 from ..kernels.rows import BODY, Edges, Particles
-from ..kernels.strain import measure_lengths, strains_of
+from ..kernels.strain import NO_STRAIN, measure_lengths, peak_strain, strains_of
 from .checked import Watched
 from .stores import LASTING_DAMAGE, EdgeStore, ParticleStore
 
@@ -162,6 +162,26 @@ class ClothStorage:
         """Of the edge rows `start + ids`, as of `update_lengths`. NaN where an edge has no rest length."""
         strains_of(self.e, start, ids, strains := np.empty(len(ids)))
         return strains
+
+    def woven_meshes(self, edge_rows: slice) -> list[ClothState]:
+        return [
+            own for own in self.cloths if own.is_woven_mesh and edge_rows.start <= own.edge_rows.start < edge_rows.stop
+        ]
+
+    def judged_strains(self, edge_rows: slice) -> Floats:
+        """`strains` as tearing sees them: a woven mesh's are its yarns'."""
+        strains = self.strains(read_only(np.arange(edge_rows.stop - edge_rows.start)), edge_rows.start)
+        for cloth in self.woven_meshes(edge_rows):
+            cloth.take_yarn_strains(strains[cloth.edge_rows.start - edge_rows.start :])
+        return strains
+
+    def peak_strain(self, edge_rows: slice, covered: Bools) -> float:
+        """The highest of those, among the undamaged edges that are `covered`."""
+        if not self.woven_meshes(edge_rows):
+            return peak_strain(self.e, edge_rows.start, edge_rows.stop, covered)
+        strains = self.judged_strains(edge_rows)
+        counted = covered[edge_rows] & (self.d.damage[edge_rows] == 0) & np.isfinite(strains)
+        return float(strains.max(where=counted, initial=NO_STRAIN))
 
     def retire(self, edge_rows: Ints) -> None:
         """Retire distinct live edges, and queue them in this order. Every tear and cut comes through here."""

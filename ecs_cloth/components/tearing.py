@@ -11,8 +11,7 @@ import numpy as np
 from .. import checks
 from ..checks import Bools, Floats, Ints
 from ..core.events import Events
-from ..kernels.damage import DAMAGE
-from ..kernels.strain import NO_STRAIN, peak_in_cycles, peak_strain
+from ..kernels.strain import NO_STRAIN, peak_in_cycles
 from . import fabric_file
 from .base import Bound
 from .checked import StateOf, Watched, floats, stored
@@ -146,20 +145,18 @@ class Tearing(Bound, Watched):
     def scan(self) -> int:
         """Break what has failed or is over the threshold now, and return how many edges that was."""
         storage, (rows, edge_rows) = self.run_state.in_world(), self.run_state.scope()
-        _check_fit(cloths := self.run_state.cloths(), self.threshold)
-        threshold, woven = thresholds_of(self), [cloth for cloth in cloths if cloth.is_woven_mesh]
+        _check_fit(self.run_state.cloths(), self.threshold)
+        threshold = thresholds_of(self)
         covered, d = covered_edges(storage, rows, edge_rows, self.particles), storage.d
         storage.update_lengths(edge_rows)
-        self.run_state.last_scan[:] = (peak := peak_strain(storage.e, edge_rows.start, edge_rows.stop, covered)), 0
+        self.run_state.last_scan[:] = (peak := storage.peak_strain(edge_rows, covered)), 0
         if is_continuous(self) and storage.phase is Phase.JUDGING:
             self.run_state.last_scan[0] = max(peak, peak_in_cycles(storage.e, edge_rows.start, edge_rows.stop, covered))
         limit, damage = self.max_breaks_per_step, d.damage[edge_rows]
-        is_quiet = not woven and peak <= lowest_threshold(self, edge_rows)
+        is_quiet = peak <= lowest_threshold(self, edge_rows)
         if limit == 0 or (is_quiet and not damage.any(where=covered[edge_rows])):
             return 0
-        strains = storage.strains(checks.read_only(np.arange(edge_rows.stop - edge_rows.start)), edge_rows.start)
-        for cloth in woven:
-            _take_yarn_strains(cloth, strains[cloth.edge_rows.start - edge_rows.start :])
+        strains = storage.judged_strains(edge_rows)
         # Under a toughness, this one's or another's, an edge that is over the threshold has its work still to do.
         softens = (
             (d.toughness[edge_rows] > 0) & (d.threshold[edge_rows] <= threshold) & (storage.phase is Phase.JUDGING)
@@ -282,20 +279,9 @@ def _by_yarn(tearing: Tearing, warp: float, weft: float) -> Floats:
     return np.concatenate(parts)
 
 
-def _take_yarn_strains(cloth: ClothState, strains: Floats) -> None:
-    """An edge of a woven mesh is judged by the yarns nearest to it in direction, in the sound triangles beside it."""
-    sound, is_warp, stretches = cloth.whole_faces(), cloth.is_warp(), cloth.stretches()
-    assert is_warp is not None
-    if cloth.face_damage is not None:
-        sound &= cloth.face_damage[DAMAGE] == 0
-    sides = cloth.shape.triangle_edges[sound].T
-    strains[sides] = np.nan
-    np.fmax.at(strains, sides, np.where(is_warp[sides], stretches.warp[sound], stretches.weft[sound]) - 1)
-
-
 def _check_fit(cloths: Sequence[ClothState], threshold: float | Floats = 0.0, particles: Any = None) -> None:
     if not isinstance(threshold, float):
-        edges, can_be_pair = sum(len(own.shape.edges) for own in cloths), all(own.shape.has_faces for own in cloths)
+        edges, can_be_pair = sum(len(own.shape.edges) for own in cloths), any(own.shape.has_faces for own in cloths)
         if len(threshold) not in (edges, 2 if can_be_pair else edges):
             raise ValueError(f"threshold has {len(threshold)} values, but this Tearing covers {edges} edges")
     if particles is not None:

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import itertools
 import re
 import unicodedata
 from pathlib import Path
@@ -24,50 +23,61 @@ _NUMBERS = {
     )
     for mark, other in (".,", ",.")
 }
-_REMARK = re.compile(r"(?!nan|inf)[^\W\d]{2}", re.IGNORECASE)
+MOST_RESULTS = 20  # rows
+_NAME = re.compile(r"\b(?!ratio|percent|cent|degrees|radians|inch|seconds)[^\W\d]{4}", re.IGNORECASE)  # and no unit
+_LABEL = re.compile(r"(?!nan|inf)[^\W\d]{2}", re.IGNORECASE)
 _Rows = list[tuple[int, list[str]]]  # each with its line
 
 
 class Column(NamedTuple):
+    number: int  # in the file, from 0
     heading: str  # its name and its unit, from the rows above it and from its cells
-    values: Floats
+    cells: list[tuple[int, str]]  # each with its line
 
 
-def read_columns(path: Path, decimal: str | None) -> list[Column]:
+def read_columns(path: Path) -> list[Column]:
     """Those of the table of numbers. A title, empty rows, columns of text and remarks below are passed over."""
     text = read_text(path, MAX_BYTES, "save it from the spreadsheet as CSV")
-    text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
+    text = re.sub(r"(?m)^# *(?=\w)", "", unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-"))
     rows = max((_split(text, own) for own in "\t;|, "), key=_weight)
-    numeric = [(line, cells) for line, cells in rows if len(_numbered(cells)) > 1]
-    if not numeric:
-        raise FileError(f"{path}: it has no table with two columns of numbers")
-    counts = np.bincount([k for _, cells in numeric for k in _numbered(cells)])
-    wanted = np.flatnonzero(counts > len(numeric) / 2).tolist()
-    whole = [k for k, (_, cells) in enumerate(rows) if set(wanted) <= set(_numbered(cells))]
-    if len(wanted) < 2 or not whole:
-        raise FileError(f"{path}: it has no table with two columns of numbers")
-    first, last = _extent(path, rows, whole)
-    # A row at either end that has lost a value must not pass for a heading or a remark.
-    while first and set(wanted) & set(_numbered(rows[first - 1][1])):
-        first -= 1
-    while last + 1 < len(rows) and _numbered(after := rows[last + 1][1]) and not _REMARK.match(after[0]):
-        last += 1
+    first, last = _extent(path, rows)
     body = rows[first : last + 1]
-    for line, cells in body:
-        for k in set(wanted) - set(_numbered(cells)):
-            raise FileError(f"{path}, line {line}: {''.join(cells[k : k + 1])!r} in column {k + 1} is not a number")
-    mark = _decimal_mark(path, [(line, cells[k]) for line, cells in body for k in wanted], decimal)
-    above = [cells for _, cells in rows[max(first - 2, 0) : first]]
-    above = above[1:] if len(above) > 1 and sum(map(bool, above[0])) < len(wanted) else above  # a title
-    columns = []
-    for k in wanted:
-        parts = [found.groups("") for _, cells in body if (found := _NUMBERS[mark].fullmatch(cells[k]))]
-        numbers = [float(re.sub(rf"[^\deE+{mark}-]", "", number).replace(",", ".")) for number, _ in parts]
-        if len(units := {unit for _, unit in parts if unit}) > 1:
+    above, columns = _headings([cells for _, cells in rows[max(first - 2, 0) : first]], body[0][1]), []
+    for k in np.flatnonzero(np.bincount([k for _, cells in body for k in _numbered(cells)]) > (len(body) > 2)).tolist():
+        own = [(line, "".join(cells[k : k + 1])) for line, cells in body]
+        units = {found[2] for _, cell in own if (found := _match(cell)) and found[2]}
+        if len(units) > 1:
             raise FileError(f"{path}: column {k + 1} mixes the units {' and '.join(sorted(units))}")
         heading = " ".join(filter(None, [*("".join(cells[k : k + 1]) for cells in above), *units]))
-        columns.append(Column(heading, np.array(numbers)))
+        columns.append(Column(k, heading, own))
     return columns
+
+
+def numbers_in(path: object, columns: list[Column], decimal: str | None) -> Floats:
+    """(columns, rows). They may end before the others do, as where specimens stand side by side."""
+    rows = list(zip(*(column.cells for column in columns), strict=True))
+    while not any(cell for _, cell in rows[-1]):
+        rows.pop()
+    for row in rows:
+        for column, (line, cell) in zip(columns, row, strict=True):
+            if not _match(cell):
+                raise FileError(f"{path}, line {line}: {cell!r} in column {column.number + 1} is not a number")
+    mark = _decimal_mark(path, [own for row in rows for own in row], decimal)
+    found = (_NUMBERS[mark].fullmatch(cell) for row in rows for _, cell in row)
+    numbers = [float(re.sub(rf"[^\deE+{mark}-]", "", own[1]).replace(",", ".")) for own in found if own]
+    return np.reshape(numbers, (len(rows), -1)).T
+
+
+def _headings(above: list[list[str]], cells: list[str]) -> list[list[str]]:
+    """A row of names, and any row of units below it. None if they do not line up with a row of `cells`."""
+
+    def width(row: list[str]) -> int:
+        return max(k for k, cell in enumerate(row) if cell)
+
+    above = above[-1:] if above and _NAME.search(" ".join(above[-1])) else above
+    if above and not (len(above[-1]) == len(cells) or width(above[-1]) == width(cells)):
+        return []
+    return [row for row in above if row is above[-1] or width(row) == width(cells)]
 
 
 def _split(text: str, delimiter: str) -> _Rows:
@@ -81,8 +91,12 @@ def _split(text: str, delimiter: str) -> _Rows:
     return [(line, cells) for line, cells in rows if any(cells)]
 
 
+def _match(cell: str) -> re.Match[str] | None:
+    return _NUMBERS["."].fullmatch(cell) or _NUMBERS[","].fullmatch(cell)
+
+
 def _numbered(cells: list[str]) -> list[int]:
-    return [k for k, cell in enumerate(cells) if _NUMBERS["."].fullmatch(cell) or _NUMBERS[","].fullmatch(cell)]
+    return [k for k, cell in enumerate(cells) if _match(cell)]
 
 
 def _weight(rows: _Rows) -> int:
@@ -95,19 +109,32 @@ def _weight(rows: _Rows) -> int:
     )
 
 
-def _extent(path: Path, rows: _Rows, whole: list[int]) -> tuple[int, int]:
-    """The table's first row and its last. A row of results may stand apart, above or below."""
-    runs = [run.tolist() for run in np.split(whole, np.flatnonzero(np.diff(whole) > 1) + 1)]
-    runs = [run for run in runs if len(run) > 2] or runs
-    for before, after in itertools.pairwise(runs):
-        if not _numbered(rows[after[0] - 1][1]):
+def _extent(path: Path, rows: _Rows) -> tuple[int, int]:
+    """The first row and the last of the longest table. A short one of results may stand apart, above or below."""
+    numbered = [_numbered(cells) for _, cells in rows]
+    if not (usual := np.bincount([k for own in numbered if len(own) > 1 for k in own])).any():
+        raise FileError(f"{path}: it has no table with two columns of numbers")
+    # A row that has lost a value still belongs, but not one with a label where the others have none.
+    labelled = not usual[0] > usual.max() / 2
+    inside = np.flatnonzero(
+        [
+            bool(own) and (len(own) > 1 if labelled and cells[0] else not _LABEL.match(cells[0]))
+            for own, (_, cells) in zip(numbered, rows, strict=True)
+        ]
+    )
+    *others, longest = sorted(np.split(inside, np.flatnonzero(np.diff(inside) > 1) + 1), key=len)
+    if not any(len(numbered[k]) > 1 for k in longest):
+        raise FileError(f"{path}: it has no table with two columns of numbers")
+    for other in others:
+        between = range(min(other[-1], longest[-1]) + 1, max(other[0], longest[0]))
+        if len(other) > min(max(len(longest) / 4, 1), MOST_RESULTS) or all(numbered[k] for k in between):
             raise FileError(
-                f"{path}, line {rows[before[-1] + 1][0]}: text interrupts the table; keep one specimen in each file"
+                f"{path}, line {rows[between[0]][0]}: text interrupts the table; keep one specimen in a file"
             )
-    return runs[0][0], runs[-1][-1]
+    return int(longest[0]), int(longest[-1])
 
 
-def _decimal_mark(path: Path, cells: list[tuple[int, str]], given: str | None) -> str:
+def _decimal_mark(path: object, cells: list[tuple[int, str]], given: str | None) -> str:
     against = {
         mark: next((own for own in cells if not _NUMBERS[mark].fullmatch(own[1])), None) for mark in given or ".,"
     }

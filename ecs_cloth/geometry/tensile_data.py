@@ -11,7 +11,7 @@ import numpy as np
 from .. import checks
 from ..checks import Floats
 from ..errors import FileError
-from .tables import Column, read_columns
+from .tables import Column, numbers_in, read_columns
 
 _POUND, _KILOGRAM, _INCH = 4.4482216152605, 9.80665, 0.0254
 _RATIOS = {"%": 0.01, "percent": 0.01, "rad": 1.0, "radians": 1.0}
@@ -30,7 +30,8 @@ _KINDS = (
 NOISY_FROM = 40  # points; fewer that rise steadily are taken as they are
 SEGMENTS = 24
 LEAST_SLOPE = 1e-3  # of the mean, so that even a slack toe has some stiffness
-FALLEN = 0.8  # of the peak
+FALLEN = 0.9  # of the highest tension so far: a break
+LOADED = 0.2  # of the peak; under it a fall is only noise
 
 
 def read(
@@ -44,7 +45,7 @@ def read(
     if decimal not in (None, ".", ","):
         raise ValueError(f'decimal must be "." or ",", not {decimal!r}')
     units, columns = _pair("units", units), _pair("columns", columns)
-    table, found = read_columns(Path(path).expanduser(), decimal), []
+    table, chosen, scales = read_columns(Path(path).expanduser()), [], []
     for way, (name, direct, sized, _) in enumerate(_KINDS):
         column = _choose(path, table, way, columns[way], sizes[way])
         stated, label = _unit_of(column.heading, way), repr(column.heading) if column.heading else f"the {name}"
@@ -65,8 +66,9 @@ def read(
             raise FileError(f"{path}: {label} needs the specimen's {size_name}, in m; give {size_name}=")
         if unit in direct and sizes[way] is not None:
             raise FileError(f"{path}: {label} already allows for the specimen's size; leave {size_name} out")
-        found.append(column.values * (direct[unit] if unit in direct else sized[unit] / sizes[way]))
-    if not np.isfinite(found).all():
+        chosen.append(column)
+        scales.append([direct[unit] if unit in direct else sized[unit] / sizes[way]])
+    if not np.isfinite(found := numbers_in(path, chosen, decimal) * scales).all():
         raise FileError(f"{path}: it has a number that is too large")
     return found[0], found[1]
 
@@ -78,28 +80,29 @@ def _pair(name: str, value: Any) -> tuple[Any, Any]:
 
 
 def _unit_of(heading: str, way: int) -> str | None:
-    """The last word that is one. "in" and "-" count only in brackets or alone."""
-    text = re.sub(r"\s*/\s*(\d*)\s*", r"/\1", heading.lower().replace("per cent", "%")).replace("%", " % ")
-    text = re.sub(r"(\w{4,})/", r"\1 ", text)  # as in "force/N"
-    words = [word for word in re.split(r"[\s()\[\],_:]+", text) if word]
-    known = _KINDS[way][1] | _KINDS[way][2]
-    return (
-        words[-1] if words and words[-1] in known else next((w for w in words if w in known.keys() - {"in", "-"}), None)
-    )
+    """All that stands in its last brackets, or its last word; never a part, such as the kN of "kN per m"."""
+    text = re.sub(r"per ?cent", "%", heading.lower())
+    text = re.sub(r"[ ·*](\w+)\^?-1\b", r"/\1", re.sub(r"\bper\b", "/", text))
+    text = re.sub(r"\s*/\s*(\d*)\s*", r"/\1", text).replace("%", " % ").strip()
+    if bracketed := re.search(r"[(\[]([^(\[]*)[)\]]$", text):
+        unit = bracketed[1].strip()
+    else:
+        words = re.split(r"[\s,_:]+", re.sub(r"(\w{4,})/", r"\1 ", text))  # as in "force/N"
+        unit = "%" if "%" in words else "" if re.fullmatch(r"[x*]?10\S*", "".join(words[-2:-1])) else words[-1]
+    return unit if unit in _KINDS[way][1] | _KINDS[way][2] else None
 
 
 def _choose(path: object, table: list[Column], way: int, wanted: Any, size: float | None) -> Column:
     name, _, sized, words = _KINDS[way]
-    headings = ", ".join(repr(column.heading) for column in table)
+    headings = ", ".join(repr(own.heading) if own.heading else f"column {own.number}" for own in table)
     if isinstance(wanted, str):
         fitting = [own for own in table if own.heading.lower().startswith(wanted.strip().lower())]
     elif wanted is not None:
-        fitting = [table[int(checks.indices("columns", wanted, len(table)))]]
+        fitting = [own for own in table if own.number == checks.integer("columns", wanted)]
     else:
         named = [own for own in table if re.search(rf"(?<![a-z])({words})", own.heading.lower())]
         with_unit = [own for own in table if _unit_of(own.heading, way) not in (None, "-")]
-        is_spare = len(table) == 2 and not re.search(f"time|{_KINDS[1 - way][3]}", table[way].heading.lower())
-        fitting = named or with_unit or [table[way]] * is_spare
+        fitting = named or with_unit or ([table[way]] if len(table) == 2 and not table[way].heading else [])
         suited = [own for own in fitting if (u := _unit_of(own.heading, way)) and (u in sized) == (size is not None)]
         fitting = suited or [own for own in fitting if _unit_of(own.heading, way)] or fitting
     if len(fitting) != 1:
@@ -111,21 +114,52 @@ def _choose(path: object, table: list[Column], way: int, wanted: Any, size: floa
 
 
 def tidy(path: object, strains: Floats, tensions: Floats) -> tuple[Floats, Floats, tuple[str, ...]]:
-    """Points that rise from the origin, and what was cut off."""
-    peak, repairs = int(tensions.argmax()), []
-    if not (tensions[peak] > 0 and strains[peak] > 0):
+    """Points that rise from the origin, and what was changed."""
+    from scipy.ndimage import median_filter
+
+    repairs, is_noisy = [], len(strains) >= NOISY_FROM
+    level = median_filter(tensions, 5, mode="nearest") if is_noisy else tensions
+    if not (level.max() > 0 and strains[level.argmax()] > 0):
         raise FileError(f"{path}: its tension does not rise with its strain; a pull must be positive")
-    fallen = np.flatnonzero(tensions[peak:] < FALLEN * tensions[peak])
-    if len(fallen) or (len(strains) < NOISY_FROM and peak < len(strains) - 1):
+    if (spikes := np.abs(tensions - level) > 0.1 * level.max()).any():
+        tensions = np.where(spikes, level, tensions)
+        repairs.append(f"passed over {spikes.sum()} lone spike{'s' * int(spikes.sum() > 1)}")
+    _check_one_pull(path, strains, level)
+
+    highest = np.maximum.accumulate(level)
+    fallen = np.flatnonzero((level < FALLEN * highest) & (highest > LOADED * level.max()))
+    peak = int(tensions[: fallen[0] if len(fallen) else None].argmax())
+    if (after := len(strains) - 1 - peak) > (0 if len(fallen) or not is_noisy else 0.05 * len(strains)):
         repairs.append(
-            f"cut off the {len(strains) - 1 - peak:,} rows after the break, "
+            f"cut off the {after:,} rows after the {'break' if len(fallen) else 'peak'}, "
             f"which is at {tensions[peak]:.4g} N/m and a strain of {strains[peak]:.4g}"
         )
-        strains, tensions = strains[: peak + 1], tensions[: peak + 1]
+        strains, tensions, level = strains[: peak + 1], tensions[: peak + 1], level[: peak + 1]
+    if strains[0] > strains[-1] / 2 and tensions[0] < LOADED * tensions[-1]:
+        raise FileError(f"{path}: it starts at a strain of {strains[0]:.3g}; an extension must start from 0")
+
+    early = np.abs(strains) <= 0.03 * strains[-1]
+    offset = np.polyfit(strains[early], tensions[early], 1)[1] if np.ptp(strains * early) and early.sum() > 2 else 0.0
+    if abs(offset := offset or (tensions[0] if strains[0] == 0 else 0.0)) > 0.01 * tensions[-1]:
+        tensions, level = tensions - offset, level - offset
+        repairs.append(f"took off the {offset:.3g} N/m that it reads at no strain")
+    if is_noisy and (slack := strains[np.argmax(level > 0.005 * level.max())]) > 0.2 * strains[-1]:
+        repairs.append(f"kept a strain of {slack:.3g} with next to no load; if that is slack in the jaws, take it off")
     x, y = strains[strains > 0], tensions[strains > 0]
     if len(x) < NOISY_FROM and all((np.diff(own, prepend=0) > 0).all() for own in (x, y)):
         return x, y, tuple(repairs)
     return *_smoothed(x, y), tuple(repairs)
+
+
+def _check_one_pull(path: object, strains: Floats, tensions: Floats) -> None:
+    """The jaw may go back at the end, but not load it again."""
+    margin = 0.05 * np.ptp(strains)
+    for turn in np.flatnonzero(strains < np.maximum.accumulate(strains) - margin)[:1]:
+        again = strains[turn:] > np.minimum.accumulate(strains[turn:]) + margin
+        if (tensions[turn:][again] > LOADED * tensions.max()).any():
+            raise FileError(
+                f"{path}: its strain goes back from {strains[:turn].max():.3g} and rises again; keep one pull"
+            )
 
 
 def _smoothed(x: Floats, y: Floats) -> tuple[Floats, Floats]:

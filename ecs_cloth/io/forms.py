@@ -67,6 +67,8 @@ def fields_of(function: Callable[..., Any], skipped: int = 0) -> dict[str, inspe
 
 def _forms(kind: type) -> Iterator[Form]:
     for key, (name, spread) in getattr(kind, "scene_forms", {}).items():
+        if issubclass(kind, Fabric | Tearing) and key in fields_of(kind):  # a subclass has a field of that name
+            continue
         make = getattr(kind, name)
         takes_any = any(p.kind is p.VAR_KEYWORD for p in signature(make).parameters.values())
         yield Form(make, fields_of(make, spread) | (fields_of(kind) if takes_any else {}), key, spread)
@@ -84,10 +86,10 @@ def as_table(kind: type, value: Any) -> dict[str, Any] | None:
         return {} if value else None
     forms = list(_forms(kind))
     leads = {form.lead for form in forms}
+    if issubclass(kind, Tearing) and (not isinstance(value, str) or value.lower().endswith(".npy")):
+        return {"threshold": value}
     if isinstance(value, str) and "file" in leads and ("preset" not in leads or Path(value).suffix):
         return {"file": value}
-    if issubclass(kind, Tearing) and not isinstance(value, str):
-        return {"threshold": value}
     if (key := forms[0].lead or next(iter(forms[0].fields), None)) is None:
         raise ValueError(f"it has no settings, so write true, not {value!r}")
     return {key: value}

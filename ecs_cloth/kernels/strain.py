@@ -20,6 +20,7 @@ _SUMMARY = ("peak_strain", "mean_strain", "live_edges", "broken_total", "kinetic
 COLUMNS = (*_SUMMARY, "peak_strain_before_tear", "threshold", "pin_force", "elastic_energy")
 # The first are in every run folder, and their names are reserved.
 MEASURED = (*COLUMNS, "tear_energy", "tear_length", "extra_strain", "potential_energy")
+PEAK = 0
 BEFORE_TEAR, THRESHOLD, PIN_FORCE, ENERGY = range(len(_SUMMARY), len(COLUMNS))
 TEAR_ENERGY, TEAR_LENGTH, EXTRA_STRAIN, POTENTIAL = range(len(COLUMNS), len(MEASURED))
 

@@ -33,10 +33,12 @@ TESTS: dict[str, Callable[..., Result]] = {
     )
 }
 _PULLED = ("strip_tensile", "grab_tensile", "bias_extension")  # whose curves can be fitted
-PARAMETERS = ("warp", "weft", "shear", "bend", "toughness", "threshold")
+_PAIRED = {"bend": "cantilever", "toughness": "trouser_tear", "threshold": None}  # and a test of one yarn's
+PARAMETERS = ("warp", "weft", "shear", *(f"{way}{name}" for name in _PAIRED for way in ("", "warp_", "weft_")))
 STEP = 0.08  # in a parameter's logarithm, for slopes; tearing and folds are too rough for less
 RANGE = 1000.0  # times its start, either way
 LEAST_NOISE = 0.02  # that a measurement is taken to have, for the uncertainties
+POOR = 0.2  # left over
 LOOSE = 0.25  # a standard error above which the data do not fix a parameter
 ANCHOR = 0.003  # the pull toward the start, which holds only what nothing else does
 
@@ -97,7 +99,7 @@ class Fit:
 
     @property
     def unfixed(self) -> list[str]:
-        """The parameters that the data do not fix. They stay near their start."""
+        """The parameters that the data do not fix: no test feels them, or too much is left over."""
         return [name for name, error in self.errors.items() if error > LOOSE]
 
     def __repr__(self) -> str:
@@ -127,6 +129,7 @@ def fit(
     """The fabric that best gives the `measurements`, by least squares, starting from `fabric` and `tearing`.
 
     `vary` names the parameters: by default warp, weft, shear, bend and any toughness; "threshold" may be one too.
+    The last three may be by yarn, as "warp_bend", and by default are where both yarns' were measured.
     Each is found as a factor on its start, so a `Curve` keeps its shape. The density is not fitted: weigh it.
     """
     from scipy.optimize import least_squares
@@ -137,7 +140,10 @@ def fit(
         raise ValueError("a fit needs one or more measurements")
     start = Fabric() if fabric is None else fabric
     specimens.changed(start)
-    names = _to_vary(vary, start, *specimens.fresh(tearing))
+    names = _to_vary(vary, measurements, start, *specimens.fresh(tearing))
+    for own in measurements if tearing is None else ():
+        if own.test in _PULLED[:2] and own.curve is None and "extension" not in own.settings:
+            raise ValueError(f"{own}: a breaking force needs a Tearing to start from; any other, its extension")
 
     def made(logarithms: Floats) -> tuple[Fabric, Tearing | None]:
         return _with_factors(start, tearing, dict(zip(names, np.exp(logarithms).tolist(), strict=True)))
@@ -165,21 +171,37 @@ def fit(
     if not found.success:
         warn("the fit stopped before it had settled; start again from its result", AccuracyWarning)
     left = [float(np.linalg.norm(_miss(own, *made(found.x)))) for own in measurements]
+    for name in np.array(names)[np.abs(found.x) > 0.99 * np.log(RANGE)]:
+        warn(
+            f"{name} has stopped at a factor of {RANGE:g} from its start; are the measurements in m and N?",
+            AccuracyWarning,
+        )
+    if max(left) > POOR:
+        warn(
+            f"the fit misses {measurements[int(np.argmax(left))]} by {max(left):.0%}. The measurements disagree, or it "
+            "needs more to vary, or a Curve of their shape to start from",
+            AccuracyWarning,
+        )
     noise = max(LEAST_NOISE, float(np.sqrt(np.mean(np.square(left)))))
     errors = noise * np.sqrt(np.diag(np.linalg.inv(found.jac.T @ found.jac)))
     by_name = (dict(zip(names, own.tolist(), strict=True)) for own in (np.exp(found.x), errors))
     return Fit(*made(found.x), next(by_name), next(by_name), list(zip(measurements, left, strict=True)))
 
 
-def _to_vary(vary: Sequence[str] | None, fabric: Fabric, tearing: Tearing | None = None) -> list[str]:
+def _to_vary(
+    vary: Sequence[str] | None, measurements: Sequence[Measurement], fabric: Fabric, tearing: Tearing | None = None
+) -> list[str]:
     has = {"warp": True, "weft": True, "shear": bool(fabric.shear), "bend": all(both(fabric.bend))}
     has |= {"toughness": tearing is not None and tearing.toughness is not None, "threshold": tearing is not None}
     if vary is None:
-        return [name for name in PARAMETERS[:-1] if has[name]]
+        vary = []
+        for name in filter(has.get, ("warp", "weft", "shear", "bend", "toughness")):
+            ways = {own.settings.get("direction", "warp") for own in measurements if own.test == _PAIRED.get(name)}
+            vary += [f"warp_{name}", f"weft_{name}"] if len(ways) > 1 else [name]
     for name in (names := list(dict.fromkeys([vary] if isinstance(vary, str) else vary))):
         if name not in PARAMETERS:
             raise ValueError(f"vary: unknown parameter {name!r}; {checks.nearest(str(name), PARAMETERS)}")
-        if not has[name]:
+        if not has[name.rpartition("_")[2]]:
             raise ValueError(f"vary: {name} needs a value above 0 to start from")
     if not names:
         raise ValueError("vary must name one or more parameters")
@@ -190,16 +212,22 @@ def _with_factors(fabric: Fabric, tearing: Tearing | None, given: dict[str, floa
     factors, twin = dict.fromkeys(PARAMETERS, 1.0) | given, copy.copy(fabric)
     warp, weft = both(fabric.stretch)
     twin.stretch = scaled(warp, factors["warp"]), scaled(weft, factors["weft"])
-    twin.shear, twin.bend = scaled(fabric.shear, factors["shear"]), np.multiply(fabric.bend, factors["bend"]).tolist()
+
+    def paired(name: str, value: Any) -> Any:
+        by_yarn = [factors[name] * factors[f"{way}_{name}"] for way in specimens.DIRECTIONS]
+        return None if value is None else np.multiply(value, by_yarn if np.ptp(by_yarn) else by_yarn[0]).tolist()
+
+    twin.shear, twin.bend = scaled(fabric.shear, factors["shear"]), paired("bend", fabric.bend)
     if tearing is None:
         return twin, None
-    toughness = None if tearing.toughness is None else np.multiply(tearing.toughness, factors["toughness"]).tolist()
-    return twin, Tearing(tearing.threshold * factors["threshold"], toughness=toughness)
+    return twin, Tearing(paired("threshold", tearing.threshold), toughness=paired("toughness", tearing.toughness))
 
 
 def _felt_by(measured: Measurement) -> tuple[str, ...]:
     """The parameters that can change its result; it need not be run again for the others."""
-    return ("bend",) if measured.test == "cantilever" else PARAMETERS if measured.curve is None else PARAMETERS[:4]
+    return (
+        PARAMETERS[3:6] if measured.test == "cantilever" else PARAMETERS if measured.curve is None else PARAMETERS[:6]
+    )
 
 
 def _miss(measured: Measurement, fabric: Fabric, tearing: Tearing | None) -> Floats:

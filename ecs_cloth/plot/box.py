@@ -23,7 +23,11 @@ def frame_3d(axes: Any, points: Floats) -> None:
             if size < 0.18:  # seen end on, it has no room for numbers
                 axis.set_ticks([])
             else:
-                axis.set_major_locator(MaxNLocator(max(round(4 * size), 2), steps=[1, 2, 2.5, 5, 10]))
+                axis.set_major_locator(
+                    MaxNLocator(
+                        max(round(4 * size), 2 - (size < 0.3)), min_n_ticks=2 - (size < 0.3), steps=[1, 2, 2.5, 5, 10]
+                    )
+                )
                 axis.set_label_text(f"{name} (m)")
                 axis.labelpad = 4 + 14 * size**2
     axes.grid(False)

@@ -66,7 +66,11 @@ def _flat(cloth: ClothPart) -> Floats:
     if not isinstance(shape, MeshShape):
         return shape.flat_view()[shape.triangles]
     if shape.uv is not None and (area := _area(uv := np.nan_to_num(shape.uv))) > 0:
-        return np.asarray(uv * np.sqrt(shape.areas.sum() / area))
+        # UVs that fill the unit square have a scale of their own along each axis.
+        sides, spans = np.diff(uv, axis=1), np.diff(shape.points[shape.triangles], axis=1)
+        along = np.linalg.norm(sides[:, 1, ::-1, None] * spans[:, :1] - sides[:, 0, ::-1, None] * spans[:, 1:], axis=2)
+        scales = along.sum(axis=0)
+        return np.asarray(uv * scales * np.sqrt(shape.areas.sum() / (area * scales.prod())))
     if abs(_area(view := shape.flat_view()[shape.triangles]) / shape.areas.sum() - 1) < 1e-6:
         return view
     _, spread, ways = np.linalg.svd(shape.points - shape.points.mean(axis=0), full_matrices=False)

@@ -8,6 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from ..checks import Floats
+from ..components.bodies import RigidBody
+from ..components.grip import Grip
+from ..components.links import Seam, Tie
 from ..errors import FileError, RepairWarning, describe
 from ..io.archive import read_archive, stamp, write_archive
 from ..io.bundles import fingerprint
@@ -16,6 +19,12 @@ from ..io.scene import FILE_NAME, Scene, unpack_bundle
 from ..world import state_of
 
 VERSION = 1
+# These get a row of the table only if a plug-in has recorded more than their own columns.
+_NO_ROW = {
+    Grip: {"time", "force", "force_x", "force_y", "force_z", "travel"},
+    RigidBody: {"time", "kinetic_energy", "potential_energy"},
+    **dict.fromkeys((Seam, Tie), frozenset({"time", "force"})),
+}
 
 
 class Outcome(NamedTuple):
@@ -56,11 +65,12 @@ def run_case(files: Mapping[str, bytes], plugins: tuple[Any, ...], threads: int 
             world.run(scene.frames())
             whole = world.history()
             histories = {history.name: {**whole, **history} for history in whole.cloths.values()}
-            others = (
-                world.history(entity)
-                for entity in sorted(state_of(world).log.recorded.entities() - whole.cloths.keys())
-            )
-            histories |= {history.name: dict(history) for history in others}
+            for entity in sorted(state_of(world).log.recorded.entities() - whole.cloths.keys()):
+                history = world.history(entity)
+                if not any(
+                    world.try_component(entity, kind) and history.keys() == own for kind, own in _NO_ROW.items()
+                ):
+                    histories[history.name] = dict(history)
             histories = histories or {whole.name: dict(whole)}
         except Exception as error:
             problem = describe(error)

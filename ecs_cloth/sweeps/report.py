@@ -45,7 +45,10 @@ def _summary(history: dict[str, Floats]) -> Row:
         f"final_{name}": float(column[-1]) for name, column in history.items() if name not in ("time", *COLUMNS)
     }
     if "broken_total" not in history:  # it is no cloth
-        return dict.fromkeys(MEASURES, math.nan) | recorded
+        force = (
+            {"peak_pin_force": float(np.fmax.reduce(history["force"]))} if {"force", "travel"} <= history.keys() else {}
+        )
+        return dict.fromkeys(MEASURES, math.nan) | force | recorded
     tore = history["time"][history["broken_total"] > 0]
     values = (
         np.fmax.reduce(history["peak_strain_before_tear"]),

@@ -18,7 +18,7 @@ class Integrate(CompiledSystem):
     def before_substeps(self, world: World) -> None:
         holders = [holder for _, holder in world.get_component(Holder)]
         for holder in sorted(holders, key=lambda own: isinstance(own, Grip)):  # a grip takes only what is still free
-            holder.aim(state_of(world).storage.cloths)
+            holder.aim_held_particles(state_of(world).storage.cloths)
 
     def jobs(self, world: World) -> list[Job]:
         return (state := state_of(world)).derived(_jobs, state)

@@ -10,12 +10,13 @@ from ..components.bodies import RigidBody
 from ..components.colliders import Collider
 from ..components.grip import Holder
 from ..components.links import Link
+from ..components.storage import ClothStorage
 from ..components.tearing import Tearing, is_continuous, lowest_threshold
 from ..core.history import Key
 from ..core.schedule import Priority, System
 from ..geometry.tears import tear_length
 from ..kernels.rows import Substep
-from ..kernels.strain import BEFORE_TEAR, ENERGY, EXTRA_STRAIN, MEASURED, add_pin_forces, summarise
+from ..kernels.strain import BEFORE_TEAR, ENERGY, EXTRA_STRAIN, MEASURED, NO_STRAIN, PEAK, add_pin_forces, summarise
 from ..world import World, state_of
 
 
@@ -43,6 +44,7 @@ class Measure(System):
             storage.derived(_Tears, world).now(),
             table,
         )
+        _take_yarn_peaks(storage, rows, table)
         add_pin_forces(state.holds(), table)
         extra = state.solvers.extra_strains
         table[:, EXTRA_STRAIN] = [*(extra.get(entity, 0.0) for entity in rows), max(extra.values())] if extra else 0.0
@@ -51,6 +53,16 @@ class Measure(System):
                 table[row, BEFORE_TEAR] = max(table[row, BEFORE_TEAR], peak)
         for entity, part in storage.derived(_reporting, world):
             state.log.offer(entity, _report(part, state.gravity))
+
+
+def _take_yarn_peaks(storage: ClothStorage, rows: dict[int, int], table: Floats) -> None:
+    """A woven mesh's peaks are its yarns', as its threshold is. Its edges stretch far more in shear."""
+    for cloth in (woven := storage.woven_meshes(slice(0, len(storage.edges)))):
+        if not math.isnan((own := table[rows[cloth.entity]])[PEAK]):
+            own[PEAK] = storage.peak_strain(cloth.edge_rows, storage.e.live)
+            own[BEFORE_TEAR] = max(own[PEAK], NO_STRAIN if cloth.once_a_frame else cloth.damage().peak.max())
+    if woven:
+        table[-1, [PEAK, BEFORE_TEAR]] = table[:-1, [PEAK, BEFORE_TEAR]].max(axis=0)
 
 
 def _reporting(world: World) -> list[tuple[int, Any]]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..checks import read_only
+from ..components.attach import Attach
 from ..components.grip import Grip, Holder
 from ..components.motion import Motion, Movable
 from ..core.schedule import Priority, System
@@ -26,6 +27,10 @@ class Move(System):
                 raise ValueError(
                     f"{state_of(world).label(entity)} has a Motion, but no collider, grip or blade to move, or Attach"
                 )
+            if len(parts) == 1 and isinstance(jaw := parts[0], Attach):
+                motion.run_state.begun = True
+                _advance(motion, jaw, world.time, dt)
+                continue
             if not motion.run_state.begun:  # it jumps to the path's start, but a grip takes what it holds along
                 motion.run_state.begun = True
                 _pose(motion, parts, world.time)
@@ -33,6 +38,15 @@ class Move(System):
                     if not (isinstance(part, Grip) and part.holding):
                         part.start_sweep()
             _pose(motion, parts, world.time + dt)
+
+
+def _advance(motion: Motion, jaw: Attach, time: float, dt: float) -> None:
+    """By as much as the path goes on, since a jaw starts wherever its particles are."""
+    (start, end), (before, after) = (
+        [np.zeros(3) if (value := motion.value_at(name, own)) is None else value for own in (time, time + dt)]
+        for name in ("position", "rotation")
+    )
+    jaw.move_about(jaw.get_pivot() + (end - start), matrix_of(after) @ matrix_of(before).T)
 
 
 def _pose(motion: Motion, parts: list[Movable], time: float) -> None:

@@ -11,7 +11,7 @@ from ..checks import Bools
 from ..components.cloth import Cloth
 from ..components.tearing import covered_edges
 from ..core.history import Histories, History
-from ..kernels.strain import COLUMNS, MEASURED, peak_strain
+from ..kernels.strain import COLUMNS, MEASURED
 from .contents import Contents
 
 
@@ -24,7 +24,7 @@ class Measures(Contents):
         self._world_state.storage.update_lengths(rows)
         if not np.isfinite(self._world_state.storage.e.length[rows][covered[rows]]).all():
             return math.nan
-        return peak_strain(self._world_state.storage.e, rows.start, rows.stop, covered)
+        return self._world_state.storage.peak_strain(rows, covered)
 
     def live_edge_count(self, entity: int | str | None = None, particles: Any = None) -> int:
         """How many edges are not retired."""

@@ -56,10 +56,13 @@ class Moduli:
     def _tabulate(self, curves: list[list[Any]]) -> None:
         ends = [max(own[way].strains[-1] if own[way] else 0.0 for own in curves) for way in range(WAYS)]
         self.per_strain = np.array([CELLS / end if end else 0.0 for end in ends])
-        self.table = aligned(len(curves), WAYS, ROWS, 4)
+        self.table, self.is_blurred = aligned(len(curves), WAYS, ROWS, 4), False
         for region, way in np.argwhere([[own is not None for own in ways] for ways in curves]):
             strains = np.arange(ROWS) / self.per_strain[way]
             tensions = (curves[region][way](strains) - self.least[region, way] * strains) / self.linear[region, way]
+            x, y = np.array(curves[region][way].strains), np.array(curves[region][way].tensions)
+            missed = np.abs(np.interp(x, strains, curves[region][way](strains)) - y)
+            self.is_blurred |= bool((missed > np.maximum(0.05 * y, 0.005 * y[-1])).any())
             slopes = np.diff(tensions) * self.per_strain[way]
             energies = np.append(0.0, np.cumsum((tensions[1:] + tensions[:-1]) / 2 / self.per_strain[way]))[:-1]
             intercepts = tensions[:-1] - slopes * strains[:-1]

@@ -30,7 +30,7 @@ from .explanation import explain
 from .fused import by_row, run_grid
 from .grid_stiffness import GridModel
 from .laws import BENDING_TIME, SolverState
-from .measured import WEFT
+from .measured import CELLS, WEFT
 from .mesh_stiffness import MeshModel
 from .model import Limits, Model
 from .moduli import moduli_of
@@ -85,6 +85,12 @@ class FabricSolver(Solver):
         self._tolerance, self._allowed = world.tolerance, world.extra_strain
         self.material.check_shape(self.cloth.run_state.shape)
         self._moduli = moduli_of(self.material, self.cloth.run_state.shape)
+        if self._moduli.is_blurred:
+            self._tell(
+                "blurred",
+                f"has a Curve with a corner too sharp for the {CELLS} even steps in which it is followed. "
+                "Leave out points far beyond the strain that it will reach",
+            )
         if self._allowed and self._moduli.needs_law:
             self._allowed = 0.0
             self._tell("unused", "is not softened: extra_strain does not act on a Curve, a grain or a grid's poisson")

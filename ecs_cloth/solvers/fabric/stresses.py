@@ -46,10 +46,14 @@ def face_stresses(cloth: Cloth) -> Floats:
     if isinstance(shape, GridShape):
         # A cell's skew is measured by its diagonals, and so grows with its size.
         squares = np.square(shape.step)
-        size = now.warp * now.weft / np.sqrt(squares @ [now.weft**2, now.warp**2] / squares.sum())
+        stretches = np.stack([now.warp, now.weft])
+        parts = squares[::-1, None] * stretches**2 / squares.sum()
+        size = now.warp * now.weft / np.sqrt(parts.sum(axis=0))
         sine = size * (now.cosine - now.rest_cosine) / np.sqrt(1 - now.rest_cosine**2)
         shear = np.copysign(moduli.tension(moduli.of_faces, SHEAR, np.abs(sine)), sine) * size
-        return np.vstack([tensions(cloth)[yarns_of(shape)], shear * _cells_left(cloth, shape)])
+        shear *= _cells_left(cloth, shape)
+        growing = shear * sine / size * (1 - parts / parts.sum(axis=0)) / stretches
+        return np.vstack([tensions(cloth)[yarns_of(shape)] + growing, shear])
     assert isinstance(shape, MeshShape)
     _, shared, left = _scales(cloth, shape)
     aa, bb, ab = _membranes(cloth, shape)[1] * shared * left

@@ -28,6 +28,8 @@ from .measured import WARP, WEFT, Law, excess, locked
 # lengths, negative for a side that is judged by the weft.
 COSINE, SINE, ROOT_WEFT, ROOT_WARP, RIGIDITY, COUPLING, PER_ROOT, SIDES = range(8)
 LEAST_STRETCH = 0.7  # a yarn that is crushed further makes the shear no stiffer
+# Times Euler's load, for a whole wave within the triangle. A weave shears so easily that this does not lock its folds.
+HIDDEN = 4.0
 MOST_STEPS, NEAR_ENOUGH = 12, 1 + 1e-6
 
 
@@ -66,7 +68,12 @@ def _linear(law: Law, at: int, warp: Real, weft: Real, sine: Real, buckling: Rea
     r, s, per_root = load(law.weave[ROOT_WARP], at), load(law.weave[ROOT_WEFT], at), load(law.weave[PER_ROOT], at)
     a, rigidity = 0.5 + 0.5 * load(law.weave[COUPLING], at), load(law.weave[RIGIDITY], at)
     added, apart, c = r * warp + s * weft, r * warp - s * weft, rigidity * per_root * per_root
-    even, uneven, shear, floor = a * added, (1.0 - a) * apart, rigidity * sine, 0.5 * buckling * per_root * per_root
+    even, uneven, shear, floor = (
+        a * added,
+        (1.0 - a) * apart,
+        rigidity * sine,
+        0.5 * HIDDEN * buckling * per_root * per_root,
+    )
     slack, u, v = _wrinkling(even + floor * (r + s), uneven + floor * (s - r), shear * per_root, a, c)
     eased = slack * (1.0 - WRINKLED)
     energy = even * added + uneven * apart + shear * sine - eased * slack * (a + (1.0 - a) * u * u + c * v * v)
