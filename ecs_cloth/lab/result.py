@@ -34,7 +34,8 @@ class Result:
 
         from .. import plot
 
-        figure = plt.figure(figsize=(11, 4.6), layout="constrained")
+        figure = plt.figure(figsize=(11, 4.6))
+        figure.set_layout_engine("constrained", rect=(0, 0, 0.96, 1))  # 3D axes do not claim room for their labels
         curve = figure.add_subplot(1, 2, 1, xlabel=self.labels[0], ylabel=self.labels[1], title=repr(self))
         curve.plot(self.x, self.y, ".-" if len(self.x) < 20 else "-")
         curve.grid(alpha=0.25)
