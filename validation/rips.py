@@ -54,6 +54,13 @@ def notched_strip(mesh, speed, fps, columns=32, rows=64, seed=0, spacing=0.016):
     ]
 
 
+def many_notched_strips(count):
+    """A fast rip with no toughness branches by chance."""
+    lost = [notched_strip(True, 1, 30, seed=seed)[0].measured for seed in range(count)]
+    case = "edges lost over those of a straight cut, at 1 m/s and 30 fps"
+    return [Result(f"mean {case}", np.mean(lost), None, 1.5), Result(f"most {case}", max(lost), None, 1.5, True)]
+
+
 def energy_lost_by_ball(mesh, fps, speed=100.0, n=24):
     """J, by 100 g that goes through a square metre of framed cotton."""
     cloth = sheet(mesh, n, n, 1 / (n - 1), v=(0, 1, 0))

@@ -82,8 +82,8 @@ def tearing_section():
 
 def rips_section():
     cases, trousers, worlds = product(KINDS, (0.05, 1), (30, 240)), {}, []
-    others = [rips.notched_strip(True, 1, 30, seed=seed) for seed in range(1, 8)]
-    yield from by_quantity("Notched strip", [rips.notched_strip(*case) for case in cases] + others)
+    yield from by_quantity("Notched strip", [rips.notched_strip(*case) for case in cases])
+    yield from each("Notched strip, 20 meshes", rips.many_notched_strips(20))
     yield from by_quantity("Ball through a sheet", map(rips.ball_through, KINDS))
     yield from by_quantity("Clamped strip", [rips.clamped_strip(*case) for case in product(KINDS, (12, 24, 48))])
     yield from by_quantity("Trouser", [rips.trouser(*case, traces=trousers) for case in product(KINDS, (16, 24, 32))])

@@ -24,6 +24,8 @@ from ...kernels.simd import (
     TINY,
     Real,
     Vector,
+    along,
+    bits,
     cross,
     dot,
     length_and_inverse,
@@ -226,29 +228,42 @@ def measure_angles(shell: Shell, edges: range) -> None:
 
 
 @inline
-def _angle(h: Hinges, side: int, at: int, retardation: Real | None) -> Real:
-    if retardation is None:
-        return gather(h.angle, h.sides[side], at)
-    return gather(h.angle, h.sides[side], at) + retardation * gather(h.rate, h.sides[side], at)
+def _by_side(values: Floats, h: Hinges, at: int) -> Vector:
+    return vector(gather(values, h.sides[0], at), gather(values, h.sides[1], at), gather(values, h.sides[2], at))
 
 
 @inline
-def _moments(h: Hinges, at: int, retardation: Real | None) -> tuple[tuple[Real, Real, Real], Real]:
-    a, b, c = _angle(h, 0, at, retardation), _angle(h, 1, at, retardation), _angle(h, 2, at, retardation)
+def _from_others(h: Hinges, at: int, angles: Vector) -> Vector:
+    a, b, c = along(angles, 0), along(angles, 1), along(angles, 2)
     bc, ca, ab = fetch(h.coupling[3], at), fetch(h.coupling[4], at), fetch(h.coupling[5], at)
-    moments = (
-        fetch(h.coupling[0], at) * a + ab * b + ca * c,
-        fetch(h.coupling[1], at) * b + bc * c + ab * a,
-        fetch(h.coupling[2], at) * c + ca * a + bc * b,
-    )
-    return moments, 0.5 * (moments[0] * a + moments[1] * b + moments[2] * c)
+    return vector(ab * b + ca * c, bc * c + ab * a, ca * a + bc * b)
+
+
+@inline
+def _moments(h: Hinges, at: int, retardation: Real | float) -> tuple[Vector, Real]:
+    """By side, and the energy.
+
+    An angle changes sign as its hinge folds through itself, and the triangle's other hinges would chatter at that
+    jump. So from a fold of 120° on, its coupling to them fades smoothly out of the energy.
+    """
+    angles, viscous = _by_side(h.angle, h, at), _by_side(h.rate, h, at) * retardation
+    own, squares = fetch(h.coupling, at) * (angles + viscous), angles * angles
+    if bits(maximum(maximum(along(squares, 0), along(squares, 1)), along(squares, 2)) > 3.0):
+        beyond = maximum(squares - 3.0, 0.0)
+        share = 1.0 - beyond * beyond
+        elastic = _from_others(h, at, angles * share)
+        others = elastic * (share - 4.0 * squares * beyond) + _from_others(h, at, viscous * share) * share
+        return own + others, 0.5 * dot(own + elastic * share, angles)
+    moments = own + _from_others(h, at, angles + viscous)
+    return moments, 0.5 * dot(moments, angles)
 
 
 @inline
 def share_moments(h: Hinges, faces: range, stable: float, wanted: float) -> None:
     """Both are retardations, in s. One sliver must not take the damping from the whole mesh."""
     for at in faces:
-        for k, moment in enumerate(_moments(h, at, minimum(fetch(h.leeway, at) * stable, wanted))[0]):
+        moments = _moments(h, at, minimum(fetch(h.leeway, at) * stable, wanted))[0]
+        for k, moment in enumerate((along(moments, 0), along(moments, 1), along(moments, 2))):
             store(h.shares, k * h.apart + at, moment)
 
 
@@ -285,7 +300,7 @@ def energy(shell: Shell, m: SolverState, dashpots: Floats, step: Step) -> Real:
     for at in range(0, sheet.size, WIDTH):
         a, b = _stretched(sheet, _sides(sheet, shell.points, at), at)
         stretching = _stress(sheet, at, _products(a, b), step.give, step.law, 0)[3]
-        stored += fetch(sheet.stiffness, at) * stretching + _moments(shell.hinges, at, None)[1]
+        stored += fetch(sheet.stiffness, at) * stretching + _moments(shell.hinges, at, 0.0)[1]
     return total(stored)
 
 
