@@ -222,17 +222,16 @@ def test_suggest_threshold_reports_on_a_copy():
 
 
 def flaps(fold):
-    """A triangle with a flap on each side, all held. One is folded by this angle, and another by a radian."""
+    """A triangle with a flap on each side. One is folded by this angle, and another by a radian."""
     turns = np.radians([90, 210, 330])
     corners = 0.1 * np.c_[np.cos(turns), np.sin(turns), 0 * turns]
     cloth = ec.Cloth.from_mesh(np.vstack([corners, -2 * corners]), [(0, 1, 2), (3, 2, 1), (4, 0, 2), (5, 1, 0)])
-    world = ec.World(gravity=(0, 0, 0))
-    entity = world.create_entity(cloth, ec.Fabric(stretch=1e-6, bend=1e-3))
+    world = ec.World(dt=1e-5, gravity=(0, 0, 0))
+    world.create_entity(cloth, ec.Fabric(stretch=1e-6, bend=1e-3))
     for k, angle in enumerate((fold, 1.0)):
         cloth.positions[3 + k] = -corners[k] * (0.5 + 1.5 * np.cos(angle)) + (0, 0, 0.15 * np.sin(angle))
-    world.add_component(entity, pins := ec.Pins(np.arange(6)))
     world.step()
-    return pins.forces.copy(), world.history()["elastic_energy"][-1], cloth.positions.copy()
+    return cloth.masses[:, None] * cloth.velocities / world.dt, world.history()["elastic_energy"][-1], cloth.positions.copy()
 
 
 def test_no_force_jumps_as_a_hinge_folds_through_itself():
