@@ -231,7 +231,11 @@ def flaps(fold):
     for k, angle in enumerate((fold, 1.0)):
         cloth.positions[3 + k] = -corners[k] * (0.5 + 1.5 * np.cos(angle)) + (0, 0, 0.15 * np.sin(angle))
     world.step()
-    return cloth.masses[:, None] * cloth.velocities / world.dt, world.history()["elastic_energy"][-1], cloth.positions.copy()
+    return (
+        cloth.masses[:, None] * cloth.velocities / world.dt,
+        world.history()["elastic_energy"][-1],
+        cloth.positions.copy(),
+    )
 
 
 def test_no_force_jumps_as_a_hinge_folds_through_itself():
@@ -239,7 +243,7 @@ def test_no_force_jumps_as_a_hinge_folds_through_itself():
     assert np.abs(after - before).max() < 0.01 * np.abs(before).max()
 
 
-@pytest.mark.parametrize("fold", [0.5, 2.0, 2.4, 2.9, -2.6])
+@pytest.mark.parametrize("fold", [0.5, 2.4, 2.7, 2.9, -2.8])
 def test_a_hinges_forces_are_the_slope_of_its_energy_at_any_fold(fold):
     (_, low, start), (forces, _, _), (_, high, end) = (flaps(fold + step) for step in (-1e-4, 0, 1e-4))
     assert -(forces * (end - start)).sum() == pytest.approx(high - low, rel=1e-3)

@@ -52,9 +52,10 @@ def softened(motion, mesh, amounts=(0.002, 0.01, 0.05), n=32, seconds=1.5):
                 crossed = max(crossed, crossings(*merged((cloth.positions, cloth.faces), box)))
         unreported = (added - world.history()["extra_strain"][-len(added) :]).max()
         _settle(world)
-        # Two runs that swing or drape end in different folds, so edges are compared once this one has none allowed.
+        # Other folds have other tensions, so a run at 0 also starts from these.
         strains, weight, world.extra_strain = cloth.strains.copy(), -holder.force[2], 0.0
-        above = (strains - true.strains).max() if motion == "hang" else strains.max() - true.strains.max()
+        is_alike = motion == "hang" or np.abs(cloth.positions - true.positions).max() < 2 * amount
+        above = (strains - true.strains).max() if motion == "hang" else (strains.max() - true.strains.max()) * is_alike
         world.run(seconds=1)
         above = max(above, (strains - np.maximum(cloth.strains, 0)).max())  # a slack edge has no set length
         runs.append(
@@ -148,14 +149,16 @@ def reweighed(world, name, seconds=1):
     The period is a rigid pendulum's, about x through its top.
     """
     cloth = world.get_component(ec.Cloth)[0][1]
-    masses, ours = _by_area(cloth), cloth.strains.copy()
-    world.add_system(_Weigh(cloth, masses))
+    world.add_system(_Weigh(cloth, masses := _by_area(cloth)))
+    world.run(seconds=seconds)
+    theirs = cloth.strains.copy()
+    world.remove_system(_Weigh)  # the change may have tipped a fold over, so ours is taken after it
     world.run(seconds=seconds)
     _, y, z = (cloth.positions - cloth.positions[cloth.positions[:, 2].argmax()]).T
     periods = (
         2 * np.pi * np.sqrt(own @ (y**2 + z**2) / (G * np.hypot(own @ y, own @ z))) for own in (cloth.masses, masses)
     )
-    return [*_strains(ours, cloth.strains, name), Result(f"period if rigid (s), {name}", *periods, 0.02)]
+    return [*_strains(cloth.strains, theirs, name), Result(f"period if rigid (s), {name}", *periods, 0.02)]
 
 
 def _strains(ours, theirs, name):

@@ -49,6 +49,7 @@ from .weave import face_law, judged_squares
 BLOCK = 128  # triangles whose working values stay in the nearest cache
 # A strain's size has a corner at zero, across which explicit steps would feed rounding errors until they wrinkled.
 LEAST_FOLLOWED = 1e-6
+FADING = 0.27  # 4 less the square of an `angle` of 150°
 
 
 class Membranes(NamedTuple):
@@ -244,15 +245,15 @@ def _moments(h: Hinges, at: int, retardation: Real | float) -> tuple[Vector, Rea
     """By side, and the energy.
 
     An angle changes sign as its hinge folds through itself, and the triangle's other hinges would chatter at that
-    jump. So from a fold of 120° on, its coupling to them fades smoothly out of the energy.
+    jump. So in the last 30° of a fold, its coupling to them fades smoothly out of the energy.
     """
     angles, viscous = _by_side(h.angle, h, at), _by_side(h.rate, h, at) * retardation
     own, squares = fetch(h.coupling, at) * (angles + viscous), angles * angles
-    if bits(maximum(maximum(along(squares, 0), along(squares, 1)), along(squares, 2)) > 3.0):
-        beyond = maximum(squares - 3.0, 0.0)
+    if bits(maximum(maximum(along(squares, 0), along(squares, 1)), along(squares, 2)) > 4.0 - FADING):
+        beyond = maximum(squares - (4.0 - FADING), 0.0) * (1.0 / FADING)
         share = 1.0 - beyond * beyond
         elastic = _from_others(h, at, angles * share)
-        others = elastic * (share - 4.0 * squares * beyond) + _from_others(h, at, viscous * share) * share
+        others = elastic * (share - (4.0 / FADING) * squares * beyond) + _from_others(h, at, viscous * share) * share
         return own + others, 0.5 * dot(own + elastic * share, angles)
     moments = own + _from_others(h, at, angles + viscous)
     return moments, 0.5 * dot(moments, angles)
