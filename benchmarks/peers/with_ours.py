@@ -26,7 +26,7 @@ def build(scene, **settings):
         getattr(contact_scenes, str(scene["name"]))(world, *scene.get("arguments", ()))
     else:
         _sheet(world, scene)
-    world.step()  # loads the kernels
+    world.run(3)  # loads the kernels, some of which the first frame does not need
     world.reset()
     cloths = [cloth for _, cloth in world.get_component(ec.Cloth)]
     return world.step, lambda: cloths[0].positions if cloths else ()
