@@ -63,6 +63,8 @@ for mesh in dry-obj/*0.obj dry-ply/*0.ply dry-glb/*0.glb; do
     writes printed inspect "$mesh"
 done
 
+writes lab/strip_tensile.png lab strip-tensile cotton --set spacing=0.025
+
 commands=$(sed -n '/^Commands:/,$ s/^  \([a-z][a-z-]*\).*/\1/p' help)
 [ -n "$commands" ] || failures+=("--help lists no commands")
 for command in $commands; do

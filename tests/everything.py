@@ -66,3 +66,12 @@ def plugin(world):
     world.add_store("kicks", {"size": float})
     world.add_system(Pester())
     world.on(ec.EdgeTorn, lambda event: world.record("last_torn", event.i))
+
+
+def whole():
+    """The scene file is that of a stored run, so newer components are added here."""
+    world = ec.load_scene(SCENE, plugin)
+    tag = world.create_entity(ec.Cloth.grid(2, 2, (0.1, 0.1), (6, 0, 1)), ec.Fabric.preset("knit"))
+    post, turning = ec.CylinderCollider((5.9, 0, 1.06), (6.2, 0, 1.06), 0.05), {0: (0, 0, 0), 1: (1, 0, 0)}
+    world.create_entity(post, ec.Attach(tag, "top"), ec.Motion(rotation=turning))
+    return world

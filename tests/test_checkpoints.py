@@ -54,14 +54,14 @@ def described(value, depth=0):
 
 
 def test_the_test_scene_has_every_built_in_component():
-    world = ec.load_scene(everything.SCENE, everything)
+    world = everything.whole()
     built_in = {kind for kind, _ in REGISTRY.values() if kind.__module__.startswith("ecs_cloth.components")}
     assert built_in <= {type(component) for _, component in world.get_component(object)}
 
 
 @pytest.mark.parametrize("frames", [0, 1, 7])
 def test_a_world_of_every_component_goes_on_bit_for_bit(frames, reload):
-    world = ec.load_scene(everything.SCENE, everything)
+    world = everything.whole()
     world.run(frames)
     twin = reload(world, everything)
     assert [(e, described(c)) for e, c in world.get_component(object)] == [

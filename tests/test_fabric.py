@@ -239,7 +239,7 @@ def flaps(fold):
 
 
 def test_no_force_jumps_as_a_hinge_folds_through_itself():
-    before, after = (flaps(np.pi + way * 1e-4)[0] for way in (-1, 1))
+    before, after = (flaps(np.pi + way * 3e-4)[0] for way in (-1, 1))
     assert np.abs(after - before).max() < 0.01 * np.abs(before).max()
 
 

@@ -153,6 +153,9 @@ def test_a_weave_is_not_torn_by_shear_alone():
     assert cloth.strains.max() > 0.15
     peaks = world.peak_strain(), *(world.history()[name][-1] for name in ("peak_strain", "peak_strain_before_tear"))
     assert peaks == pytest.approx([0, 0, 0], abs=1e-9)
+    world.component_for_entity(1, ec.Fabric).grain = None
+    world.step()
+    assert not cloth.live.all()
 
 
 @each_kind

@@ -164,9 +164,7 @@ class ClothStorage:
         return strains
 
     def woven_meshes(self, edge_rows: slice) -> list[ClothState]:
-        return [
-            own for own in self.cloths if own.is_woven_mesh and edge_rows.start <= own.edge_rows.start < edge_rows.stop
-        ]
+        return [own for own in self.derived(_woven, self) if edge_rows.start <= own.edge_rows.start < edge_rows.stop]
 
     def judged_strains(self, edge_rows: slice) -> Floats:
         """`strains` as tearing sees them: a woven mesh's are its yarns'."""
@@ -258,3 +256,7 @@ class ClothStorage:
 
 def _edge_stops(storage: ClothStorage) -> Ints:
     return np.array([cloth.edge_rows.stop for cloth in storage.cloths])
+
+
+def _woven(storage: ClothStorage) -> list[ClothState]:
+    return [cloth for cloth in storage.cloths if cloth.is_woven_mesh]
