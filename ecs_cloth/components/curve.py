@@ -21,9 +21,8 @@ class Curve:
 
     strains: tuple[float, ...]
     tensions: tuple[float, ...]
-    repairs: tuple[str, ...] = field(
-        default=(), init=False, compare=False
-    )  # what was changed on its way in from a file
+    # What was changed on its way in from a file.
+    repairs: tuple[str, ...] = field(default=(), init=False, compare=False)
 
     def __init__(self, strains: ArrayLike, tensions: ArrayLike) -> None:
         x, y = checks.array("strains", strains, (None,)), checks.array("tensions", tensions, (None,))

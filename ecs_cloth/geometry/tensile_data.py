@@ -34,14 +34,18 @@ FALLEN = 0.9  # of the highest tension so far: a break
 LOADED = 0.2  # of the peak; under it a fall is only noise
 
 
+def specimen_size(name: str, value: Any) -> float:
+    """In m. One that is far too large was probably given in mm."""
+    if (size := checks.positive(name, value)) > 5:
+        raise ValueError(f"{name} is in metres, but is {size:g}")
+    return float(size)
+
+
 def read(
     path: str | os.PathLike[str], width: float | None, length: float | None, units: Any, columns: Any, decimal: Any
 ) -> tuple[Floats, Floats]:
     """Strains, and tensions in N/m."""
-    sizes = [checks.optional(checks.positive)(*own) for own in (("length", length), ("width", width))]
-    for name, size in (("length", length), ("width", width)):
-        if size is not None and size > 5:
-            raise ValueError(f"{name} is in metres, but is {size:g}")
+    sizes = [checks.optional(specimen_size)(*own) for own in (("length", length), ("width", width))]
     if decimal not in (None, ".", ","):
         raise ValueError(f'decimal must be "." or ",", not {decimal!r}')
     units, columns = _pair("units", units), _pair("columns", columns)

@@ -26,10 +26,8 @@ ROWS = 30
 OVERHANGS = np.array([0.8, 1.2, 1.6, 1.9, 2.1, 2.4, 3.0])  # in units of (bend / weight) ** (1 / 3)
 PEDESTAL, DISC = 0.09, 0.15  # radii
 LOWERING = 40  # frames over which its weight comes on
-WAVES, UNEVEN = (
-    np.arange(2, 11),
-    0.5,
-)  # round the disc, in the load that starts its folds; and that load over its weight
+WAVES = np.arange(2, 11)  # round the disc, in the load that starts its folds
+UNEVEN = 0.5  # that load over its weight
 _PIXELS = 1500
 
 

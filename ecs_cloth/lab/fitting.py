@@ -225,9 +225,10 @@ def _with_factors(fabric: Fabric, tearing: Tearing | None, given: dict[str, floa
 
 def _felt_by(measured: Measurement) -> tuple[str, ...]:
     """The parameters that can change its result; it need not be run again for the others."""
-    return (
-        PARAMETERS[3:6] if measured.test == "cantilever" else PARAMETERS if measured.curve is None else PARAMETERS[:6]
-    )
+    bends = "bend", "warp_bend", "weft_bend"
+    if measured.test == "cantilever":
+        return bends
+    return PARAMETERS if measured.curve is None else ("warp", "weft", "shear", *bends)
 
 
 def _miss(measured: Measurement, fabric: Fabric, tearing: Tearing | None) -> Floats:

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from .. import checks
 from ..checks import Bools, Floats
 from ..components.attach import Attach
 from ..components.cloth import Cloth
@@ -24,6 +23,7 @@ from ..components.motion import Motion
 from ..components.pins import Pins
 from ..components.tearing import Tearing
 from ..errors import AccuracyWarning, warn
+from ..geometry.tensile_data import specimen_size
 from ..world import World
 from . import specimens
 from .result import Result
@@ -160,10 +160,7 @@ def trouser_tear(fabric: Fabric, tearing: Tearing, *, direction: str = "warp", s
 
 
 def _sizes(**sizes: float) -> list[float]:
-    for name, size in sizes.items():
-        if checks.positive(name, size) > 5:
-            raise ValueError(f"{name} is in metres, but is {size:g}")
-    return [*map(float, sizes.values())]
+    return [specimen_size(name, size) for name, size in sizes.items()]
 
 
 def _machine(cloth: Cloth, fabric: Fabric, density: float, *others: Any) -> World:
