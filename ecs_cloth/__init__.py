@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from .components.air import Pressure, Wind
 from .components.attach import Attach
 from .components.blade import Blade
-from .components.bodies import RigidBody, SelfCollision
+from .components.bodies import CountCrossings, Drive, RigidBody, SelfCollision
 from .components.cloth import Cloth
 from .components.colliders import CapsuleCollider, Collider, PlaneCollider, SphereCollider
 from .components.curvature import Curvature
@@ -16,15 +16,17 @@ from .components.fabric import Fabric
 from .components.fabric_fields import Region
 from .components.grip import Grip
 from .components.labels import Name, Style
-from .components.links import Seam, Tie
+from .components.links import Seam, Sewing, Tie
 from .components.materials import Drag, Springs
+from .components.mesh_collider import MeshCollider
 from .components.motion import Motion
 from .components.pins import Pins
-from .components.solids import BoxCollider, HeightfieldCollider, MeshCollider
+from .components.solids import BoxCollider, HeightfieldCollider
 from .components.tearing import EdgeTorn, Tearing
 from .core.registry import Entity, component
 from .core.schedule import Priority, System
-from .errors import AccuracyWarning, CheckpointWarning, Diverged, FileError, RepairWarning
+from .errors import AccuracyWarning, CheckpointWarning, CrossingWarning, Diverged, FileError, RepairWarning
+from .systems.animate import Animate
 from .systems.collide import Collide
 from .systems.curvature import ApplyCurvature, SuppressCurvature
 from .systems.cut import Cut
@@ -34,6 +36,7 @@ from .systems.move import Move
 from .systems.pressure import Inflate
 from .systems.relax import Relax
 from .systems.sew import Sew
+from .systems.steer import Steer
 from .systems.tear import Tear
 from .systems.wind import Blow
 from .world import World
@@ -43,6 +46,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "AccuracyWarning",
+    "Animate",
     "ApplyCurvature",
     "Attach",
     "Blade",
@@ -53,12 +57,15 @@ __all__ = [
     "Cloth",
     "Collide",
     "Collider",
+    "CountCrossings",
+    "CrossingWarning",
     "Curvature",
     "Curve",
     "Cut",
     "CylinderCollider",
     "Diverged",
     "Drag",
+    "Drive",
     "EdgeTorn",
     "Entity",
     "Fabric",
@@ -83,8 +90,10 @@ __all__ = [
     "Seam",
     "SelfCollision",
     "Sew",
+    "Sewing",
     "SphereCollider",
     "Springs",
+    "Steer",
     "Style",
     "SuppressCurvature",
     "System",

@@ -37,6 +37,10 @@ class RepairWarning(UserWarning):
     """A mesh was changed on its way in. `Cloth.repairs` holds the same text."""
 
 
+class CrossingWarning(UserWarning):
+    """Cloth passes through cloth or through a collider, and stays so. `world.crossings()` lists the places."""
+
+
 class CheckpointWarning(UserWarning):
     """Something in the world, such as a callback, is not in its checkpoint."""
 

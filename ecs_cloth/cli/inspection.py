@@ -6,15 +6,17 @@ import numpy as np
 
 from ..checks import Floats
 from ..geometry import topology
+from ..geometry.placement import Placement
 from ..geometry.reading import read_mesh
 from ..geometry.shape import MeshShape
 
 USUAL_SIZES = (0.05, 5.0)  # m, of a garment or a sheet
-_UNITS = {"centimetres": 0.01, "millimetres": 0.001, "inches": 0.0254, "decimetres": 0.1}
+LARGE = 2.0  # m
+_UNITS = {"metres": 1.0, "centimetres": 0.01, "millimetres": 0.001, "inches": 0.0254, "decimetres": 0.1}
 
 
 def report(path: Path, scale: float, up: str) -> str:
-    shape = read_mesh(path, scale, up, None)
+    shape, clips = read_mesh(path, Placement(scale, up))
     size, sharing = np.ptp(shape.points, axis=0), np.bincount(shape.triangle_edges.ravel())
     pieces = np.unique(topology.lowest_connected(len(shape.points), shape.edges), return_counts=True)[1]
     lines = {
@@ -29,32 +31,41 @@ def report(path: Path, scale: float, up: str) -> str:
         "repairs": "; ".join(shape.repairs) or "none",
     }
     return "\n".join(
-        [*(f"{name:12} {text}" for name, text in lines.items()), *(f"hint: {h}" for h in hints(shape, path, scale, up))]
+        [
+            *(f"{name:12} {text}" for name, text in lines.items()),
+            *(f"hint: {h}" for h in hints(shape, path, scale, up, clips)),
+        ]
     )
 
 
-def likely_scale(size: float) -> float:
-    """The factor that makes a mesh of this size usual, or 1."""
-    if size < USUAL_SIZES[0]:
-        return float(10 ** np.ceil(np.log10(0.3 / size)))
-    fitting = (factor for factor in _UNITS.values() if 0.2 <= size * factor <= 3)
-    return 1.0 if size <= USUAL_SIZES[1] else next(fitting, float(10 ** np.floor(np.log10(3 / size))))
+def possible_units(size: float) -> dict[str, float]:
+    """Those in which a mesh of this size would be a garment or a sheet."""
+    return {name: metres for name, metres in _UNITS.items() if USUAL_SIZES[0] <= size * metres <= USUAL_SIZES[1]}
 
 
-def hints(shape: MeshShape, path: Path, scale: float, up: str) -> list[str]:
+def is_usual(size: float) -> bool:
+    return USUAL_SIZES[0] <= size <= USUAL_SIZES[1]
+
+
+def hints(shape: MeshShape, path: Path, scale: float, up: str, clips: tuple[str, ...]) -> list[str]:
     found, size = [], float(np.ptp(shape.points, axis=0).max())
-    if (factor := likely_scale(size)) != 1:
-        unit = next(
-            (f"If it is in {name}" for name, metres in _UNITS.items() if metres == factor * scale), "If that is wrong"
-        )
+    if not is_usual(size):
+        units = possible_units(size / scale).items()
+        guesses = "; ".join(f"in {name}, scale = {own:g} makes it {size / scale * own:.3g} m" for name, own in units)
         found.append(
-            f"the units look wrong: it is {size:.4g} m across. "
-            f"{unit}, scale = {factor * scale:g} makes it {size * factor:.3g} m"
+            f"the units look wrong: it is {size:.4g} m across. Its unit cannot be told from the file"
+            f"{f' ({guesses})' * bool(guesses)}. If you know its longest side in m, give that as size"
         )
+    elif size > LARGE:
+        found.append(f"it is {size:.3g} m across, which is large for a garment. Its unit cannot be told from the file")
+    if clips:
+        found.append(f"it has animation ({', '.join(clips)}), which a mesh_collider plays with animation = 0")
     if up.lower() == "z" and path.suffix.lower() in (".glb", ".gltf"):
         found.append('glTF files have y up: use up = "y"')
     if (shortest := shape.lengths.min()) < shape.spacing / 20:
-        found.append(f"its shortest edge is {shape.spacing / shortest:.0f} times below the usual; remeshing would help")
+        found.append(
+            f"its shortest edge is {shape.spacing / shortest:.0f} times below the usual; spacing meshes a cloth afresh"
+        )
     return found
 
 

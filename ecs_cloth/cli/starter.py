@@ -8,8 +8,9 @@ import numpy as np
 import typer
 
 from ..core.files import write_whole
+from ..geometry.placement import Placement
 from ..geometry.reading import read_mesh
-from .inspection import likely_scale
+from .inspection import is_usual
 from .paths import quoted, seen_from
 
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -23,11 +24,12 @@ def write_starter(folder: Path, mesh: Path | None) -> None:
     cloth, lower, upper = _SHEET, np.array([-0.5, 0, 0.2]), np.array([0.5, 0, 1.2])
     if mesh is not None:
         up = "y" if mesh.suffix.lower() in (".glb", ".gltf") else "z"
-        points = read_mesh(mesh, 1, up, None).points
-        scale = likely_scale(float(np.ptp(points, axis=0).max()))
+        points = read_mesh(mesh, Placement(up=up))[0].points
+        longest = float(np.ptp(points, axis=0).max())
+        scale, sizing = (1.0, "scale = 1") if is_usual(longest) else (1 / longest, "size = 1")
         lower, upper = points.min(axis=0) * scale, points.max(axis=0) * scale
         file = json.dumps(seen_from(folder, mesh.expanduser()), ensure_ascii=False)
-        cloth = f'cloth = {{ file = {file}, scale = {scale:g}, up = "{up}" }} # check these two: many files have y up'
+        cloth = f'cloth = {{ file = {file}, {sizing}, up = "{up}" }} # check these two: many files have y up'
     middle, size = (lower + upper) / 2, float((upper - lower).max())
     start, end = ([middle[0], y, middle[2]] for y in (lower[1] - 0.2 * size, upper[1] + 0.6 * size))
     text = Template((_TEMPLATES / "scene.toml.txt").read_text("utf-8")).substitute(

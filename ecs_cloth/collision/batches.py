@@ -7,13 +7,14 @@ from numpy.typing import NDArray
 
 from ..checks import Bools, Floats, Ints
 from ..kernels.jit import inline
-from ..kernels.memory import add, get, put, store
+from ..kernels.memory import add, get, get_point, put, store
 from ..kernels.rows import Particles
-from ..kernels.simd import dot, lowest_bit
+from ..kernels.simd import cross, dot, lowest_bit
 from ..kernels.simd_types import WIDTH
 from .broad_phase import Pairs, nodes_of
 from .forecast import TIERS
 from .nodes import Groups, Nodes
+from .poses import pivot_at
 from .smooth import friction_between
 from .tree import Tree
 
@@ -28,7 +29,7 @@ BATCH = np.dtype(
         *((name, np.int64) for name in ("low", "high")),  # the corners that are cloth
         *((name, np.int64) for name in ("is_rigid", "is_pressed")),
         ("is_round", np.int64),  # whether any is with a ball or a bar
-        ("padding", np.int64),  # to a cache line
+        ("is_troubled", np.int64),  # whether any is with a collider that has its `outward` normals
         ("nodes", np.int32, (4, WIDTH)),
         ("weights", np.float64, (4, WIDTH)),  # of the closest points
         ("shares", np.float64, (4, WIDTH)),  # 1/kg: each weight over its node's mass
@@ -39,6 +40,8 @@ BATCH = np.dtype(
         ("gap", np.float64, WIDTH),  # m, to be kept between them
         ("skin", np.float64, WIDTH),  # m
         ("needed", np.float64, WIDTH),  # m along the normal; negative while there is room
+        ("depth", np.float64, WIDTH),  # of the overlap, in gaps
+        ("most", np.float64, WIDTH),  # N s²: the limit of its push along the normal
         ("mobility", np.float64, WIDTH),  # 1/kg, along the normal
         ("mass", np.float64, WIDTH),  # kg: the inverse of that, or 0
         ("friction", np.float64, WIDTH),
@@ -67,6 +70,8 @@ class Contacts(NamedTuple):
     table: Ints  # (a power of two,) open addressing, from a key to its place in `warm`
     touched: Ints  # the eights of particles that the batches hold
     is_touched: Bools
+    moving: Ints  # how many, and then the nodes that they hold of colliders that move on set paths
+    is_listed: Bools  # (n,) among those
     filling: Ints  # (CLASSES, OPEN) batches
     is_filling: Ints  # (CLASSES,) a bit for each of those
     holds: Ints  # (CLASSES, n) by node, a bit for each of those that has it
@@ -74,15 +79,22 @@ class Contacts(NamedTuple):
 
 
 @inline
-def pass_on(n: Nodes, g: Groups, p: Particles, batches: NDArray[Any], dt: float) -> None:
+def pass_on(n: Nodes, g: Groups, p: Particles, batches: NDArray[Any], dt: float, progress: float) -> None:
     """Give colliders and pins the impulses since the last time."""
     for batch in batches:
         for lane in range(batch.size):
             impulse = get(batch.pushed, lane) * (1.0 / dt)
-            for k in range(4 if dot(impulse, impulse) > 0.0 else 0):
+            if dot(impulse, impulse) == 0.0:
+                continue
+            point = get(batch.normal, lane) * -g.radius[n.group[batch.nodes[0, lane]]]
+            for k in range(batch.second):
+                point += get_point(n.previous, batch.nodes[k, lane]) * batch.weights[k, lane]
+            for k in range(4):
                 node = batch.nodes[k, lane]
                 if not batch.low <= k < batch.high:
-                    add(g.impulse, n.group[node], impulse * batch.weights[k, lane])
+                    group, share = n.group[node], impulse * batch.weights[k, lane]
+                    add(g.impulse, group, share)
+                    add(g.twist, group, cross(point - pivot_at(g.poses, g.number[group], progress), share))
                 elif p.pinned[n.rows[node // WIDTH] + node % WIDTH]:
                     add(p.pull, n.rows[node // WIDTH] + node % WIDTH, impulse * batch.weights[k, lane])
         store(batch.pushed, 0, 0.0)
@@ -123,6 +135,8 @@ def _close(c: Contacts, kind: int, bit: int) -> None:
 def _open(batch: Any, kind: int, nothing: int) -> None:
     second = 1 + kind % 2
     batch.size, batch.second, batch.is_rigid, batch.is_round = 0, second, kind >= RIGID, False
+    batch.is_troubled = False
+    store(batch.most, 0, 1e300)
     batch.low, batch.high = 0 if kind & 2 else second, 4 if kind & 4 else second
     for k in range(4):
         for lane in range(WIDTH):
@@ -140,6 +154,9 @@ def fill(n: Nodes, g: Groups, tree: Tree, pairs: Pairs, c: Contacts, remembered:
     while mask < 2 * remembered:
         mask = 2 * mask + 1
     c.table[: mask + 1] = -1
+    for node in c.moving[1 : 1 + c.moving[0]]:
+        c.is_listed[node] = False
+    c.moving[0] = 0
     for known in range(remembered):
         c.table[_place_of(c, mask, c.warm.keys[known])] = known
     for part in range(len(pairs.counts)):
@@ -174,11 +191,17 @@ def fill(n: Nodes, g: Groups, tree: Tree, pairs: Pairs, c: Contacts, remembered:
                 if batch.low <= k < batch.high:
                     c.holds[kind, node] |= 1 << bit
                     c.is_touched[node // WIDTH] = True
+                elif not (
+                    c.is_listed[node] or g.is_still[n.group[node]] or g.poses.inverse_mass[g.number[n.group[node]]]
+                ):
+                    c.is_listed[node], c.moving[1 + c.moving[0]] = True, node
+                    c.moving[0] += 1
             if known >= 0:
                 put(batch.push, lane, get(c.warm.forces, known) * (dt * dt))
                 put(batch.normal, lane, get(c.warm.normals, known))
             batch.key[lane], batch.gap[lane] = key, pairs.sizes[TIERS, part, 0, pair]
             batch.is_round |= max(g.radius[a] * (a >= cloths), g.radius[b] * (b >= cloths)) > 0.0
+            batch.is_troubled |= (g.is_troubled[a] or g.is_troubled[b]) and min(a, b) < cloths
             batch.skin[lane] = min(g.radius[a], g.radius[b]) or batch.gap[lane]
             batch.friction[lane] = friction_between(g.friction[a], g.friction[b])
             batch.side[lane] = int(b >= cloths and g.body[b] < 0) - int(a >= cloths and g.body[a] < 0)

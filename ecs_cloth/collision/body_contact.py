@@ -89,8 +89,10 @@ def solve_with_bodies(n: Nodes, g: Groups, batch: Any, dt: float) -> bool:
                 arm = get(batch.point, lane) - get(poses.center, body)
                 motion += (get(poses.shift, body) + cross(get(poses.twist, body), arm)) * (1 - 2 * side)
         if dot(old, old) > 0.0 or dot(motion, normal) < batch.needed[lane]:
-            masses = batch.mass[lane], batch.sliding_mass[lane]
-            new, change = coulomb(old, motion, normal, batch.needed[lane], masses[0], masses[1], batch.friction[lane])
+            mass, sliding_mass, friction = batch.mass[lane], batch.sliding_mass[lane], batch.friction[lane]
+            new, change = coulomb(
+                old, motion, normal, batch.needed[lane], mass, sliding_mass, friction, batch.most[lane]
+            )
             _give(n, g, batch, lane, new - old)
             put(batch.push, lane, new)
             if are_solids(batch):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import checks
-from ..checks import FARTHEST, Bools, Floats, read_only
+from ..checks import FARTHEST, Bools, Floats, Ints, read_only
 from ..components.bodies import RigidBody
 from ..components.colliders import Collider, PlaneCollider, RoundCollider, Skeleton
 from ..components.materials import Drag
@@ -21,6 +21,7 @@ from ..kernels.arguments import packed
 from .poses import Poses, fly, land, place_nodes
 
 RIGID_STEP = 1 / 2000  # s, the longest cycle for a rigid body; keeps a second's free fall within 0.05%
+SAMPLED_NODES = 256  # whose mean travel stands for that of a collider's pivot
 
 
 def free_fall() -> StepLimit:
@@ -93,6 +94,11 @@ class Colliders:
         still: Bools = ~moves & (arrays.inverse_mass == 0)
         return still
 
+    def smooth_numbers(self) -> Ints:
+        """Of the planes, balls and bars on set paths."""
+        smooth = (s for s in self.solids if s.body is None and isinstance(s.collider, RoundCollider | PlaneCollider))
+        return np.array([solid.number for solid in smooth], np.int64)
+
     def poses(self) -> list[Pose]:
         """Of every collider, in entity order, as this substep began; from `before_substeps` to `after_substeps`."""
         if not self.solids:
@@ -104,13 +110,19 @@ class Colliders:
         ]
 
     def push(self, collider: Collider, impulse: ArrayLike, twist: ArrayLike = (0, 0, 0)) -> None:
-        """Add an impulse (3,) in N s to a collider's `force`. It moves a rigid body, as does `twist`, in N m s."""
+        """Add an impulse (3,) in N s to a collider's `force`, and a `twist` in N m s to its `torque`.
+
+        The twist is about the pivot of its pose. Both move a rigid body.
+        """
         if (number := self._numbers.get(id(collider))) is None:
             raise ValueError("a collider can be pushed only in its own world, from before_substeps to after_substeps")
         self.impulse[:, number] += (given := checks.array("impulse", impulse, (3,), finite=False))
-        if self.solids[number].body is not None:
+        self.twist[:, number] += (moment := checks.array("twist", twist, (3,), finite=False))
+        if (solid := self.solids[number]).body is not None:
             self.arrays.velocity[:, number] += given * self.arrays.inverse_mass[number]
-            self.arrays.momentum[:, number] += checks.array("twist", twist, (3,), finite=False)
+            self.arrays.momentum[:, number] += moment
+        elif not isinstance(collider, PlaneCollider):
+            self.twist[:, number] += np.cross(solid.end.mean(axis=0) - collider.get_pivot(), given)
 
     def begin(self, dt: float, gravity: Floats) -> None:
         self._dt, self._gravity, self.progress, self.solids = dt, gravity, 0.0, []
@@ -131,6 +143,7 @@ class Colliders:
             }
             self._storage.changed()
         self.impulse = np.zeros((3, len(self.solids)))  # N s, received in this frame
+        self.twist = np.zeros_like(self.impulse)  # N m s, about each one's pivot
         self._speeds = [self._take(solid) for solid in self.solids]
         self._weigh(self.solids)
 
@@ -159,6 +172,7 @@ class Colliders:
                 self._give_back(solid, solid.body)
             self.nodes_of(solid.collider)
             solid.collider.run_state.force = read_only(self.impulse[:, solid.number] / self._dt)
+            solid.collider.run_state.torque = read_only(self.twist[:, solid.number] / self._dt)
             solid.collider.start_sweep()
         self.solids, self._numbers = [], {}
 
@@ -183,6 +197,9 @@ class Colliders:
         if isinstance(collider, RoundCollider):
             arrays.radius[:, k] = state.last_radius or collider.radius, collider.radius
         if body is None:
+            own = slice(1 if arrays.is_plane[k] else SAMPLED_NODES)
+            arrays.center[:, k] = pivot = collider.get_pivot()
+            arrays.origin[:, k] = pivot - (end[own] - start[own]).mean(axis=0)
             return None
         drag = state.companion(Drag)
         arrays.inverse_mass[k], arrays.drag[k] = 1 / body.mass, drag.rate if drag else 0.0

@@ -1,13 +1,15 @@
 """Contact between points and triangles, and between edges, for one island."""
 
+import itertools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..checks import Floats, read_only
-from ..components.colliders import RoundCollider
+from ..checks import Floats, Ints, read_only
+from ..components.colliders import Collider, RoundCollider
 from ..components.links import Link
+from ..components.mesh_collider import MeshCollider
 from ..components.solids import BoxCollider
 from ..components.storage import ClothStorage
 from ..core.jobs import Cycle, Job, StepLimit
@@ -22,7 +24,7 @@ from .contact_cycle import DONE, TALLY, Search, Touch, find_contacts, resolve_co
 from .forecast import FINE, TIERS, Forecasts
 from .islands import ContactIsland, half_thickness
 from .layout import Layout
-from .nodes import Groups, Nodes
+from .nodes import TANGLED, Groups, Nodes
 from .tears import Tears
 from .tree import DEEPEST, EDGES, FACES, FAR
 
@@ -94,9 +96,12 @@ class Contact:
         count, moves = len(layout.points), (number < 0) | (body >= 0)
         rows = np.concatenate([number[:0], *(np.arange(own.start, own.stop, WIDTH) for own, _ in terms.rows)])
         points = padded_points(count), padded_points(count), layout.points
-        self._nodes = Nodes(*points, padded(count), layout.present, layout.group, rows, count - 1)
-        by_group = np.zeros(len(number), bool), radius * 1.0, friction * 1.0, *np.zeros((2, 3, len(number)))
-        self._groups = Groups._make([colliders.arrays, layout.first, number, body, *by_group, island.meets.copy()])
+        particles = WIDTH * len(rows)
+        trouble = padded(count), padded_points(count), np.zeros((2, 3, particles)), np.zeros(particles, np.int64)
+        self._nodes = Nodes._make([*points, padded(count), layout.present, layout.group, *trouble, rows, count - 1])
+        by_group = *np.zeros((4, len(number)), bool), radius * 1.0, friction * 1.0, *np.zeros((3, 3, len(number)))
+        meets = island.meets.copy(), colliders.smooth_numbers()
+        self._groups = Groups._make([colliders.arrays, layout.first, number, body, *by_group, *meets])
         self._has_bodies, self._tally = True if body.max() >= 0 else None, np.zeros(1, TALLY)
         self._search = self._plan_search(island, moves, storage.e.damage)
 
@@ -111,7 +116,11 @@ class Contact:
         """A frame starts with no lists, so that it gives the same bits after a restore."""
         if len(warm.keys) > len(self._contacts.warm.keys):
             self._make_batches(len(warm.keys) // 4)
-        self._tally[:], self._groups.impulse[:] = 0, 0.0
+        g, cloths = self._groups, len(island.cloths)
+        self._tally[:], g.impulse[:], g.twist[:], self._nodes.trouble[: g.first[cloths]] = 0, 0.0, 0.0, 0.0
+        if g.is_troubled.any():
+            self._nodes.outward[:] = 0.0
+        g.is_troubled[:] = g.pinches[:] = False
         self._tally["batches"], self._tally["torn"], self._tally["tier"] = -1, -1, DONE
         self._recall(warm)
         self._search.forecasts.horizon[:] = np.multiply(
@@ -121,13 +130,32 @@ class Contact:
             inverses = self._colliders.arrays.inverse_mass[self._groups.body[self._groups.body >= 0]]
             self._tally["most_sweeps"] = SWEEPS_A_RATIO * min(inverses.max() / inverses.min(), GREATEST_RATIO)
             self._tally["most_kept"] = STEADY * (1 / inverses).sum()
-        self._groups.is_still[len(island.cloths) :] = self._colliders.is_still[[s.number for s in island.solids]]
+        g.is_still[cloths:] = self._colliders.is_still[[s.number for s in island.solids]]
+        for group, solid in enumerate(island.solids, cloths):
+            state = solid.collider.run_state
+            g.deforms[group] = isinstance(solid.collider, MeshCollider) and (state.is_troubled or not g.is_still[group])
+        jaws = {solid.number for solid in island.solids if solid.body is None} | set(g.smooth.tolist())
+        self._tally["can_pinch"] = cloths and not self.terms.once_a_frame and (len(jaws) > 1 or g.deforms.any())
         self.find.max_dt = min(RIGID_STEP, dt / min(max(island.cycles, 1), MOST_CYCLES))
+
+    def mark(self, cloth: int, particles: Ints) -> None:
+        """After `begin`: against a collider that is oriented, these are pushed only outward."""
+        self._nodes.trouble[self._groups.first[cloth] + particles] = TANGLED
+
+    def orient(self, group: int, outward: Floats) -> None:
+        """After `begin`: give a collider the normals (n, 3) of its nodes."""
+        first, self._groups.is_troubled[group] = self._groups.first[group], True
+        self._nodes.outward[first : first + len(outward), :3] = outward
+
+    def pinching(self) -> list[Collider]:
+        """Those that have pinched cloth in this frame."""
+        return list(itertools.compress(self.layout.members, self._groups.pinches))
 
     def finish(self) -> WarmStart:
         """Pass the frame's impulses on to the colliders."""
         numbers, tally = self._groups.number, self._tally[0]
         self._colliders.impulse[:, numbers[numbers >= 0]] += self._groups.impulse[:, numbers >= 0]
+        self._colliders.twist[:, numbers[numbers >= 0]] += self._groups.twist[:, numbers >= 0]
         if tally["batches"] < 0:
             return self._remembered()
         batches = self._contacts.batches[: tally["batches"]]
@@ -212,8 +240,11 @@ class Contact:
         size, eights = count * WIDTH, len(self._nodes.rows) + 1
         warm = WarmStart(np.zeros(size, np.int64), np.zeros((3, size)), np.zeros((3, size)))
         classes = (np.zeros((CLASSES, *shape), np.int64) for shape in ((OPEN,), (), (len(self.layout.points),)))
-        lists = np.zeros(4 * size + 2, np.int32), np.zeros(eights, np.int64), np.zeros(eights, bool), *classes
-        self._contacts = Contacts._make([aligned(count, dtype=BATCH), warm, *lists, self.layout.keys.offsets])
+        lists = np.zeros(4 * size + 2, np.int32), np.zeros(eights, np.int64), np.zeros(eights, bool)
+        moving = np.zeros(len(self.layout.points) + 1, np.int64), np.zeros(len(self.layout.points), bool)
+        self._contacts = Contacts._make(
+            [aligned(count, dtype=BATCH), warm, *lists, *moving, *classes, self.layout.keys.offsets]
+        )
         self._hand_over()
 
     def _hand_over(self) -> None:

@@ -17,10 +17,12 @@ from .broad_phase import NEEDED, Pairs, draw_up
 from .contact_solver import FIRM, RIGID, YIELDING, give, look, solve
 from .forecast import FINE, TIERS, Forecasts
 from .nodes import Groups, Nodes, place_colliders, read, write
+from .pinches import soften_pinches
 from .tears import Tears, count_torn, drop_torn
 from .tree import Tree, fit_branches, fit_leaves
 
 MOST_SWEEPS = 60  # a pinch that cannot open would never settle
+PINCH_WATCH = 4  # cycles between looks for one
 TROUBLE = -1.0  # Python is called, and the kernel is then run again
 FITTING, LISTING = 1, 2  # the tasks that threads share
 TALLY = np.dtype(
@@ -32,6 +34,7 @@ TALLY = np.dtype(
         ("batches", np.int64),  # -1 while what they knew is in the warm start
         *((name, np.int64) for name in ("remembered", "touched", "torn")),
         ("trouble", np.int64),  # the pairs that a part needs room for; 0 if batches do; or -1, less a wild node
+        ("can_pinch", np.int64),
         ("most_sweeps", np.int64),  # between solids
         ("most_kept", np.float64),  # N, from one cycle to the next, likewise
         ("dt", np.float64),  # s, that the forecasts and pushes are for; 0 if there are none
@@ -81,8 +84,9 @@ def _foretell(cycle: Any, p: Particles, touch: Touch, f: Forecasts, is_fresh: bo
     """Begin a renewal. False if a node is wild."""
     n, tally, c = touch.nodes, touch.tally[0], touch.contacts
     if tally.batches >= 0:
-        pass_on(n, touch.groups, p, c.batches[: tally.batches], tally.dt)
+        pass_on(n, touch.groups, p, c.batches[: tally.batches], tally.dt, cycle.start)
         tally.remembered, tally.batches = remember(c.batches[: tally.batches], c.warm, tally.dt), -1
+    place_colliders(cycle, n, touch.groups, c.moving[:0], True, tally.dt != cycle.dt)
     if is_fresh:
         tally.passed, f.left[:] = 0, 0
     tally.is_fresh, left = is_fresh, max(round((1.0 - cycle.start) * cycle.frame_dt / cycle.dt), 1)
@@ -133,7 +137,7 @@ def find_contacts(cycle: Any, p: Particles, touch: Touch, search: Search, bodies
     if cycle.task or cycle.pass_index:
         return 0.0
     n, g, c, tally, f = touch.nodes, touch.groups, touch.contacts, touch.tally[0], search.forecasts
-    place_colliders(cycle, n, g, tally.dt != cycle.dt)
+    place_colliders(cycle, n, g, c.moving[1 : 1 + c.moving[0]], False, False)
     torn = count_torn(search.tears)
     if torn != tally.torn:
         drop_torn(search.tears, search.tree)
@@ -157,6 +161,8 @@ def find_contacts(cycle: Any, p: Particles, touch: Touch, search: Search, bodies
             start_with_bodies(n, g, batch, tally.most_kept * cycle.dt**2)
         elif batch.is_pressed:
             give(n, batch, load(batch.push, 0))
+    if tally.can_pinch and (renews or tally.passed % PINCH_WATCH == 0):
+        soften_pinches(cycle, n, g, c.batches[: tally.batches])
     for eight in c.touched[: tally.touched]:
         write(n, p, eight)
     tally.passed += 1
@@ -191,4 +197,4 @@ def resolve_contacts(cycle: Any, p: Particles, touch: Touch, bodies: bool | None
             if batch.is_pressed:
                 store(batch.pushed, 0, load(batch.pushed, 0) + load(batch.push, 0))
         if cycle.end == 1.0:
-            pass_on(n, touch.groups, p, batches, cycle.dt)
+            pass_on(n, touch.groups, p, batches, cycle.dt, cycle.start)

@@ -10,6 +10,7 @@ from ..kernels.jit import inline
 from ..kernels.memory import gather, gather_points, load, scatter_add_points, store
 from ..kernels.simd import (
     TINY,
+    Mask,
     Real,
     Vector,
     absolute,
@@ -24,7 +25,7 @@ from ..kernels.simd import (
     vector,
     where,
 )
-from .narrow_phase import Corners, closest, corners_of
+from .narrow_phase import Corners, Weights, closest, corners_of
 from .nodes import Nodes
 
 # The share of the last cycle's force that a contact starts from. It is under 1, so that a pinch that cannot open
@@ -35,6 +36,7 @@ RIGID = 1.0  # between solids, where what fades would be a heavy body creeping o
 RECOVERY = 0.01  # the share of an overlap that a cycle removes
 FASTEST_RECOVERY = 40.0  # skins a second; cloth that is laid within its skin must not leap off
 SETTLED = 0.02  # of its gap: a contact that a sweep moves by less is done
+GRAZING = 0.4  # a cosine
 STALE = 0.03  # rad by which the line between the closest points may turn before they are found again
 
 
@@ -47,6 +49,22 @@ def _lying_normal(corners: Corners, batch: Any) -> Vector:
 
 
 @inline
+def _facing(n: Nodes, batch: Any, corners: Corners, weights: Weights, normal: Vector) -> tuple[Mask, Real]:
+    """Which pairs are in trouble; and for those, the cosine between the push on the cloth and the collider's normal."""
+    marks, inward = spread(0.0), normal * 0.0
+    for k, weight in enumerate(weights):
+        if batch.low <= k < batch.high:
+            marks = maximum(marks, gather(n.trouble, batch.nodes[k], 0))
+        else:
+            inward += gather_points(n.outward, batch.nodes[k], 0) * weight
+    troubled = (marks > 0.0) & (dot(inward, inward) > 0.01)
+    if batch.high == 1:  # a triangle has a normal of its own
+        across = cross(corners[2] - corners[1], corners[3] - corners[1])
+        inward = where(dot(across, inward) < 0.0, -across, across)
+    return troubled, -dot(inward, normal) * length_and_inverse(inward)[1]
+
+
+@inline
 def _describe(n: Nodes, batch: Any, corners: Corners, kept: float) -> Real:
     """Find the closest points, and all that follows from them. Returns their distance."""
     weights, between = closest(corners, batch.second)
@@ -55,6 +73,10 @@ def _describe(n: Nodes, batch: Any, corners: Corners, kept: float) -> Real:
     if bits(touching):
         normal = where(touching, _lying_normal(corners, batch), normal)
     slipped = (distance < gap) & (dot(normal, load(batch.normal, 0)) < -0.9)  # through: take it back
+    aside = slipped & ~slipped
+    if batch.is_troubled:  # then the collider says which side is out, and what would only hook the cloth is left out
+        troubled, facing = _facing(n, batch, corners, weights, normal)
+        slipped, aside = (troubled & (facing < 0.0)) | (~troubled & slipped), troubled & (absolute(facing) < GRAZING)
     normal, distance = where(slipped, -normal, normal), where(slipped, -distance, distance)
 
     mobility, lightest, drift = spread(0.0), spread(0.0), cross(normal, load(batch.spin, 0))
@@ -68,7 +90,7 @@ def _describe(n: Nodes, batch: Any, corners: Corners, kept: float) -> Real:
             drift += gather_points(n.motion, batch.nodes[k], 0) * weight
     beside_pin = mobility < 0.1 * lightest
     mobility = maximum(mobility, 0.1 * lightest)  # next to a pin, the free end must not be levered away
-    acts = (dot(normal, normal) > 0.5) & (mobility + batch.is_rigid > 0.0)
+    acts = (dot(normal, normal) > 0.5) & (mobility + batch.is_rigid > 0.0) & ~aside
     store(batch.normal, 0, where(dot(normal, normal) > 0.5, normal, load(batch.normal, 0)))
     store(batch.drift, 0, drift)
     store(batch.mobility, 0, mobility)
@@ -92,6 +114,8 @@ def look(n: Nodes, batch: Any, afresh: bool, kept: float, dt: float) -> None:
     fastest = (load(batch.skin, 0) - minimum(distance, 0.0) * 10.0) * (FASTEST_RECOVERY * dt)
     recovery = minimum(load(batch.recovery, 0) * (gap - distance), fastest)
     store(batch.needed, 0, where(distance > gap, gap - distance, recovery))
+    if batch.high - batch.low < 4:
+        store(batch.depth, 0, 1.0 - distance / gap)
     push = load(batch.push, 0) * load(batch.kept, 0)
     store(batch.push, 0, push)
     batch.is_pressed = bits(dot(push, push) > 0.0)
@@ -105,11 +129,18 @@ def give(n: Nodes, batch: Any, push: Vector) -> None:
 
 @inline
 def coulomb(
-    old: Vector, motion: Vector, normal: Vector, needed: Real, mass: Real, sliding_mass: Real, friction: Real
+    old: Vector,
+    motion: Vector,
+    normal: Vector,
+    needed: Real,
+    mass: Real,
+    sliding_mass: Real,
+    friction: Real,
+    most: Real,
 ) -> tuple[Vector, Real]:
     """The push that takes the place of `old`, given the relative motion with it; and the change along the normal."""
     opening, pressed = dot(motion, normal), dot(old, normal)
-    pressing = maximum(pressed + (needed - opening) * mass, 0.0)
+    pressing = minimum(maximum(pressed + (needed - opening) * mass, 0.0), most)
     grip = old - normal * pressed - (motion - normal * opening) * sliding_mass
     held = minimum(friction * pressing / (norm(grip) + TINY), 1.0)
     return normal * pressing + grip * held, absolute(pressing - pressed)
@@ -124,7 +155,7 @@ def solve(n: Nodes, batch: Any) -> bool:
     normal, needed = load(batch.normal, 0), load(batch.needed, 0)
     if not (batch.is_pressed or bits((dot(motion, normal) < needed) & (mass > 0.0))):
         return True
-    new, change = coulomb(old, motion, normal, needed, mass, mass, load(batch.friction, 0))
+    new, change = coulomb(old, motion, normal, needed, mass, mass, load(batch.friction, 0), load(batch.most, 0))
     give(n, batch, new - old)
     store(batch.push, 0, new)
     batch.is_pressed = 1

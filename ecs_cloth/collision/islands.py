@@ -1,17 +1,19 @@
 """Contact islands: cloths and colliders whose swept boxes overlap in this frame. Whatever is apart costs nothing."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..checks import Bools, Floats, Ints
-from ..components.bodies import SelfCollision
+from ..components.bodies import Drive, SelfCollision
 from ..components.cloth_state import ClothState
-from ..components.colliders import PlaneCollider, RoundCollider
+from ..components.colliders import Collider, PlaneCollider, RoundCollider
 from ..components.storage import ClothStorage
 from ..geometry import topology
 from ..geometry.boxes import overlapping
+from ..geometry.grid import GridShape
 from ..kernels.arguments import ArgumentList
 from ..kernels.jit import kernel
 from ..kernels.motion import Hold
@@ -32,6 +34,19 @@ class ContactIsland(NamedTuple):
 def half_thickness(cloth: ClothState) -> float:
     """In m, where it meets cloth or a collider's edges and faces."""
     return max(cloth.body().radius, SKIN * cloth.shape.spacing)
+
+
+def clearance(cloth: ClothState, collider: Collider) -> float:
+    """In m, where only its particles meet a ball, a bar or a plane: enough for the faces between them to stay out."""
+    if cloth.once_a_frame or not isinstance(collider, RoundCollider):
+        return cloth.body().radius
+    return max(cloth.body().radius, min(_sag(cloth, cloth.shape.lengths.max(), collider), half_thickness(cloth)))
+
+
+def _sag(cloth: ClothState, longest: float, collider: RoundCollider) -> float:
+    """How far a face with such sides dips into it, at most, if its corners are on the surface."""
+    reach = longest / math.sqrt(2 if isinstance(cloth.shape, GridShape) else 3 if cloth.shape.has_faces else 4)
+    return math.hypot(collider.radius, reach) - collider.radius
 
 
 def reaches(storage: ClothStorage, holds: ArgumentList[Hold], dt: float, gravity: Floats) -> tuple[Floats, Floats]:
@@ -56,7 +71,9 @@ def find_islands(
     cloths, solids = storage.cloths, [solid for solid in solids if solid.skeleton is not None]
     count, meets_itself = len(cloths), np.flatnonzero(storage.derived(_traits, storage)[1])
     rigid, fall = np.array([solid.body is not None for solid in solids], bool), np.abs(gravity).max() * dt
-    flights = [0.0 if s.body is None else 2 * dt * (np.abs(s.body.velocity).max() + fall) for s in solids]
+    flights = [
+        0.0 if s.body is None else 2 * dt * (np.abs(s.body.velocity).max() + fall) + _driven(s, dt) for s in solids
+    ]
     struck = np.concatenate([np.zeros(count), [0.0 if s.body else 2 * np.abs(_shift(s)).max() for s in solids]])
     boxes = np.concatenate([boxes, np.reshape([swept_box(solid) for solid in solids], (-1, 2, 3))])
     movable, travels = np.concatenate([np.ones(count, bool), rigid]), np.concatenate([travel, flights])
@@ -81,6 +98,15 @@ def find_islands(
         cycles = (travels + struck)[chosen].max() / 2 / min(map(half_thickness, members[0]), default=np.inf)
         islands.append(ContactIsland(*members, meets, float(cycles)))
     return islands
+
+
+def _driven(solid: Solid, dt: float) -> float:
+    """Twice as far as a `Drive` can take it in this frame, from rest."""
+    drive = solid.collider.run_state.companion(Drive)
+    if drive is None or drive.run_state.path is None or solid.body is None:
+        return 0.0
+    way = np.abs(drive.run_state.path - solid.collider.get_pivot()).max()
+    return float(min(2 * way, drive.max_force / solid.body.mass * dt**2))
 
 
 def _within_reach(boxes: Floats, travel: Floats, struck: Floats, can_be_pushed: Bools) -> Ints:
@@ -116,7 +142,8 @@ def _needs_faces(cloth: ClothState, solid: Solid, travel: float) -> bool:
     cloth.stores.update_lengths(cloth.edge_rows)
     longest = cloth.stores.e.length[cloth.edge_rows].max(where=cloth.live, initial=0.0)
     swept = np.abs(_shift(solid)).max() + (travel if cloth.once_a_frame else 0.0)
-    return bool(collider.radius < THIN * longest or swept > collider.radius / 2)
+    dips = not cloth.once_a_frame and _sag(cloth, longest, collider) > half_thickness(cloth)
+    return bool(dips or collider.radius < THIN * longest or swept > collider.radius / 2)
 
 
 @kernel

@@ -102,9 +102,7 @@ class Layout:
         found, first = [np.zeros((0, 2), np.int64)], dict(zip(self.members, self.first, strict=False) if links else ())
         for link in (link.run_state for link in links):
             if link.cloths and all(cloth in first for cloth in link.cloths):
-                one, other = (first[cloth] for cloth in link.cloths)
-                ends = np.broadcast_arrays(link.first_particles[:, None] + one, link.second_particles + other)
-                found.append(np.stack(ends, axis=2)[link.intact].reshape(-1, 2))
+                found.append(link.pairs() + [first[cloth] for cloth in link.cloths])
         return np.concatenate(found)
 
     def inherit(self, earlier: list[tuple[Self, WarmStart]]) -> WarmStart:

@@ -8,8 +8,9 @@ from ..checks import Bools, Floats
 from ..components.cloth_state import ClothState
 from ..components.colliders import RoundCollider
 from ..components.cylinder import CylinderCollider
+from ..components.mesh_collider import MeshCollider
 from ..components.motion import NO_TURN
-from ..components.solids import BoxCollider, HeightfieldCollider, MeshCollider
+from ..components.solids import BoxCollider, HeightfieldCollider
 from ..geometry.boxes import overlapping
 from .colliders import Solid
 from .contact import BOX_SKIN
@@ -20,7 +21,8 @@ def lift_out(cloths: list[ClothState], solids: list[Solid], gravity: Floats) -> 
     """Moves cloth and rigid bodies. Returns whether it moved a body."""
     lifted = any(solid.body for solid in solids) and _lift_bodies(solids, gravity)
     for solid in solids:
-        if isinstance(solid.collider, BoxCollider | CylinderCollider | HeightfieldCollider):
+        has_inside = isinstance(solid.collider, BoxCollider | CylinderCollider | HeightfieldCollider)
+        if has_inside and not solid.collider.run_state.is_troubled:  # out of a pinch there is nowhere to go
             low, high = _inside_of(solid)[:, :, None]
             for cloth in cloths:
                 positions, free = cloth.positions, cloth.shape.keep & ~cloth.stores.p.pinned[cloth.rows]

@@ -10,6 +10,8 @@ from ..kernels.simd import cross, vector
 from ..kernels.simd_types import WIDTH
 from .poses import Poses, node_at, spin_of
 
+TANGLED, PINCHED = 1.0, 2.0
+
 
 class Nodes(NamedTuple):
     """The particles of some cloths, each in whole eights; the corners of some colliders; and one that is nothing."""
@@ -20,6 +22,10 @@ class Nodes(NamedTuple):
     inverse_mass: Floats  # (n,) 1/kg; 0 for a collider's
     present: Bools  # (n,)
     group: Ints  # (n,)
+    trouble: Floats  # (n,) in this frame, of a particle: 0, `TANGLED` or `PINCHED`
+    outward: Floats  # (n, 4) unit normals, of a collider that is in such trouble; or zero
+    pushes: Floats  # (2, 3, n) working space, as is the next
+    pushers: Ints  # (n,)
     rows: Ints  # (eights of particles,) where each starts in the store
     nothing: int
 
@@ -32,11 +38,16 @@ class Groups(NamedTuple):
     number: Ints  # of a collider in the set, or -1
     body: Ints  # the same, if it is a rigid body that this contact moves
     is_still: Bools  # through this frame
+    deforms: Bools  # whether it may pinch cloth by itself
+    is_troubled: Bools  # whether it has its `outward` normals
+    pinches: Bools  # whether it has, in this frame
     radius: Floats  # m, kept clear round it
     friction: Floats  # negative: take the other side's
     spin: Floats  # (3, groups) rad in this cycle, before contact
     impulse: Floats  # (3, groups) N s, received in this frame
+    twist: Floats  # (3, groups) N m s, about its pivot
     meets: Bools  # (cloths, groups)
+    smooth: Ints  # the numbers of the planes, balls and bars on set paths
 
 
 @inline
@@ -66,9 +77,18 @@ def write(n: Nodes, p: Particles, eight: int) -> None:
 
 
 @inline
-def place_colliders(cycle: Any, n: Nodes, g: Groups, still_too: bool) -> None:
-    """A rigid body that this contact does not move has just gone its whole way, and sweeps through it now."""
+def place_colliders(cycle: Any, n: Nodes, g: Groups, listed: Ints, whole: bool, still_too: bool) -> None:
+    """Unless `whole`, only the `listed` nodes of those on set paths, so that a fine mesh costs little.
+
+    A rigid body that this contact does not move has just gone its whole way, and sweeps through it now.
+    """
     poses = g.poses
+    for node in listed:
+        own = poses.first[g.number[n.group[node]]] + node - g.first[n.group[node]]
+        start = get(poses.start, own)
+        previous = start + (get(poses.end, own) - start) * cycle.start
+        put_point(n.previous, node, previous)
+        put_point(n.motion, node, start + (get(poses.end, own) - start) * cycle.end - previous)
     for group in range(len(g.meets), len(g.number)):
         if g.is_still[group] and not still_too:
             continue
@@ -80,7 +100,7 @@ def place_colliders(cycle: Any, n: Nodes, g: Groups, still_too: bool) -> None:
                 cross(x, get(poses.axes[0], k)) + cross(y, get(poses.axes[1], k)) + cross(z, get(poses.axes[2], k))
             ) * 0.5
         put(g.spin, group, spin_of(poses, k) if g.body[group] >= 0 else spin)
-        for own in range(poses.first[k], poses.first[k + 1]):
+        for own in range(poses.first[k], poses.first[k + 1] if whole or poses.inverse_mass[k] > 0.0 else 0):
             node = g.first[group] + own - poses.first[k]
             previous = get(poses.start, own) if went else node_at(poses, k, own, cycle.start, 0.0)
             put_point(n.previous, node, previous)

@@ -23,7 +23,7 @@ class Poses(NamedTuple):
     inverse_inertia: Floats  # (3, 3, k) 1/(kg m²), as the frame began
     most_inverse_inertia: Floats  # (k,) about any axis
     drag: Floats  # (k,) 1/s
-    origin: Floats  # (3, k) m: its centre as the frame began
+    origin: Floats  # (3, k) m: its centre as the frame began; these two are also any other's pivot, at start and end
     center: Floats  # (3, k) m, as the cycle began
     axes: Floats  # (3, 3, k): where x, y and z had turned to by then
     velocity: Floats  # (3, k) m/s
@@ -66,6 +66,12 @@ def node_at(poses: Poses, k: int, node: int, progress: float, flown: float) -> V
     )
 
 
+@inline
+def pivot_at(poses: Poses, k: int, progress: float) -> Vector:
+    origin, center = get(poses.origin, k), get(poses.center, k)
+    return center if poses.inverse_mass[k] > 0.0 else origin + (center - origin) * progress
+
+
 @frame_kernel
 def place_nodes(poses: Poses, progress: float, out: Floats) -> None:
     """Fill `out` (3, nodes) for every collider."""
@@ -90,14 +96,14 @@ def land(cycle: Any, poses: Poses, k: int) -> None:
     add(poses.velocity, k, get(poses.shift, k) * (1.0 / cycle.dt))
     add(poses.momentum, k, get(poses.moment, k) * (1.0 / cycle.dt))
     for axis in range(3):
-        put(poses.axes[axis], k, _rotated(get(poses.axes[axis], k), turn))
+        put(poses.axes[axis], k, rotated(get(poses.axes[axis], k), turn))
     for added in (poses.shift, poses.twist, poses.moment):
         put(added, k, 0.0)
     poses.flight[k] = 0.0
 
 
 @inline
-def _rotated(point: Vector, by: Vector) -> Vector:
+def rotated(point: Vector, by: Vector) -> Vector:
     """Rodrigues' formula."""
     angle = norm(by) + TINY
     across = cross(by, point) * (1.0 / angle)

@@ -64,7 +64,8 @@ def sampled_job(colliders: Colliders, solid: Solid, cloth: ClothState, travel: f
         places, orientation = samples.points.T, colliders.orientation_at(solid, cycle.end)
         distances, normals = distances_to(solid.collider, places[:-1], places[-1], orientation)
         step = cycle.dt, cycle.dt / cycle.frame_dt
-        _push(p, body, colliders.arrays, solid.number, samples, distances, normals.T.copy(), step, colliders.impulse)
+        received = colliders.impulse, colliders.twist
+        _push(p, body, colliders.arrays, solid.number, samples, distances, normals.T.copy(), step, received)
 
     return Job(None, (), (cloth.entity,), resume=meet)
 
@@ -92,7 +93,7 @@ def _push(
     distances: Floats,
     normals: Floats,
     step: tuple[float, float],
-    impulse: Floats,
+    received: tuple[Floats, Floats],
 ) -> None:
     """`step` is the cycle's length in s, and as a share of the frame."""
     (dt, share), friction = step, friction_between(body.friction, poses.friction[number])
@@ -107,7 +108,9 @@ def _push(
         if depth > 0.0 and mobility > 0.0:
             travel = (shift + cross(get(poses.turn, number), get(s.points, k) - get(s.points, len(s.rows)))) * share
             push, lift = response(depth, normal, position - _at(p.previous, s, k) - travel, friction)
-            add(impulse, number, push * (-1.0 / (mobility * dt)))
+            impulse = push * (-1.0 / (mobility * dt))
+            add(received[0], number, impulse)
+            add(received[1], number, cross(position - get(s.points, len(s.rows)), impulse))
             for corner in range(3):
                 row = s.rows[k, corner]
                 part = s.weights[k, corner] * p.inverse_mass[row] / mobility

@@ -25,9 +25,10 @@ from ..kernels.simd import (
     where,
 )
 from ..kernels.simd_types import WIDTH
-from .poses import Poses, node_at
+from .poses import Poses, node_at, pivot_at
 
 LOOKOUT = 8  # cycles between searches for the particles that are near a collider
+TRIFLING = 1e-6  # m, of lift
 # A plane's or a capsule's two nodes, their travel in the frame, its radius and growth, its turn, and which it is.
 Surface = tuple[Vector, Vector, Vector, Vector, float, float, Vector, bool]
 
@@ -38,7 +39,8 @@ class Smooth(NamedTuple):
     poses: Poses
     numbers: Ints  # (k,) in the set
     near: Bools  # (k, eights of particles)
-    impulse: Floats  # (3, k) N s, received in this frame
+    impulse: Floats  # (3, 2 k) received in this frame: for each, the impulse in N s and its moment in N m s
+    clearance: Floats  # (k,) m, kept between each and a particle
     margin: float  # m; a particle at rest this near a collider is watched
 
 
@@ -100,6 +102,17 @@ def response(depth: Real, normal: Vector, motion: Vector, friction: float) -> tu
 
 
 @inline
+def with_room(smooth: Smooth, index: int, progress: float, position: Vector, lift: Vector) -> Vector:
+    """The `lift` out of one collider, or none where that leads into another. Lifting to and fro would tear cloth."""
+    if len(smooth.numbers) > 1 and bits(dot(lift, lift) > TRIFLING**2):
+        for other, k in enumerate(smooth.numbers):
+            if other != index:
+                distance, normal, _ = probe(surface_at(smooth.poses, k, progress), position + lift)
+                lift = where((distance < smooth.clearance[other]) & (dot(normal, lift) < 0.0), 0.0, lift)
+    return lift
+
+
+@inline
 def may_reach(cycle: Any, surface: Surface, position: Vector, velocity: Vector, margin: float) -> Mask:
     """Within `LOOKOUT` cycles, at twice their present speed."""
     distance, _, travel = probe(surface, position)
@@ -112,7 +125,8 @@ def push_out(cycle: Any, p: Particles, body: Body, smooth: Smooth) -> None:
     share, looks = cycle.dt / cycle.frame_dt, cycle.is_first or cycle.index % LOOKOUT == 0
     for index, k in enumerate(smooth.numbers):
         surface, given = surface_at(smooth.poses, k, cycle.end), spread(vector(0.0, 0.0, 0.0))
-        friction = friction_between(body.friction, smooth.poses.friction[k])
+        friction, radius = friction_between(body.friction, smooth.poses.friction[k]), smooth.clearance[index]
+        pivot, moment = pivot_at(smooth.poses, k, cycle.end), given
         for eight, row in enumerate(range(body.start, body.stop, WIDTH)):
             if looks and cycle.count > 1:
                 near = may_reach(cycle, surface, load(p.position, row), load(p.velocity, row), smooth.margin)
@@ -121,15 +135,19 @@ def push_out(cycle: Any, p: Particles, body: Body, smooth: Smooth) -> None:
                 continue
             position = load(p.position, row)
             distance, normal, travel = probe(surface, position)
-            inside = first_lanes(body.stop - row) & (load(p.inverse_mass, row) > 0.0) & (distance < body.radius)
+            inside = first_lanes(body.stop - row) & (load(p.inverse_mass, row) > 0.0) & (distance < radius)
             if bits(inside):
                 motion = position - load(p.previous, row) - travel * share
-                push, lift = response(body.radius - distance, normal, motion, friction)
+                push, lift = response(where(inside, radius - distance, 0.0), normal, motion, friction)
+                if not body.once_a_frame:
+                    lift = with_room(smooth, index, cycle.end, position, lift)
                 position += push + lift
                 if body.once_a_frame:  # in so long a step friction moves it well along a tangent, and off a curve
                     distance, normal, _ = probe(surface, position)
-                    position += normal * (body.radius - distance)
+                    position += normal * (radius - distance)
                 store_where(inside, p.position, row, position)
                 store_where(inside, p.travel, row, load(p.travel, row) + lift)
                 given += where(inside, push * load(p.mass, row), 0.0)
-        add(smooth.impulse, index, total(given) * (-1.0 / cycle.dt))
+                moment += where(inside, cross(position - pivot, push) * load(p.mass, row), 0.0)
+        add(smooth.impulse, 2 * index, total(given) * (-1.0 / cycle.dt))
+        add(smooth.impulse, 2 * index + 1, total(moment) * (-1.0 / cycle.dt))

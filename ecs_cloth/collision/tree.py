@@ -52,7 +52,7 @@ def grow(parts: list[Ints], ranks: list[Ints], rest: Floats, group: Ints, cloths
     for corners in parts:
         own = group[corners[:, 0]]
         family = np.where((own >= cloths) & (np.bincount(own)[own] < SMALL), group.max() + 1, own)
-        order = _by_halves(rest[corners].mean(axis=1), family)
+        order = by_halves(rest[corners].mean(axis=1), family)
         places, blocks = _in_eights(family[order])
         slots.append(places[np.argsort(order)] + WIDTH * leaves[-1])
         families.append(blocks)
@@ -91,7 +91,7 @@ def grow(parts: list[Ints], ranks: list[Ints], rest: Floats, group: Ints, cloths
     return Tree(*by_leaf, np.array(leaves), np.array(roots), *by_block, *by_slot), slots
 
 
-def _by_halves(centres: Floats, family: Ints) -> Ints:
+def by_halves(centres: Floats, family: Ints) -> Ints:
     """The order of a k-d tree within each family: every run of a power of two is split across its longest side."""
     order = np.argsort(family, kind="stable")
     within = np.arange(len(order)) - np.searchsorted(family[order], family[order])

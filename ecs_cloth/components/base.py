@@ -37,6 +37,9 @@ class Bound(Checked):
     def on_place(self) -> None:
         """The cloth on its entity has been put somewhere else."""
 
+    def on_collider_placed(self) -> None:
+        """The collider on its entity has been put somewhere else."""
+
     def on_resume(self) -> None:
         """In place of `on_attach`, once its state has come from a file. Raise if that does not fit."""
 

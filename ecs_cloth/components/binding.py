@@ -6,7 +6,7 @@ from .air import Pressure, Wind
 from .attach import Attach
 from .base import Bound
 from .blade import Blade
-from .bodies import RigidBody, SelfCollision
+from .bodies import CountCrossings, Drive, RigidBody, SelfCollision
 from .cloth import Cloth
 from .colliders import CapsuleCollider, PlaneCollider, SphereCollider
 from .curvature import Curvature
@@ -14,11 +14,12 @@ from .cylinder import CylinderCollider
 from .fabric import Fabric
 from .grip import Grip
 from .labels import Name, NameIndex, Style
-from .links import Link, Seam, Tie
+from .links import Link, Seam, Sewing, Tie
 from .materials import Drag, Material, Springs
+from .mesh_collider import MeshCollider
 from .motion import Motion
 from .pins import Pins
-from .solids import BoxCollider, HeightfieldCollider, MeshCollider
+from .solids import BoxCollider, HeightfieldCollider
 from .storage import ClothStorage
 from .tearing import Tearing
 
@@ -34,6 +35,8 @@ for _name, _kind in {
     "tearing": Tearing,
     "blade": Blade,
     "rigid_body": RigidBody,
+    "drive": Drive,
+    "count_crossings": CountCrossings,
     "self_collision": SelfCollision,
     "box_collider": BoxCollider,
     "cylinder_collider": CylinderCollider,
@@ -45,6 +48,7 @@ for _name, _kind in {
     "wind": Wind,
     "pressure": Pressure,
     "seam": Seam,
+    "sewing": Sewing,
     "tie": Tie,
     "sphere_collider": SphereCollider,
     "capsule_collider": CapsuleCollider,

@@ -1,11 +1,13 @@
-"""What makes a collider fall, and a cloth meet itself."""
+"""What makes a collider fall or push, and a cloth meet itself."""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from .. import checks
+from ..checks import Floats
 from .base import Bound
-from .checked import Checked
+from .checked import Checked, StateOf, floats, stored
+from .cloth_state import BoundState
 from .colliders import Collider, RoundCollider
 from .grip import Holder
 from .motion import Motion
@@ -26,10 +28,46 @@ class RigidBody(Bound):
         if len(shapes) != 1 or not isinstance(shapes[0], RoundCollider | BoxCollider):
             raise ValueError("a RigidBody needs one sphere, box or capsule collider on its entity")
         for part in self.run_state.companions.values():
-            if isinstance(part, Motion | Holder):
-                raise ValueError(f"a RigidBody moves by itself, so it cannot also have a {type(part).__name__}")
+            if isinstance(part, Holder) or (isinstance(part, Motion) and self.run_state.companion(Drive) is None):
+                unless = ", unless it has a Drive" * isinstance(part, Motion)
+                raise ValueError(f"a RigidBody moves by itself, so it cannot also have a {type(part).__name__}{unless}")
         checks.tame("velocity", self.velocity)
         checks.tame("angular_velocity", self.angular_velocity)
+
+
+@dataclass(eq=False)
+class DriveState(BoundState):
+    home: Floats | None = stored(None, floats(3), None)  # m, where it stays if its Motion has no position
+    path: Floats | None = None  # (2, 3) m: where it should be as this frame begins, and as it ends
+
+
+@dataclass(eq=False)
+class Drive(Bound):
+    """Makes the `RigidBody` on its entity follow the `Motion` there, as far as `max_force` allows.
+
+    Like a robot's finger, it bears its own weight apart from that, and turns as it is told whatever resists.
+    """
+
+    max_force: float  # N
+    field_checks: ClassVar = {"max_force": checks.non_negative}
+    run_state = StateOf(DriveState)
+
+    def check_values(self) -> None:
+        if missing := [kind.__name__ for kind in (RigidBody, Motion) if self.run_state.companion(kind) is None]:
+            raise ValueError(f"a Drive needs a {' and a '.join(missing)} on its entity")
+
+    def on_collider_placed(self) -> None:
+        self.run_state.home = None
+
+    def on_detach(self) -> None:
+        self.run_state.home = self.run_state.path = None
+
+
+@dataclass
+class CountCrossings(Checked):
+    """Adds the column "crossings" to the history of the world, and of each cloth: the count of `world.crossings()`."""
+
+    field_checks: ClassVar = {}
 
 
 @dataclass

@@ -12,7 +12,11 @@ from ..errors import RepairWarning, warn
 from ..geometry import cutting, polygons, topology
 from ..geometry.deformation import FaceField
 from ..geometry.grid import GridShape
+from ..geometry.panel import outline_shape
+from ..geometry.pattern import read_pattern
+from ..geometry.placement import Placement
 from ..geometry.reading import read_mesh
+from ..geometry.remeshing import remeshed
 from ..geometry.repair import check_weld, repair
 from ..geometry.shape import Shape, network
 from ..geometry.surface import Surface, surface
@@ -58,7 +62,7 @@ class _Rows:
 
 
 class Cloth(Bound):
-    """Particles joined by edges. Make one with `grid`, `from_mesh`, `from_file` or `from_edges`.
+    """Particles joined by edges. Make one with `grid`, or with one of the methods whose names begin `from_`.
 
     Indices and edge ids are the cloth's own, and never change. The writable arrays are views, good until
     an entity or a component is next added or removed.
@@ -77,6 +81,8 @@ class Cloth(Bound):
         "file": ("from_file", 1),
         "vertices": ("from_mesh", 1),
         "points": ("from_edges", 1),
+        "outline": ("from_outline", 1),
+        "pattern": ("from_pattern", 1),
     }
 
     def __init__(self, shape: Shape | None = None, /) -> None:
@@ -118,13 +124,46 @@ class Cloth(Bound):
         up: str = "z",
         weld: bool | float | None = None,
         origin: ArrayLike = (0, 0, 0),
+        *,
+        rotation: ArrayLike | None = None,
+        size: float | None = None,
+        spacing: float | None = None,
     ) -> Self:
-        """An OBJ, PLY, STL or glTF file. `scale` turns its unit into metres, and `up` names its up axis.
+        """An OBJ, PLY, STL, glTF or USD file. `up` names its up axis, and `spacing`, in m, meshes it afresh.
 
-        The file's own origin goes to `origin`. By default only open seams are welded. `weld=True` merges all
-        vertices that coincide, a number those within that many metres, and `False` none.
+        `scale` turns its unit into metres; or `size` is its longest side. It turns by `rotation` about the file's own
+        origin, which goes to `origin`. By default only open seams are welded. `weld=True` merges all vertices that
+        coincide, a number those within that many metres, and `False` none.
         """
-        return cls._repaired(str(path), read_mesh(path, scale, up, weld, origin))
+        spacing = checks.optional(checks.positive)("spacing", spacing)
+        shape, clips = read_mesh(path, Placement(scale, up, origin, rotation, size), weld)
+        if clips:
+            shape.repairs += (f"animations passed over, as only a MeshCollider plays one: {len(clips)}",)
+        return cls._repaired(str(path), shape if spacing is None else remeshed(shape, spacing))
+
+    @classmethod
+    def from_outline(
+        cls,
+        points: ArrayLike,
+        spacing: float,
+        holes: Any = (),
+        origin: ArrayLike = (0, 0, 0),
+        u: ArrayLike = (1, 0, 0),
+        v: ArrayLike = (0, 1, 0),
+    ) -> Self:
+        """An even mesh of a flat panel. Its `points` (n, 2), and those of each hole, are in m along `u` and `v`."""
+        return cls(outline_shape(points, spacing, holes, origin, u, v))
+
+    @classmethod
+    def from_pattern(
+        cls,
+        path: str | os.PathLike[str],
+        spacing: float,
+        origin: ArrayLike = (0, 0, 0),
+        rotation: ArrayLike | None = None,
+    ) -> Self:
+        """The panels of a GarmentCode pattern, in their places with z up. A `Sewing` draws them together."""
+        return cls(read_pattern(path, spacing, Placement(1, "y", origin, rotation)))
 
     @classmethod
     def from_edges(cls, points: ArrayLike, edges: ArrayLike) -> Self:
@@ -216,6 +255,7 @@ class Cloth(Bound):
         """Indices for a name, indices, a mask, or a box `(lower, upper)` round the present positions.
 
         The names are "top", "bottom", "left", "right", "corners", "top_corners", "bottom_corners" and "center".
+        `{"along": points}` is the border from one point to the next, in order; `{"panel": name}` a pattern's panel.
         """
         return self.run_state.select(selector)
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from .. import checks
 from ..checks import Floats, Ints, read_only
-from ..geometry.rotation import basis
+from ..geometry.rotation import basis, check_rotation
+from .base import Bound
 from .checked import StateOf, check_form, floats, stored
 from .cloth_state import ClothState
 from .motion import NO_TURN, Movable, MovableState
@@ -28,6 +29,9 @@ class Skeleton(NamedTuple):
 @dataclass(eq=False)
 class ColliderState(MovableState):
     force: Floats = stored(read_only(np.zeros(3)), floats(3), optional=True)  # N
+    torque: Floats = stored(read_only(np.zeros(3)), floats(3), optional=True)  # N m
+    is_troubled: bool = stored(False, bool, optional=True)  # whether it pinched or crossed cloth in the last frame
+    crossed_for: float = stored(0.0, float, optional=True)  # s
     last_nodes: Floats | None = stored(None, floats(None, 3), None, optional=True)  # m, where the last frame left them
     last_radius: float | None = stored(None, float, None, optional=True)  # m
     orientation: Floats = stored(NO_TURN, floats(3, 3), optional=True)  # of a user's shape, which knows nothing of it
@@ -35,6 +39,17 @@ class ColliderState(MovableState):
     origin: Floats = stored(read_only(np.zeros(3)), floats(3), optional=True)  # m, of a mesh's own coordinates
     turn: Floats = field(default_factory=lambda: NO_TURN)  # (3, 3), in this frame
     skeleton: Skeleton | None = None
+    triangle_order: tuple[Ints, Ints] | None = None  # triangles, and their order in a tree of boxes
+    winding: tuple[Skeleton | None, Floats, bool] | None = None  # which way each faces, and whether they are closed
+
+
+class _Torque:
+    """(3,) N m: the moment of what it received, about the point that a `Motion` sets, averaged over the last frame."""
+
+    def __get__(self, collider: "Collider | None", _: type | None = None) -> Floats:
+        if collider is None:  # unlike a property, this leaves a subclass free to have a field of the same name
+            raise AttributeError("torque")
+        return collider.run_state.torque
 
 
 class Collider(Movable):
@@ -51,6 +66,25 @@ class Collider(Movable):
     def force(self) -> Floats:
         """(3,) N: the push that it received, averaged over the last frame."""
         return self.run_state.force
+
+    torque = _Torque()
+
+    def place(self, position: Any = None, rotation: Any = None) -> None:
+        """Put it somewhere else, passing through nothing on the way. The arguments are those of a `Motion`.
+
+        With neither, it is put where its fields say.
+        """
+        state = self.run_state
+        pivot = self.get_pivot().copy() if position is None else checks.vector("position", position)
+        turned = state.turned if rotation is None else read_only(check_rotation("rotation", rotation))
+        checks.tame("position", pivot)
+        if position is not None or rotation is not None:
+            self.place_about(pivot, NO_TURN if rotation is None else turned @ state.turned.T)
+        state.turned, state.is_troubled = turned, False
+        self.start_sweep()
+        for companion in state.companions.values():
+            if isinstance(companion, Bound):
+                companion.on_collider_placed()
 
     def distance(self, points: Floats) -> tuple[Floats, Floats]:
         """For `points` (n, 3): signed distances (n,), negative inside, and unit normals (n, 3) that point out."""
@@ -74,7 +108,7 @@ class Collider(Movable):
     def place_about(self, pivot: Floats, turn: Floats) -> None:
         """As `move_about`, but nothing feels it turn."""
         if not hasattr(self, "center"):
-            raise ValueError(f"{type(self).__name__} needs a field `center` for a Motion to move it")
+            raise ValueError(f"{type(self).__name__} needs a field `center` to be moved")
         self.center: Any = pivot.copy()
         self.run_state.orientation = read_only(turn @ self.run_state.orientation)
 

@@ -11,8 +11,8 @@ from .. import checks
 from ..checks import Floats
 from ..geometry.grain import Grain, check_grain, warp_angles
 from ..geometry.grid import GridShape
-from ..geometry.shape import MeshShape, Shape
-from . import fabric_file
+from ..geometry.shape import MeshShape, PatternShape, Shape
+from . import fabric_file, selectors
 from .checked import RunState, StateOf, stored
 from .curve import Stiffness, least_slope
 from .fabric_fields import CHECKS, Region, both, check_poisson, check_regions, region_numbers
@@ -107,27 +107,27 @@ class Fabric(Material):
     def mass_setting(self) -> Any:
         if all(region.density is None for region in self.regions):
             return self.density
-        return self.density, *((own.density, np.asarray(own.particles).tobytes()) for own in self.regions)
+        return self.density, *((own.density, selectors.key_of(own.particles)) for own in self.regions)
 
     def warp_angles(self, shape: Shape) -> Floats | None:
-        if self.grain is None or not isinstance(shape, MeshShape):
+        if (grains := grains_on(shape, self))[0] is None or not isinstance(shape, MeshShape):
             return None
-        return shape.derived(_warp_angles, tuple(self.regions), by_region(self, "grain"))
+        return shape.derived(_warp_angles, tuple(self.regions), grains)
 
     def check_shape(self, shape: Shape) -> None:
         if not shape.has_faces and not {"density", "stretch"} <= self.run_state.given:
             raise ValueError("on a Cloth with no faces, Fabric needs both density (kg/m) and stretch (N)")
-        grains, is_grid = set(by_region(self, "grain")), isinstance(shape, GridShape)
+        grains, is_grid = set(grains_on(shape, self)), isinstance(shape, GridShape)
         if not shape.has_faces and (grains != {None} or self.poisson is not None):
             raise ValueError("grain and poisson need a Cloth with faces")
         if is_grid and grains - {None, 0.0}:
             raise ValueError("grain: a grid's warp runs along its v; turn u and v, or use a mesh")
         if isinstance(shape, MeshShape) and grains != {None}:
-            if self.grain is None:
+            if None in grains:
                 raise ValueError("grain: a Region can have one only if its Fabric has one too")
             for grain in grains:
                 check_grain(shape, grain)
-        for stretch in by_region(self, "stretch") if self.poisson and (is_grid or self.grain is not None) else ():
+        for stretch in by_region(self, "stretch") if self.poisson and (is_grid or None not in grains) else ():
             warp, weft = map(least_slope, both(stretch))
             if self.poisson and self.poisson > (most := 0.9 * (warp / weft) ** 0.5):
                 raise ValueError(f"poisson: with a weft so much stiffer than its warp it can be at most {most:.2g}")
@@ -142,6 +142,11 @@ def by_region(fabric: Fabric, name: str) -> tuple[Any, ...]:
     """A field's value in the fabric itself, and then in each region."""
     own = getattr(fabric, name)
     return own, *(own if getattr(region, name) is None else getattr(region, name) for region in fabric.regions)
+
+
+def grains_on(shape: Shape, fabric: Fabric) -> tuple[Any, ...]:
+    """By region. A pattern's panels have a grain of their own."""
+    return tuple(0.0 if own is None and isinstance(shape, PatternShape) else own for own in by_region(fabric, "grain"))
 
 
 def _warp_angles(mesh: MeshShape, regions: tuple[Region, ...], grains: tuple[Grain, ...]) -> Floats:

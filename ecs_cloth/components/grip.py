@@ -99,6 +99,11 @@ class Holder(Movable):
             state.carrier = carrier
             state.carrier_start = None if carrier is None else read_only(carrier.get_pivot().copy())
 
+    def on_collider_placed(self) -> None:
+        """What it holds would be flung there."""
+        if self.run_state.held:
+            self.release()
+
     def on_resume(self) -> None:
         for held in self.run_state.held:
             held.cloth.run_state.resume_hold(held.indices, held.targets, held.forces)

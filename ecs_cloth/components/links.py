@@ -10,11 +10,13 @@ import numpy as np
 from .. import checks
 from ..checks import Bools, Floats, Ints, read_only
 from ..core.registry import Entity
+from ..geometry.polylines import distances_along
+from ..geometry.shape import PatternShape, Shape
 from . import selectors
 from .base import Bound
 from .checked import Shaped, StateOf, check_form, floats, stored
 from .cloth import Cloth
-from .cloth_state import BoundState
+from .cloth_state import BoundState, ClothState
 from .selectors import Selector
 
 
@@ -33,6 +35,8 @@ class LinkState(BoundState):
     cloths: tuple[Cloth, ...] = stored((), tuple, optional=True)  # the two; empty once released
     first_particles: Ints = stored(lambda: np.zeros(0, np.int64), Shaped(np.int64, (None,)), optional=True)
     second_particles: Ints = stored(lambda: np.zeros((0, 1), np.int64), Shaped(np.int64, (None, None)), optional=True)
+    # Of each second particle in the point that a stitch is drawn to; None if they are equal.
+    shares: Floats | None = stored(None, floats(None, None), None, optional=True)
     intact: Bools = stored(lambda: np.zeros(0, bool), Shaped(bool, (None,)), optional=True)
     forces: Floats = stored(lambda: np.zeros((3, 0)), floats(3, None), optional=True)  # N, on the first particle
     loads: Floats = stored(lambda: np.zeros((3, 0)), floats(3, None), optional=True)  # N, in the last few cycles
@@ -40,9 +44,25 @@ class LinkState(BoundState):
     widths: Floats = stored(lambda: np.zeros(0), floats(None), optional=True)  # m of a seam
     found: tuple[Cloth, ...] = ()  # the two, from when it is checked until it joins
 
+    def weights(self) -> Floats:
+        """(stitches, k) of the `second_particles`."""
+        count = self.second_particles.shape[1]
+        return np.full(self.second_particles.shape, 1 / count) if self.shares is None else np.array(self.shares)
+
+    def pairs(self) -> Ints:
+        """(k, 2) the particles, of the first cloth and the second, that intact stitches join."""
+        ends = np.broadcast_arrays(self.first_particles[:, None], self.second_particles)
+        return np.stack(ends, axis=2)[self.intact].reshape(-1, 2)
+
+    def gaps(self) -> Floats:
+        """(stitches,) m"""
+        first, second = (cloth.positions for cloth in self.cloths)
+        targets = np.einsum("sk,skd->sd", self.weights(), second[self.second_particles])
+        return np.asarray(np.linalg.norm(first[self.first_particles] - targets, axis=1))
+
 
 class Link(Bound):
-    """Stitches, each of which draws one particle to the mean of some others, and then holds it there."""
+    """Stitches, each of which draws one particle to a mean of some others, and then holds it there."""
 
     speed: float
     run_state = StateOf(LinkState)
@@ -59,7 +79,7 @@ class Link(Bound):
         return read_only(self.run_state.intact & bool(self.run_state.cloths))
 
     def _stitches(self, first: Cloth, second: Cloth) -> tuple[Ints, Ints]:
-        """Indices (stitches,) in the first cloth, and (stitches, k) in the second."""
+        """Indices (stitches,) in the first cloth, and (stitches, k) in the second. It may swap those `found`."""
         raise NotImplementedError
 
     def get_limits(self) -> Floats | float:
@@ -92,7 +112,8 @@ class Link(Bound):
         for end, indices in zip(state.cloths, (state.first_particles, state.second_particles), strict=False):
             checks.indices("stitches", indices, len(end.run_state.shape.points))
         state.loads = state.loads if state.loads.size else state.forces.copy()  # formats 1 and 2 have none
-        widths = [state.widths] * isinstance(self, Seam)
+        check_form("shares", state.shares, floats(*state.second_particles.shape), None)
+        widths = [state.widths] * isinstance(self, Stitching)
         for values in (
             state.second_particles[:, 0],
             state.intact,
@@ -113,11 +134,41 @@ class Link(Bound):
         self.run_state.cloths = ()
 
 
-@dataclass(eq=False)
-class Seam(Link):
-    """Sews two rows of particles together, first to first. They may be of one cloth or two.
+class Stitching(Link):
+    """A link along a line, which has a strength."""
 
-    Sides that start apart are drawn together at `speed`.
+    strength: float
+
+    @property
+    def tensions(self) -> Floats:
+        """(stitches,) N/m, averaged over the last frame."""
+        if not self.run_state.cloths:
+            return np.zeros(len(self.run_state.intact))
+        tensions: Floats = np.linalg.norm(self.run_state.forces, axis=0) / self.run_state.widths
+        return tensions
+
+    @property
+    def gaps(self) -> Floats:
+        """(stitches,) m between the two ends of each; NaN once either cloth has gone."""
+        return self.run_state.gaps() if self.run_state.cloths else np.full(len(self.run_state.intact), np.nan)
+
+    def get_limits(self) -> Floats:
+        return self.strength * self.run_state.widths
+
+
+def _widths(shape: Shape, side: Ints) -> Floats:
+    """Each stitch stands for half of each edge that runs along the seam from it."""
+    along = np.isin(shape.edges, side).all(axis=1)
+    widths = np.bincount(shape.edges[along].ravel(), np.repeat(shape.lengths[along] / 2, 2), len(shape.points))[side]
+    return read_only(np.where(widths > 0, widths, shape.spacing))
+
+
+@dataclass(eq=False)
+class Seam(Stitching):
+    """Sews two rows of particles together, first to first and last to last. They may be of one cloth or two.
+
+    Sides that start apart are drawn together at `speed`. Of unequal rows, each particle of the one with more is sewn
+    as far along the other as it is along its own.
     """
 
     first: Entity  # with a Cloth
@@ -134,27 +185,66 @@ class Seam(Link):
         "speed": checks.positive,
     }
 
-    @property
-    def tensions(self) -> Floats:
-        """(stitches,) N/m, averaged over the last frame."""
-        if not self.run_state.cloths:
-            return np.zeros(len(self.run_state.intact))
-        tensions: Floats = np.linalg.norm(self.run_state.forces, axis=0) / self.run_state.widths
-        return tensions
-
     def _stitches(self, first: Cloth, second: Cloth) -> tuple[Ints, Ints]:
-        one, other = self._select(first, "first_side"), self._select(second, "second_side")
-        if len(one) != len(other):
-            raise ValueError(f"Seam: its sides must be equal, but have {len(one)} and {len(other)} particles")
-        # Each stitch stands for half of each edge that runs along the seam from it.
-        shape = first.run_state.shape
-        along = np.isin(shape.edges, one).all(axis=1)
-        widths = np.bincount(shape.edges[along].ravel(), np.repeat(shape.lengths[along] / 2, 2), len(shape.points))[one]
-        self.run_state.widths = read_only(np.where(widths > 0, widths, shape.spacing))
-        return one, other[:, None]
+        one, other, state = self._select(first, "first_side"), self._select(second, "second_side"), self.run_state
+        if len(one) < len(other):
+            first, second, one, other, state.found = second, first, other, one, state.found[::-1]
+        state.widths, state.shares = _widths(first.run_state.shape, one), None
+        if len(one) == len(other):
+            return one, other[:, None]
+        if len(other) < 2:
+            raise ValueError(f"Seam: a side of {len(one)} particles cannot be sewn along a single one; use a Tie")
+        places = np.interp(_progress(first, one), _progress(second, other), np.arange(len(other)))
+        before = np.minimum(places.astype(np.int64), len(other) - 2)
+        state.shares = read_only(np.c_[before + 1 - places, places - before])
+        return one, np.c_[other[before], other[before + 1]]
 
-    def get_limits(self) -> Floats:
-        return self.strength * self.run_state.widths
+
+def _progress(cloth: Cloth, side: Ints) -> Floats:
+    """From 0 to 1, by distance at rest."""
+    along = distances_along((shape := cloth.run_state.shape).points[side])
+    if along[-1] > 2 * _tour(shape, side):
+        raise ValueError(
+            'Seam: the particles of unequal sides must be in order along them; select {"along": [start, end]}'
+        )
+    return np.asarray(along / (along[-1] or 1.0))
+
+
+def _tour(shape: Shape, side: Ints) -> float:
+    """About how long the line through these particles is, in whatever order they come."""
+    from scipy.spatial import KDTree
+
+    return float(KDTree(shape.points[side]).query(shape.points[side], [min(3, len(side))])[0].sum())
+
+
+@dataclass(eq=False)
+class Sewing(Stitching):
+    """Sews the stitches of the pattern on its entity. Until they have closed the panels weigh nothing."""
+
+    strength: float = math.inf  # N for each metre of seam; a stitch that carries more rips
+    speed: float = 0.5  # m/s, at which they close
+    field_checks: ClassVar = {"strength": _strength, "speed": checks.positive}
+
+    def check_fit(self, cloth: ClothState | None) -> None:
+        if cloth is None or not isinstance(cloth.shape, PatternShape) or not len(cloth.shape.stitches):
+            raise ValueError(
+                "a Sewing needs a Cloth.from_pattern that has stitches on its entity; use a Seam for others"
+            )
+
+    def check_references(self, cloth_of: Callable[[int], Cloth | None]) -> None:
+        """It has none."""
+
+    def on_attach(self) -> None:
+        state = self.run_state
+        assert state.cloth is not None and isinstance(state.cloth.shape, PatternShape)
+        one, other = state.cloth.shape.stitches.T.copy()
+        state.found, state.first_particles, state.second_particles = (
+            (state.cloth.owner,) * 2,
+            read_only(one),
+            read_only(other[:, None]),
+        )
+        state.widths = read_only(np.full(len(one), state.cloth.shape.spacing))
+        super().on_attach()
 
 
 @dataclass(eq=False)

@@ -1,4 +1,4 @@
-"""Colliders made of triangles."""
+"""Boxes and ground."""
 
 import itertools
 import os
@@ -12,16 +12,15 @@ from .. import checks
 from ..checks import Floats, Ints, read_only
 from ..core.files import atomic
 from ..errors import FileError
-from ..geometry import polygons, terrain, topology
-from ..geometry.reading import read_mesh
-from ..geometry.rotation import matrix_of
+from ..geometry import terrain, topology
+from ..geometry.rotation import check_rotation
 from .colliders import DEFAULT_FRICTION, Collider, Skeleton
 
 _CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
 _SIDES = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
 
 
-def _skeleton_of(triangles: Ints, count: int) -> Skeleton:
+def skeleton_of(triangles: Ints, count: int) -> Skeleton:
     return Skeleton(read_only(topology.unique_edges(topology.sides(triangles), count)), read_only(triangles))
 
 
@@ -40,15 +39,6 @@ def _sizes(count: int) -> checks.Check:
     return check
 
 
-def _rotation(name: str, value: Any) -> Floats:
-    given = np.eye(3) if value is None else checks.array(name, value)
-    if given.shape == (3,):
-        return matrix_of(given)
-    if given.shape != (3, 3) or not np.allclose(given @ given.T, np.eye(3), atol=1e-4) or np.linalg.det(given) < 0:
-        raise ValueError(f"{name} must be a rotation matrix, or the axis times the angle in radians")
-    return given
-
-
 @dataclass(eq=False)
 class BoxCollider(Collider):
     """Solid or, with `inside`, hollow: a room that cloth stays in."""
@@ -61,7 +51,7 @@ class BoxCollider(Collider):
     field_checks: ClassVar = {
         "center": checks.vector,
         "size": _sizes(3),
-        "rotation": _rotation,
+        "rotation": check_rotation,
         "inside": checks.flag,
         "friction": checks.non_negative,
     }
@@ -92,66 +82,6 @@ class BoxCollider(Collider):
         """(3, 3) m²: about its centre, for each kg."""
         inertia: Floats = self.rotation @ np.diag((self.size**2).sum() - self.size**2) @ self.rotation.T / 12
         return inertia
-
-
-class MeshCollider(Collider):
-    """Any mesh, concave or open. Cloth stays on whichever side of it it starts.
-
-    Write to `vertices` to move or deform it. A `Motion` moves the origin of its coordinates.
-    """
-
-    vertices: Floats  # (n, 3) m
-    field_checks: ClassVar = {
-        "vertices": lambda name, value: checks.array(name, value, (None, 3)),
-        "friction": checks.non_negative,
-    }
-    scene_forms: ClassVar = {"file": ("from_file", 1)}
-
-    def __init__(self, vertices: Any, faces: Any, friction: float = DEFAULT_FRICTION) -> None:
-        mesh = polygons.from_arrays(vertices, faces, None)
-        self.vertices, self.friction = mesh.vertices, friction
-        self.run_state.skeleton = _skeleton_of(mesh.corners[polygons.triangulate(mesh)], len(mesh.vertices))
-
-    @classmethod
-    def from_file(
-        cls,
-        path: str | os.PathLike[str],
-        scale: float = 1,
-        up: str = "z",
-        friction: float = DEFAULT_FRICTION,
-        origin: Any = (0, 0, 0),
-    ) -> Self:
-        """Read and repaired as by `Cloth.from_file`."""
-        shape = read_mesh(path, scale, up, None, origin)
-        collider = cls(shape.points, shape.triangles, friction)
-        collider.run_state.origin = read_only(checks.vector("origin", origin))
-        return collider
-
-    @property
-    def faces(self) -> Ints:
-        """(f, 3) its triangles."""
-        assert self.run_state.skeleton is not None
-        return self.run_state.skeleton.triangles
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name == "vertices" and hasattr(self, name):
-            value = checks.array(name, value, self.vertices.shape)
-        super().__setattr__(name, value)
-
-    def __repr__(self) -> str:
-        return f"<MeshCollider of {len(self.vertices)} vertices and {len(self.faces)} faces>"
-
-    def get_nodes(self) -> Floats:
-        return self.vertices
-
-    def get_pivot(self) -> Floats:
-        return self.run_state.origin
-
-    def place_about(self, pivot: Floats, turn: Floats) -> None:
-        self.vertices[:], self.run_state.origin = (
-            pivot + (self.vertices - self.run_state.origin) @ turn.T,
-            read_only(pivot.copy()),
-        )
 
 
 def _lattice(shape: tuple[int, int]) -> Ints:
@@ -224,7 +154,7 @@ class HeightfieldCollider(Collider):
         super().__setattr__(name, value)
         if name == "heights" and self.heights.shape != shape:
             self.run_state.last_nodes = None  # the new nodes sweep from nowhere
-            self.run_state.skeleton = _skeleton_of(_lattice(self.heights.shape), self.heights.size)
+            self.run_state.skeleton = skeleton_of(_lattice(self.heights.shape), self.heights.size)
 
     def distance(self, points: Floats) -> tuple[Floats, Floats]:
         """From the plane of the triangle under each point; infinite beyond the edges."""

@@ -20,7 +20,16 @@ _BIND_POSE = 1e-5  # of the mesh's size: the rounding in a chain of float32 join
 
 def read_gltf(data: bytes, folder: Path, max_bytes: int) -> Polygons:
     file = GltfFile(data, folder, max_bytes)
-    return posed_mesh(file, file.root.nodes)
+    return posed_mesh(file, file.root.nodes)._replace(clips=clip_names(file.root))
+
+
+def clip_names(root: Root) -> tuple[str, ...]:
+    clips = root.animations if isinstance(root.animations, list) else []
+    return tuple(str(clip.get("name") or k) if isinstance(clip, dict) else str(k) for k, clip in enumerate(clips))
+
+
+def is_surface(primitive: Primitive) -> bool:
+    return primitive.mode >= _TRIANGLES and "POSITION" in primitive.attributes
 
 
 def posed_mesh(file: GltfFile, nodes: Sequence[Node]) -> Polygons:
@@ -29,25 +38,25 @@ def posed_mesh(file: GltfFile, nodes: Sequence[Node]) -> Polygons:
     parts: list[Polygons] = []
     passed_over = unmapped = size = 0
     most = file.max_bytes // 12  # as many points as the largest file could hold without instancing
-    for index in _scene_order(file.root):
+    for index in scene_order(file.root):
         if (node := nodes[index]).mesh is None:
             continue
-        mesh, matrices = pick(file.root.meshes, node.mesh, "mesh"), world[index] @ _instances(file, node)
+        mesh, matrices = pick(file.root.meshes, node.mesh, "mesh"), world[index] @ instances_of(file, node)
         weights = node.weights or mesh.weights
         for primitive in mesh.primitives:
-            if primitive.mode < _TRIANGLES or "POSITION" not in primitive.attributes:
+            if not is_surface(primitive):
                 passed_over += 1
                 continue
             points = _positions(file, primitive, weights)
-            triangles, uv = _triangles(file, primitive, len(points)), _uv(file, primitive, weights, len(points))
+            triangles, uv = triangles_of(file, primitive, len(points)), _uv(file, primitive, weights, len(points))
             unmapped += uv is None and "TEXCOORD_0" in primitive.attributes
             if (size := size + len(matrices) * max(len(points), triangles.size)) > most:
                 raise ValueError(f"its instances add up to over {most:,} vertices or corners")
             for matrix in matrices if len(triangles) else ():
                 placed = _transformed(points, matrix)
                 if node.skin is not None and "JOINTS_0" in primitive.attributes:
-                    joints = _joint_matrices(file, pick(file.root.skins, node.skin, "skin"), world)
-                    placed = _skinned(file, primitive, points, joints, placed)
+                    binds = inverse_binds(file, skin := pick(file.root.skins, node.skin, "skin"))
+                    placed = _skinned(file, primitive, points, world[skin.joints] @ binds, placed)
                 corners = (triangles[:, ::-1] if np.linalg.det(matrix) < 0 else triangles).ravel()  # a mirror
                 parts.append(Polygons(placed, corners, np.full(len(triangles), 3), None if uv is None else uv[corners]))
     notes = tally(
@@ -84,7 +93,7 @@ def _parentless(nodes: Sequence[Node]) -> list[int]:
     return sorted(set(range(len(nodes))).difference(*(node.children for node in nodes)))
 
 
-def _scene_order(root: Root) -> Iterator[int]:
+def scene_order(root: Root) -> Iterator[int]:
     """Depth first, and last child first. Users pin particles by index, so this order must not change."""
     waiting = list(pick(root.scenes, root.scene, "scene").nodes) if root.scenes else _parentless(root.nodes)
     seen = set()
@@ -111,7 +120,7 @@ def _transformed(points: Floats, matrix: Floats) -> Floats:
     return moved
 
 
-def _instances(file: GltfFile, node: Node) -> Floats:
+def instances_of(file: GltfFile, node: Node) -> Floats:
     """(copies, 4, 4) in the node's frame."""
     given = node.extensions.instancing.attributes if node.extensions.instancing else {}
     defaults = {"TRANSLATION": (0, 0, 0), "ROTATION": (0, 0, 0, 1), "SCALE": (1, 1, 1)}
@@ -123,7 +132,7 @@ def _instances(file: GltfFile, node: Node) -> Floats:
     return np.array([_matrix(*row) for row in zip(*columns, strict=True)]).reshape(-1, 4, 4)
 
 
-def _attribute(file: GltfFile, accessors: dict[str, int], name: str, kind: str, count: int) -> NDArray[Any]:
+def attribute(file: GltfFile, accessors: dict[str, int], name: str, kind: str, count: int) -> NDArray[Any]:
     """(count, components)"""
     if name not in accessors:
         raise ValueError(f"a primitive has no {name}")
@@ -135,12 +144,12 @@ def _attribute(file: GltfFile, accessors: dict[str, int], name: str, kind: str, 
 def _morphed(
     file: GltfFile, primitive: Primitive, weights: Sequence[float], name: str, kind: str, count: int
 ) -> NDArray[Any]:
-    values = _attribute(file, primitive.attributes, name, kind, count)
+    values = attribute(file, primitive.attributes, name, kind, count)
     if any(weights) and primitive.targets and len(weights) != len(primitive.targets):
         raise ValueError(f"a mesh has {len(primitive.targets)} morph targets, but {len(weights)} weights")
     for weight, target in zip(weights, primitive.targets, strict=False):
         if weight and name in target:
-            values = values + weight * _attribute(file, target, name, kind, count).astype(float)
+            values = values + weight * attribute(file, target, name, kind, count).astype(float)
     return values
 
 
@@ -152,7 +161,7 @@ def _positions(file: GltfFile, primitive: Primitive, weights: Sequence[float]) -
     return _morphed(file, primitive, weights, "POSITION", "VEC3", accessor.count).astype(float)
 
 
-def _triangles(file: GltfFile, primitive: Primitive, count: int) -> Ints:
+def triangles_of(file: GltfFile, primitive: Primitive, count: int) -> Ints:
     """(t, 3)"""
     listed = np.arange(count) if primitive.indices is None else file.array(primitive.indices, "SCALAR")[:, 0]
     if listed.dtype.kind == "f":
@@ -183,26 +192,30 @@ def _uv(file: GltfFile, primitive: Primitive, weights: Sequence[float], count: i
     return np.stack([uv[:, 0], 1.0 - uv[:, 1]], axis=1).astype(float)
 
 
-def _joint_matrices(file: GltfFile, skin: Skin, world: Floats) -> Floats:
-    """(joints, 4, 4) from the mesh's frame to the scene's."""
-    joints = world[checks.indices("a skin's joints", skin.joints, len(world))]
+def inverse_binds(file: GltfFile, skin: Skin) -> Floats:
+    """(joints, 4, 4) from the mesh's frame to each joint's."""
+    count = len(checks.indices("a skin's joints", skin.joints, len(file.root.nodes)))
     if skin.inverse_bind_matrices is None:
-        return joints
-    inverse_bind = file.array(skin.inverse_bind_matrices, "MAT4").reshape(-1, 4, 4).transpose(0, 2, 1)
-    if len(inverse_bind) < len(joints):
-        raise ValueError(f"a skin has {len(joints)} joints, but {len(inverse_bind)} inverse bind matrices")
-    matrices: Floats = joints @ inverse_bind[: len(joints)]
-    return matrices
+        return np.tile(np.eye(4), (count, 1, 1))
+    matrices = file.array(skin.inverse_bind_matrices, "MAT4").reshape(-1, 4, 4).transpose(0, 2, 1)
+    if len(matrices) < count:
+        raise ValueError(f"a skin has {count} joints, but {len(matrices)} inverse bind matrices")
+    return matrices[:count].astype(float)
+
+
+def influences(file: GltfFile, primitive: Primitive, count: int, joints: int) -> Iterator[tuple[Ints, Floats]]:
+    """The joints (n, 4) of each vertex, and their weights, for as many sets as it has."""
+    attributes = primitive.attributes
+    for group in itertools.takewhile(lambda group: f"JOINTS_{group}" in attributes, itertools.count()):
+        weights = attribute(file, attributes, f"WEIGHTS_{group}", "VEC4", count).astype(float)
+        listed = attribute(file, attributes, f"JOINTS_{group}", "VEC4", count).astype(np.int64)
+        yield checks.indices(f"JOINTS_{group}", np.where(weights != 0, listed, 0), joints), weights
 
 
 def _skinned(file: GltfFile, primitive: Primitive, points: Floats, joints: Floats, rigid: Floats) -> Floats:
     """(n, 3) by linear blend skinning. `rigid` is where the mesh's own node would put the points."""
-    attributes, count = primitive.attributes, len(points)
-    blended, total = np.zeros((count, 3, 4)), np.zeros((count, 1))
-    for group in itertools.takewhile(lambda group: f"JOINTS_{group}" in attributes, itertools.count()):
-        weights = _attribute(file, attributes, f"WEIGHTS_{group}", "VEC4", count).astype(float)
-        listed = _attribute(file, attributes, f"JOINTS_{group}", "VEC4", count).astype(np.int64)
-        chosen = checks.indices(f"JOINTS_{group}", np.where(weights != 0, listed, 0), len(joints))
+    blended, total = np.zeros((len(points), 3, 4)), np.zeros((len(points), 1))
+    for chosen, weights in influences(file, primitive, len(points), len(joints)):
         blended += np.einsum("nj,njab->nab", weights, joints[chosen, :3])
         total += weights.sum(axis=1, keepdims=True)
     moved = np.einsum("nab,nb->na", blended[:, :, :3], points) + blended[:, :, 3]

@@ -120,6 +120,30 @@ class Skin(_Object):
     inverse_bind_matrices: Index | None = None
 
 
+class Sampler(_Object):
+    input: Index
+    output: Index
+    interpolation: Literal["STEP", "LINEAR", "CUBICSPLINE"] = "LINEAR"
+
+
+class Target(_Object):
+    path: str
+    node: Index | None = None
+
+
+class Track(_Object):
+    """The specification's "channel"."""
+
+    sampler: Index
+    target: Target
+
+
+class Clip(_Object):
+    channels: list[Track]
+    samplers: list[Sampler]
+    name: str | None = None
+
+
 class Scene(_Object):
     nodes: list[Index] = []
 
@@ -134,4 +158,5 @@ class Root(_Object):
     skins: list[Skin] = []
     scenes: list[Scene] = []
     scene: Index = 0
+    animations: Any = ()  # each a `Clip`; a faulty one must not stop the mesh from being read
     extensions_required: list[str] = []

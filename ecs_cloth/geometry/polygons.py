@@ -16,6 +16,7 @@ class Polygons(NamedTuple):
     sizes: Ints  # (f,) corners in each face
     uv: Floats | None = None  # (c, 2)
     notes: tuple[str, ...] = ()  # what the reader passed over
+    clips: tuple[str, ...] = ()  # the name of each of the file's animations, or its number if it has none
 
 
 def mesh_text(data: bytes) -> str:

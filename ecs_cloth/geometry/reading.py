@@ -1,15 +1,20 @@
 """Reading a mesh file."""
 
+import contextlib
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from .. import checks
+from ..checks import Floats
 from ..errors import FileError
+from . import usd
 from .gltf import read_gltf
 from .obj import read_obj
+from .placement import Placement
 from .ply import read_ply
 from .polygons import Polygons
 from .repair import check_weld, repair
@@ -17,43 +22,58 @@ from .shape import MeshShape
 from .stl import read_stl
 
 MAX_FILE_BYTES = 2**30
-FORMATS = (".obj", ".ply", ".stl", ".gltf", ".glb")
-# Rotations that bring a file's up axis to z.
-_UPRIGHT = {"x": [[0, 0, -1], [0, 1, 0], [1, 0, 0]], "y": [[1, 0, 0], [0, 0, -1], [0, 1, 0]], "z": np.eye(3)}
+GLTF = (".gltf", ".glb")
+FORMATS = (".obj", ".ply", ".stl", *GLTF, *usd.SUFFIXES)
 
 
-def read_mesh(
-    path: str | os.PathLike[str], scale: float, up: str, weld: object, origin: object = (0, 0, 0)
-) -> MeshShape:
+@contextlib.contextmanager
+def blaming(path: object) -> Iterator[Path]:
+    """Whatever goes wrong becomes a `FileError` that names the file."""
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"path must be a file's path, not {path!r}")
-    if checks.text("up", up).lower() not in _UPRIGHT:
-        raise ValueError(f"up must be 'x', 'y' or 'z', not {up!r}")
-    transform, policy = checks.positive("scale", scale) * np.array(_UPRIGHT[up.lower()]), check_weld(weld)
-    shift = checks.vector("origin", origin)
     try:
-        with np.errstate(all="ignore"):  # a vertex that is not finite is named below
-            mesh = _parse(Path(path).expanduser())
-        used = np.zeros(len(mesh.vertices), bool)
-        used[mesh.corners] = True
-        points = checks.array("vertices", np.where(used[:, None], mesh.vertices, 0.0))  # scans mark gaps with NaN
-        return repair(mesh._replace(vertices=points @ transform.T + shift), policy)
+        with np.errstate(all="ignore"):  # a vertex that is not finite is named by `used_points`
+            yield Path(path).expanduser()
+    except FileError:
+        raise
     except OSError as error:
         raise FileError(f"{path}: {error.strerror or error}") from None
     except ValueError as error:
         raise FileError(f"{path}: {error}") from None
 
 
-def _parse(path: Path) -> Polygons:
-    suffix, size = path.suffix.lower(), path.stat().st_size
-    if suffix not in FORMATS:
-        raise ValueError(f"the name must end in one of {', '.join(FORMATS)}")
-    if size > MAX_FILE_BYTES:
+def read_mesh(path: object, placement: Placement, weld: object = None) -> tuple[MeshShape, tuple[str, ...]]:
+    """As it stands before any animation; and the names of its animations."""
+    policy = check_weld(weld)
+    with blaming(path) as file:
+        points = used_points(mesh := parse(file))
+        matrix = placement.matrix(points[mesh.corners], file.suffix.lower() in usd.SUFFIXES)
+        return repair(mesh._replace(vertices=points @ matrix.T + placement.origin), policy), mesh.clips
+
+
+def used_points(mesh: Polygons) -> Floats:
+    """The others are put at zero, since scans mark gaps with NaN."""
+    used = np.zeros(len(mesh.vertices), bool)
+    used[mesh.corners] = True
+    return checks.array("vertices", np.where(used[:, None], mesh.vertices, 0.0))
+
+
+def contents(path: Path) -> bytes:
+    if (size := path.stat().st_size) > MAX_FILE_BYTES:
         raise ValueError(f"its {size:,} bytes are over the limit of {MAX_FILE_BYTES:,}")
-    data = path.read_bytes()
-    if not data.strip():
+    if not (data := path.read_bytes()).strip():
         raise ValueError("it is empty")
-    if suffix in (".gltf", ".glb"):
+    return data
+
+
+def parse(path: Path) -> Polygons:
+    path.stat()
+    if (suffix := path.suffix.lower()) not in FORMATS:
+        raise ValueError(f"the name must end in one of {', '.join(FORMATS)}")
+    data = contents(path)
+    if suffix in usd.SUFFIXES:
+        return usd.UsdFile(path).mesh()
+    if suffix in GLTF:
         return read_gltf(data, path.parent, MAX_FILE_BYTES)
     return {".obj": read_obj, ".ply": read_ply, ".stl": read_stl}[suffix](data)
 

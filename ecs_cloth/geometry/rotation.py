@@ -1,7 +1,10 @@
 """Rotations, written as vectors: the axis, times the angle in radians."""
 
+from typing import Any
+
 import numpy as np
 
+from .. import checks
 from ..checks import Floats
 
 
@@ -25,3 +28,12 @@ def basis(axis: Floats) -> tuple[Floats, Floats]:
     first = np.cross(axis, np.eye(3)[np.abs(axis).argmin()])
     first /= np.linalg.norm(first)
     return first, np.cross(axis, first)
+
+
+def check_rotation(name: str, value: Any) -> Floats:
+    given = np.eye(3) if value is None else checks.array(name, value)
+    if given.shape == (3,):
+        return matrix_of(given)
+    if given.shape != (3, 3) or not np.allclose(given @ given.T, np.eye(3), atol=1e-4) or np.linalg.det(given) < 0:
+        raise ValueError(f"{name} must be a rotation matrix, or the axis times the angle in radians")
+    return given

@@ -156,6 +156,18 @@ class MeshShape(Shape):
         return inside
 
 
+class PatternShape(MeshShape):
+    """Flat panels in their places round a body. The warp of each runs along the v of its UVs."""
+
+    def __init__(
+        self, points: Floats, triangles: Ints, uv: Floats, names: tuple[str, ...], panels: Ints, stitches: Ints
+    ) -> None:
+        super().__init__(points, triangles, uv, ())
+        self.names = names
+        self.panels = read_only(panels)  # (n,) the place of each particle's among the `names`
+        self.stitches = read_only(stitches)  # (k, 2) particles
+
+
 def network(points: object, edges: object) -> Shape:
     check_size(len(np.atleast_1d(checks.as_array("points", points))))
     positions = checks.array("points", points, (None, 3))

@@ -60,3 +60,21 @@ def lengths(points: Floats, pairs: Ints) -> Floats:
     spans = points[pairs[..., 1]] - points[pairs[..., 0]]
     result: Floats = np.sqrt((spans * spans).sum(axis=-1))
     return result
+
+
+def angles_of(corners: Floats) -> Floats:
+    """(f, 3) rad, of triangles (f, 3, d)."""
+    ways = unit(np.roll(corners, -1, axis=1) - corners)
+    return np.asarray(np.arccos(-(ways * np.roll(ways, 1, axis=1)).sum(axis=2).clip(-1, 1)))
+
+
+def mean_by_vertex(elements: Ints, values: Floats, weights: Floats, count: int) -> Floats:
+    """(count, d): the weighted mean of `values` (k, d) over the `elements` (k, c) that hold each vertex."""
+    columns = np.c_[values * weights[:, None], weights].repeat(elements.shape[1], axis=0).T
+    sums = np.stack([np.bincount(elements.ravel(), column, count) for column in columns], axis=1)
+    return np.asarray(sums[:, :-1] / np.where(sums[:, -1:] > 0, sums[:, -1:], 1.0))
+
+
+def unit(vectors: Floats) -> Floats:
+    """Zero stays zero."""
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-300))

@@ -19,11 +19,12 @@ from .. import checks
 from ..components.cloth import Cloth
 from ..components.fabric import Fabric
 from ..components.pins import Pins
+from ..components.selectors import TABLES
 from ..components.tearing import Tearing
 from ..core.registry import Entity
 from ..geometry.reading import read_array
 
-_FILE_KEYS = ("file", "texture")
+_FILE_KEYS = ("file", "texture", "pattern")
 
 if sys.version_info >= (3, 14):
     from annotationlib import Format
@@ -51,7 +52,7 @@ class Form(NamedTuple):
 
 def _pins(select: Any) -> Pins:
     """One selector, or a list of them."""
-    if isinstance(select, list) and (any(isinstance(part, str) for part in select) or _depth(select) > 2):
+    if isinstance(select, list) and (any(isinstance(part, str | dict) for part in select) or _depth(select) > 2):
         return Pins(*select)
     return Pins(select)
 
@@ -81,7 +82,7 @@ def _forms(kind: type) -> Iterator[Form]:
 def as_table(kind: type, value: Any) -> dict[str, Any] | None:
     """`true` stands for the defaults, `false` for no component, and any other bare value for the first field."""
     if isinstance(value, dict):
-        return dict(value)
+        return {"select": value} if kind is Pins and value and value.keys() <= set(TABLES) else dict(value)
     if isinstance(value, bool):
         return {} if value else None
     forms = list(_forms(kind))

@@ -20,7 +20,9 @@ from ..components.labels import Name
 from ..core.files import write_whole
 from ..core.registry import REGISTRY
 from ..errors import FileError
+from ..geometry import usd
 from ..geometry.gltf_file import side_file
+from ..geometry.moving import names_series, series
 from ..geometry.reading import MAX_FILE_BYTES
 from ..geometry.shape import MAX_PARTICLES
 from ..geometry.text import decode
@@ -207,7 +209,7 @@ class Scene:
         path = self.path.parent / Path(name.replace("\\", "/")).expanduser()
         # macOS and Windows may spell one accent in two ways.
         spellings = (path, *(Path(unicodedata.normalize(form, str(path))) for form in ("NFC", "NFD")))
-        if (found := next(filter(Path.is_file, spellings), None)) is None:
+        if (found := next((own for own in spellings if own.is_file() or _is_series(own)), None)) is None:
             siblings = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
             hint = checks.nearest(path.name, siblings)
             raise ValueError(f"there is no file {path}" + f"; {hint}" * hint.endswith("?"))
@@ -273,6 +275,10 @@ def unpack_bundle(files: Mapping[str, bytes], folder: Path) -> None:
         write_whole(folder / name, data)
 
 
+def _is_series(path: Path) -> bool:
+    return names_series(path) and bool(series(path))
+
+
 def _normal(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
@@ -289,7 +295,14 @@ def _read(path: Path) -> bytes:
 
 
 def parts_of(path: Path) -> list[str]:
-    """A file's name and, for glTF, those of the buffers and images beside or below it."""
+    """A file's name, and those of the files beside or below it that it refers to; or the names of a series."""
+    if names_series(path):
+        return [name for file in series(path).values() for name in parts_of(file)]
+    if path.suffix.lower() in usd.SUFFIXES:
+        folder, layers = path.resolve().parent, [layer.resolve() for layer in usd.layers_of(path)]
+        if outside := [layer for layer in layers if not layer.is_relative_to(folder)]:
+            raise ValueError(f"{path} needs {outside[0]}, which is outside its folder; flatten it into one file")
+        return [path.name, *(own.relative_to(folder).as_posix() for own in layers if own != path.resolve())]
     if path.suffix.lower() != ".gltf":
         return [path.name]
     document = json.loads(decode(_read(path)))

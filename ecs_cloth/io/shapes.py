@@ -4,7 +4,7 @@ import numpy as np
 
 from .. import checks
 from ..geometry.grid import GridShape
-from ..geometry.shape import MeshShape, Shape, check_size, network
+from ..geometry.shape import MeshShape, PatternShape, Shape, check_size, network
 from .archive import Arrays
 
 
@@ -13,8 +13,10 @@ def shape_arrays(shape: Shape) -> Arrays:
         settings = {name: np.asarray(value) for name, value in shape.settings.items()}
         return {**settings, "keep": shape.keep.reshape(shape.rows, shape.columns)}
     if isinstance(shape, MeshShape):
-        uv = {} if shape.uv is None else {"uv": shape.uv}
-        return {"points": shape.points, "triangles": shape.triangles, "repairs": np.array(shape.repairs, str), **uv}
+        more: Arrays = {} if shape.uv is None else {"uv": shape.uv}
+        if isinstance(shape, PatternShape):
+            more |= {"panel_names": np.array(shape.names, str), "panels": shape.panels, "stitches": shape.stitches}
+        return {"points": shape.points, "triangles": shape.triangles, "repairs": np.array(shape.repairs, str), **more}
     return {"points": shape.points, "edges": shape.edges}
 
 
@@ -27,4 +29,9 @@ def shape_from(arrays: Arrays) -> Shape:
     check_size(len(points := checks.array("points", arrays["points"], (None, 3))))
     triangles = checks.indices("triangles", arrays["triangles"], len(points)).reshape(-1, 3)
     uv = checks.array("uv", arrays["uv"], (len(triangles), 3, 2), finite=False) if "uv" in arrays else None
+    if "stitches" in arrays and uv is not None:
+        names = tuple(arrays["panel_names"].tolist())
+        panels = checks.indices("panels", arrays["panels"], len(names)).reshape(len(points))
+        stitches = checks.indices("stitches", arrays["stitches"], len(points)).reshape(-1, 2)
+        return PatternShape(points, triangles, uv, names, panels, stitches)
     return MeshShape(points, triangles, uv, tuple(arrays["repairs"].tolist()))

@@ -20,6 +20,7 @@ from ..components.tearing import EdgeTorn
 from ..core.memento import attributes_of
 from ..core.registry import REGISTRY, Registration, name_of
 from ..core.schedule import Priority
+from ..geometry.animation import Channel, Frames, Morph, Rig
 from ..geometry.deformation import FaceField
 from ..geometry.surface import Surface
 from ..world.profile import Profile
@@ -34,6 +35,10 @@ _TYPES: dict[str, Any] = {
 _BIT_GENERATORS = {name: getattr(np.random, name) for name in ("PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64")}
 _OWN_RECORDS = {  # by names of their own, so that their classes are free to move
     "held": Held,
+    "animation_frames": Frames,
+    "rig": Rig,
+    "rig_channel": Channel,
+    "rig_morph": Morph,
     "curve": Curve,
     "region": Region,
     "face_field": FaceField,

@@ -8,13 +8,14 @@ from .. import checks
 from ..checks import Floats, Ints
 from ..collision.batches import WarmStart
 from ..collision.contact import Contact, terms_of
-from ..collision.islands import find_islands, reaches
+from ..collision.islands import clearance, find_islands, reaches
 from ..collision.layout import Layout, identities
 from ..collision.lifting import lift_out
 from ..collision.sampled import sampled_job
 from ..collision.smooth import Smooth, push_out
+from ..collision.watch import Watch
 from ..components.bodies import SelfCollision
-from ..components.colliders import PlaneCollider, RoundCollider
+from ..components.colliders import PlaneCollider
 from ..components.links import Link
 from ..core.jobs import CompiledSystem, Job
 from ..core.schedule import Priority
@@ -39,10 +40,13 @@ class Collide(CompiledSystem):
     _listed: tuple[Any, list[Job], Any] = (None, [], None)
     _sampled: tuple[Job, ...] = ()
     _smooth: tuple[tuple[list[Job], Ints, Floats], ...] = ()
+    _watch: Watch | None = None
+    _told: set[tuple[int, int]] | None = None
 
     def before_substeps(self, world: World) -> None:
         state = state_of(world)
         storage, colliders, self._contacts, self._sampled, self._smooth = state.storage, state.colliders, (), (), ()
+        self._watch = None
         lonely = len(storage.cloths) < 2 and not state.entities.with_one(SelfCollision)
         if lonely and not colliders.solids:
             return
@@ -56,14 +60,18 @@ class Collide(CompiledSystem):
         boxes, travel = reaches(storage, state.holds(), world.dt, world.gravity)
         known, made = {own[0].identities: own for own in self._earlier}, {own.layout: own for own in self._last}
         links = [link for _, link in world.get_component(Link)]
+        self._told = self._told or set()
+        self._watch = Watch(world.frame, world.dt, links, self._told)
         for island in find_islands(storage, colliders.solids, boxes, travel, world.dt, world.gravity):
             parts = [(solid.collider, solid.end, solid.skeleton) for solid in island.solids]
-            if (same := known.get(identities(island.cloths, parts))) is None:
+            is_new = (same := known.get(identities(island.cloths, parts))) is None
+            if same is None:
                 same = (layout := Layout(island.cloths, parts)), layout.inherit(list(self._earlier))
             terms = terms_of(island, same[0], storage, colliders, links)
             if (contact := made.get(same[0])) is None or contact.terms != terms:
                 contact = Contact(island, same[0], terms, storage, colliders, state.diverged)
             contact.begin(island, same[1], world.dt)
+            self._watch.look(island, contact, is_new)
             self._contacts += (contact,)
         for solid in (solid for solid in colliders.solids if solid.skeleton is None):
             jobs = (sampled_job(colliders, solid, *pair) for pair in zip(storage.cloths, travel, strict=True))
@@ -80,7 +88,7 @@ class Collide(CompiledSystem):
         paired, single = {e for contact in self._contacts for e in contact.find.entities}, [*smooth, *self._sampled]
         between = (job for job in single if job.entities[0] in paired)
         finding, resolving = [own.find for own in self._contacts], [own.resolve for own in self._contacts]
-        jobs = [*flights, *finding, *between, *resolving, *single]
+        jobs = [*flights, *(self._watch.jobs if self._watch else ()), *finding, *between, *resolving, *single]
         if (listed := [(job, id(job.arguments), job.max_dt) for job in jobs]) != self._listed[0]:
             self._listed = listed, jobs, [job.arguments for job in jobs]  # held, so that no id is used again
         return self._listed[1]  # the same list again spares the frame a new table
@@ -90,8 +98,12 @@ class Collide(CompiledSystem):
         self._earlier = tuple((contact.layout, contact.finish()) for contact in self._contacts)
         smooth, self._last, self._contacts, self._sampled, self._smooth = self._smooth, self._contacts, (), (), ()
         for _, numbers, impulse in smooth if state.colliders.solids else ():
-            state.colliders.impulse[:, numbers] += impulse.sum(axis=0)
+            state.colliders.impulse[:, numbers] += impulse[..., ::2].sum(axis=0)
+            state.colliders.twist[:, numbers] += impulse[..., 1::2].sum(axis=0)
             impulse[:] = 0.0
+        if self._watch is not None:
+            watch, self._watch = self._watch, None
+            watch.finish(state.colliders.solids, self._last)
 
     def get_state(self) -> Any:
         recipes = ((layout.recipe(), warm) for layout, warm in self._earlier)
@@ -107,7 +119,15 @@ class Collide(CompiledSystem):
         self._earlier = tuple(earlier)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_contacts": (), "_last": (), "_sampled": (), "_smooth": (), "_listed": Collide._listed}
+        return {
+            **vars(self),
+            "_contacts": (),
+            "_last": (),
+            "_sampled": (),
+            "_smooth": (),
+            "_listed": Collide._listed,
+            "_watch": None,
+        }
 
 
 def _orphaned_flights(state: WorldState) -> list[Job]:
@@ -119,13 +139,13 @@ def _orphaned_flights(state: WorldState) -> list[Job]:
 
 
 def _smooth_jobs(state: WorldState) -> tuple[list[Job], Ints, Floats]:
-    """One for each cloth; the colliders' numbers; and the impulse (cloths, 3, colliders) that each has had."""
+    """One for each cloth; the colliders' numbers; and the impulse (cloths, 3, 2 x colliders) that each has had."""
     colliders, cloths, jobs = state.colliders, state.storage.cloths, []
-    solids = (s for s in colliders.solids if s.body is None and isinstance(s.collider, RoundCollider | PlaneCollider))
-    numbers = np.array([solid.number for solid in solids], np.int64)
-    impulses = np.zeros((len(cloths), 3, len(numbers)))
+    numbers = colliders.smooth_numbers()
+    impulses = np.zeros((len(cloths), 3, 2 * len(numbers)))
     for cloth, impulse in zip(cloths, impulses, strict=True) if len(numbers) else ():
         body, near = cloth.body(), np.zeros((len(numbers), whole_lanes(len(cloth.shape.points)) // WIDTH), bool)
-        smooth = Smooth(colliders.arrays, numbers, near, impulse, cloth.shape.spacing / 2 + body.radius)
+        clearances = np.array([clearance(cloth, colliders.solids[k].collider) for k in numbers])
+        smooth = Smooth(colliders.arrays, numbers, near, impulse, clearances, cloth.shape.spacing / 2 + body.radius)
         jobs.append(Job(push_out, (state.storage.p, body, smooth), (cloth.entity,), work=near.size))
     return jobs, numbers, impulses

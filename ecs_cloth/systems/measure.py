@@ -1,12 +1,13 @@
 """Writing the history."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from ..checks import Floats
-from ..components.bodies import RigidBody
+from ..components.bodies import CountCrossings, Drive, RigidBody
 from ..components.colliders import Collider
 from ..components.grip import Holder
 from ..components.links import Link
@@ -53,6 +54,17 @@ class Measure(System):
                 table[row, BEFORE_TEAR] = max(table[row, BEFORE_TEAR], peak)
         for entity, part in storage.derived(_reporting, world):
             state.log.offer(entity, _report(part, state.gravity))
+        if state.entities.with_one(CountCrossings):
+            _count_crossings(world, rows)
+
+
+def _count_crossings(world: World, cloths: Iterable[int]) -> None:
+    """A cloth's are those of its edges, and those through its triangles."""
+    found = world.crossings()
+    world.record("crossings", sum(map(len, found.values())))
+    for cloth in cloths:
+        counts = (len(own) if entity == cloth else (own["through"] == cloth).sum() for entity, own in found.items())
+        world.record("crossings", sum(counts), cloth)
 
 
 def _take_yarn_peaks(storage: ClothStorage, rows: dict[int, int], table: Floats) -> None:
@@ -72,15 +84,21 @@ def _reporting(world: World) -> list[tuple[int, Any]]:
 
 def _report(part: Holder | Link | RigidBody, gravity: Floats) -> dict[str, float]:
     if isinstance(part, Holder):
-        x, y, z = part.force.tolist()
-        travel = math.hypot(*part.run_state.moved)
-        return {"force": math.hypot(x, y, z), "force_x": x, "force_y": y, "force_z": z, "travel": travel}
+        return _by_axis("force", part.force) | {"travel": math.hypot(*part.run_state.moved)}
     if isinstance(part, Link):  # by sizes, or the pulls round a closed seam would cancel
         return {"force": float(np.linalg.norm(part.run_state.forces, axis=0).sum()) * bool(part.run_state.cloths)}
     shape: Any = part.run_state.companion(Collider)
     twice = part.velocity @ part.velocity + part.angular_velocity @ shape.get_inertia() @ part.angular_velocity
     height = 0.0 - gravity @ shape.get_pivot()
-    return {"kinetic_energy": float(part.mass * twice / 2), "potential_energy": float(part.mass * height)}
+    report = {"kinetic_energy": float(part.mass * twice / 2), "potential_energy": float(part.mass * height)}
+    if part.run_state.companion(Drive) is not None:
+        report |= _by_axis("force", shape.run_state.force) | _by_axis("torque", shape.run_state.torque)
+    return report
+
+
+def _by_axis(name: str, vector: Floats) -> dict[str, float]:
+    x, y, z = vector.tolist()
+    return {name: math.hypot(x, y, z), f"{name}_x": x, f"{name}_y": y, f"{name}_z": z}
 
 
 def _rows(world: World) -> tuple[dict[int, int], dict[Key, int]]:

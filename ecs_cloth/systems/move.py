@@ -4,6 +4,7 @@ import numpy as np
 
 from ..checks import read_only
 from ..components.attach import Attach
+from ..components.bodies import Drive
 from ..components.grip import Grip, Holder
 from ..components.motion import Motion, Movable
 from ..core.schedule import Priority, System
@@ -37,7 +38,17 @@ class Move(System):
                 for part in parts:
                     if not (isinstance(part, Grip) and part.holding):
                         part.start_sweep()
-            _pose(motion, parts, world.time + dt)
+            if (drive := motion.run_state.companion(Drive)) is None:
+                _pose(motion, parts, world.time + dt)
+            else:
+                _aim(drive, motion, parts[0], world.time, dt)
+
+
+def _aim(drive: Drive, motion: Motion, body: Movable, time: float, dt: float) -> None:
+    state = drive.run_state
+    state.home = read_only(body.get_pivot().copy()) if state.home is None else state.home
+    places = (motion.value_at("position", own) for own in (time, time + dt))
+    state.path = read_only(np.array([state.home if place is None else place for place in places]))
 
 
 def _advance(motion: Motion, jaw: Attach, time: float, dt: float) -> None:

@@ -2,11 +2,9 @@
 
 import math
 
-import numpy as np
-
 from ..components.air import AIR_DENSITY, ATMOSPHERE, Pressure
 from ..components.cloth import Cloth
-from ..components.links import LinkState, Seam
+from ..components.links import LinkState, Stitching
 from ..core.schedule import MAX_SUBSTEPS, Priority, System
 from ..errors import WildInput
 from ..world import World, state_of
@@ -29,7 +27,7 @@ class Inflate(System):
             faces = faces_of(cloth.run_state)
             if gas.sealed:
                 volume, area, torn = enclosure(storage.p.position, storage.e.damage, faces)
-                torn += sum(_opening(seam.run_state, cloth) for _, seam in world.get_component(Seam))
+                torn += sum(_opening(seam.run_state, cloth) for _, seam in world.get_component(Stitching))
                 _advance_gas(gas, max(volume * cloth.run_state.shape.outward, NO_VOLUME * area**1.5), torn, dt)
             add_pressure(storage.p, storage.e.damage, faces, gas.gauge * cloth.run_state.shape.outward)
 
@@ -60,9 +58,7 @@ def _opening(seam: LinkState, cloth: Cloth) -> float:
     """In m², where the stitches have ripped of a seam that closes this cloth."""
     if seam.intact.all() or not seam.cloths or any(end is not cloth for end in seam.cloths):
         return 0.0
-    points = cloth.positions
-    gaps = np.linalg.norm(points[seam.first_particles] - points[seam.second_particles[:, 0]], axis=1)
-    return float((gaps * seam.widths)[~seam.intact].sum())
+    return float((seam.gaps() * seam.widths)[~seam.intact].sum())
 
 
 def _advance_gas(gas: Pressure, volume: float, hole: float, dt: float) -> None:

@@ -5,6 +5,7 @@ import numbers
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import checks
 from ..checks import Bools
@@ -13,6 +14,7 @@ from ..components.tearing import covered_edges
 from ..core.history import Histories, History
 from ..kernels.strain import COLUMNS, MEASURED
 from .contents import Contents
+from .crossings import crossings_in
 
 
 class Measures(Contents):
@@ -30,6 +32,13 @@ class Measures(Contents):
         """How many edges are not retired."""
         rows, covered = self._covered(entity, particles)
         return int(np.count_nonzero(covered[rows]))
+
+    def crossings(self) -> dict[int, NDArray[np.void]]:
+        """The edges that pass through a triangle now, by entity; one that has none is left out.
+
+        Each has the fields "ends", its two indices; "through", the triangle's entity; and "point", in m.
+        """
+        return crossings_in(self._world_state)
 
     def history(self, entity: int | str | None = None) -> History:
         """One entity's columns, or the whole world's. Frames in which a value was not taken hold NaN."""

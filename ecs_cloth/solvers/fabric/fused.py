@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...checks import Bools, Floats, Ints
-from ...collision.smooth import LOOKOUT, Smooth, friction_between, may_reach, probe, response, surface_at
+from ...collision.poses import pivot_at
+from ...collision.smooth import LOOKOUT, Smooth, friction_between, may_reach, probe, response, surface_at, with_room
 from ...kernels import wavefront
 from ...kernels.arguments import ArgumentList
 from ...kernels.damage import time_of
@@ -17,7 +18,7 @@ from ...kernels.jit import inline
 from ...kernels.memory import add, as_vector, get, load, padded, store, store_where
 from ...kernels.motion import Hold, carry
 from ...kernels.rows import Body, Particles
-from ...kernels.simd import Vector, bits, spread, total, vector, where
+from ...kernels.simd import Vector, bits, cross, spread, total, vector, where
 from ...kernels.simd_types import WIDTH
 from ...kernels.team import is_abandoned, share
 from .cycle import Pace, Plan, plan_of, step_of
@@ -35,7 +36,7 @@ class ByRow(NamedTuple):
     pins_by_row: Ints  # (rows + 1,) where each row's start among those
     pull: Floats  # (3, 8 k) N s
     near: Bools  # (colliders, slots / 8)
-    impulse: Floats  # (3, rows x colliders) N s
+    impulse: Floats  # (3, rows x 2 colliders) as in `Smooth`
     progress: Ints  # of the wavefront
     saved: Floats  # (5, slots): the dashpots and peaks, for a softened substep that has to be tried again
 
@@ -44,7 +45,7 @@ def by_row(m: SolverState, colliders: int) -> ByRow:
     slots = np.unique(np.flatnonzero((m.inverse_mass > 0) & ~m.free) // WIDTH) * WIDTH
     row, column = np.divmod(slots, m.pitch)
     pins = np.stack([row * m.columns + column, slots]), np.searchsorted(row, np.arange(m.rows + 1))
-    contact = np.zeros((colliders, m.slots // WIDTH), bool), np.zeros((3, m.rows * colliders))
+    contact = np.zeros((colliders, m.slots // WIDTH), bool), np.zeros((3, m.rows * 2 * colliders))
     return ByRow(*pins, padded(3, WIDTH * len(slots)), *contact, wavefront.make_progress(), padded(5, m.slots))
 
 
@@ -75,8 +76,8 @@ def _unload(cycle: Any, p: Particles, body: Body, smooth: Smooth, m: SolverState
             store_where(free, p.position, target, position)
             store_where(free, p.velocity, target, load(m.velocity, at))
             store_where(free, p.travel, target, position - load(p.previous, target))
-        for index in range(len(smooth.numbers)):
-            add(smooth.impulse, index, get(w.impulse, row * len(smooth.numbers) + index))
+        for index in range(2 * len(smooth.numbers)):
+            add(smooth.impulse, index, get(w.impulse, row * 2 * len(smooth.numbers) + index))
     for group in range(w.pins.shape[1]):
         target, own = body.start + w.pins[0, group], load(m.inverse_mass, w.pins[1, group]) > 0.0
         store_where(own, p.pull, target, load(p.pull, target) + load(w.pull, group * WIDTH))
@@ -119,22 +120,27 @@ def _touch(cycle: Any, body: Body, smooth: Smooth, m: SolverState, w: ByRow, num
     dt, progress = cycle.dt, cycle.start + (cycle.end - cycle.start) * ((number + 1) / cycle.count)
     for index, k in enumerate(smooth.numbers):
         surface, given, touched = surface_at(smooth.poses, k, progress), spread(vector(0.0, 0.0, 0.0)), False
+        moment, radius = given, smooth.clearance[index]
         for at in range(row * m.pitch, (row + 1) * m.pitch, WIDTH):
             if number % LOOKOUT == 0:
                 near = may_reach(cycle, surface, load(m.position, at), load(m.velocity, at), smooth.margin)
                 w.near[index, at // WIDTH] = bits(load(m.free, at) & near) != 0
             if w.near[index, at // WIDTH]:
-                distance, normal, travel = probe(surface, _true_position(m, at, dt))
-                inside = load(m.free, at) & (distance < body.radius)
+                distance, normal, travel = probe(surface, position := _true_position(m, at, dt))
+                inside = load(m.free, at) & (distance < radius)
                 if bits(inside):
                     motion = load(m.velocity, at) * dt - travel * (dt / cycle.frame_dt)
                     friction = friction_between(body.friction, smooth.poses.friction[k])
-                    push, lift = response(where(inside, body.radius - distance, 0.0), normal, motion, friction)
+                    push, lift = response(where(inside, radius - distance, 0.0), normal, motion, friction)
+                    lift = with_room(smooth, index, progress, position, lift)
                     store(m.position, at, load(m.position, at) + (push * (1.0 + QUIETING) + lift))
                     store(m.velocity, at, load(m.velocity, at) + push * (1.0 / dt))
-                    given, touched = given + push * where(inside, -1.0 / (dt * load(m.inverse_mass, at)), 0.0), True
+                    impulse = push * where(inside, -1.0 / (dt * load(m.inverse_mass, at)), 0.0)
+                    arm = position - pivot_at(smooth.poses, k, progress)
+                    given, moment, touched = given + impulse, moment + cross(arm, impulse), True
         if touched:
-            add(w.impulse, row * len(smooth.numbers) + index, total(given))
+            add(w.impulse, 2 * (row * len(smooth.numbers) + index), total(given))
+            add(w.impulse, 2 * (row * len(smooth.numbers) + index) + 1, total(moment))
 
 
 @inline

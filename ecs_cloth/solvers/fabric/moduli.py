@@ -6,7 +6,7 @@ import numpy as np
 
 from ...checks import Floats, Ints
 from ...components.curve import Curve, Stiffness, least_slope, slopes_of
-from ...components.fabric import Fabric, by_region
+from ...components.fabric import Fabric, by_region, grains_on
 from ...components.fabric_fields import Region, both, region_numbers
 from ...geometry.grid import GridShape
 from ...geometry.shape import MeshShape, Shape
@@ -19,7 +19,9 @@ STRAIGHT = 1e-9  # how far a curve's slopes may differ, as a share, for it to be
 
 def moduli_of(fabric: Fabric, shape: Shape) -> "Moduli":
     fields = (by_region(fabric, name) for name in ("stretch", "shear", "bend"))
-    return shape.derived(Moduli, tuple(fabric.regions), *fields, fabric.poisson, fabric.grain is not None)
+    return shape.derived(
+        Moduli, tuple(fabric.regions), *fields, fabric.poisson, grains_on(shape, fabric)[0] is not None
+    )
 
 
 class Moduli:

@@ -51,7 +51,7 @@ _NO_SLIVERS = Slivers(
 
 @functools.cache
 def _no_colliders() -> Smooth:
-    return Smooth(no_poses(), np.zeros(0, np.int64), np.zeros((0, 0), bool), np.zeros((3, 0)), 0.0)
+    return Smooth(no_poses(), np.zeros(0, np.int64), np.zeros((0, 0), bool), np.zeros((3, 0)), np.zeros(0), 0.0)
 
 
 @solves(Fabric)

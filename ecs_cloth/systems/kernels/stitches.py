@@ -16,6 +16,7 @@ LOAD_TIME = 0.001  # s
 class Stitches(NamedTuple):
     first: Ints  # (k,) particle rows
     second: Ints  # (k, n) rows, whose mean is the other end
+    shares: Floats  # (k, n) their weights in that
     intact: Bools  # (k,)
     slack: Floats  # (k,) m
     impulse: Floats  # (3, k) N s, on `first`, in this frame
@@ -34,13 +35,13 @@ def _give(p: Particles, row: int, impulse: Vector, dt: float) -> None:
 def draw_together(cycle: Any, p: Particles, s: Stitches, speed: float) -> None:
     """Shorten each stitch at `speed`, and bring its ends within what is left: a distance constraint, as in PBD."""
     dt, take_up = cycle.dt, speed * cycle.dt / cycle.passes
-    share, fading = 1.0 / s.second.shape[1], -math.expm1(-dt / LOAD_TIME)
+    fading = -math.expm1(-dt / LOAD_TIME)
     for k in range(len(s.first)):
         if cycle.pass_index == 0:
             add(s.load, k, get(s.load, k) * -fading)
         if s.intact[k]:
             gap, mobility = -get(p.position, s.first[k]), p.inverse_mass[s.first[k]] * dt
-            for row in s.second[k]:
+            for row, share in zip(s.second[k], s.shares[k]):  # noqa: B905
                 gap += get(p.position, row) * share
                 mobility += p.inverse_mass[row] * dt * share * share
             distance = norm(gap)
@@ -50,7 +51,7 @@ def draw_together(cycle: Any, p: Particles, s: Stitches, speed: float) -> None:
                 add(s.impulse, k, impulse)
                 add(s.load, k, impulse * (fading / dt))
                 _give(p, s.first[k], impulse, dt)
-                for row in s.second[k]:
+                for row, share in zip(s.second[k], s.shares[k]):  # noqa: B905
                     _give(p, row, impulse * -share, dt)
             if cycle.pass_index == cycle.passes - 1 and norm(get(s.load, k)) > s.limit[k]:
                 s.intact[k] = False

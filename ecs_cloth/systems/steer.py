@@ -1,0 +1,61 @@
+"""Driving rigid bodies along their paths."""
+
+import numpy as np
+
+from ..checks import Floats, read_only
+from ..collision.colliders import Solid
+from ..components.bodies import Drive
+from ..components.motion import Motion
+from ..core.jobs import CompiledSystem, Job
+from ..core.schedule import Priority
+from ..geometry.rotation import matrix_of
+from ..geometry.topology import unit
+from ..world import World, state_of
+from .kernels.servo import Course, follow
+
+ON_COURSE = 1e-4  # m; a body that is nearer than this to its path is not being held back
+
+
+class Steer(CompiledSystem):
+    """Push each body that has a `Drive` after its `Motion`."""
+
+    priority = Priority.FORCES
+    checkpoint_id = "ecs_cloth.steer"
+    requires = (Drive,)
+
+    def jobs(self, world: World) -> list[Job]:
+        poses = state_of(world).colliders.arrays
+        return [
+            Job(follow, (poses, solid.number, world.gravity, course), (drive.run_state.entity,), work=0)
+            for solid, drive in _driven(world)
+            if (course := _course(solid, drive, world)) is not None
+        ]
+
+    def after_substeps(self, world: World) -> None:
+        for solid, _ in _driven(world):
+            state, axes = solid.collider.run_state, state_of(world).colliders.arrays.axes[:, :, solid.number]
+            state.turned = read_only(axes.T @ state.turned)
+
+
+def _driven(world: World) -> list[tuple[Solid, Drive]]:
+    drives = ((solid, solid.collider.run_state.companion(Drive)) for solid in state_of(world).colliders.solids)
+    return [(solid, drive) for solid, drive in drives if drive is not None and solid.body is not None]
+
+
+def _course(solid: Solid, drive: Drive, world: World) -> Course | None:
+    from scipy.spatial.transform import Rotation
+
+    path, motion, shape = drive.run_state.path, drive.run_state.companion(Motion), solid.collider
+    if path is None or motion is None or solid.body is None:
+        return None
+    time = state_of(world).time_after(world.frame)
+    start, end = (_turn(motion, own) @ shape.run_state.turned.T for own in (time, time + world.dt))
+    turn, lag = Rotation.from_matrix(end @ start.T).as_rotvec(), path[0] - shape.get_pivot()
+    held_back = matrix_of(turn) @ lag if np.linalg.norm(lag) > ON_COURSE else lag + path[1] - path[0]
+    inertia = solid.body.mass * shape.get_inertia()  # type: ignore[attr-defined]
+    vectors = np.c_[path[0], path[1] - path[0], unit(held_back), turn]
+    return Course(vectors.copy(), start.copy(), np.ascontiguousarray(inertia), drive.max_force)
+
+
+def _turn(motion: Motion, time: float) -> Floats:
+    return np.eye(3) if (rotation := motion.value_at("rotation", time)) is None else matrix_of(rotation)
