@@ -8,7 +8,7 @@ import numpy as np
 
 from ..checks import Floats, Ints, read_only
 from ..components.colliders import Collider, RoundCollider
-from ..components.links import Link
+from ..components.links import Link, being_fitted
 from ..components.mesh_collider import MeshCollider
 from ..components.solids import BoxCollider
 from ..components.storage import ClothStorage
@@ -58,7 +58,8 @@ def terms_of(
     island: ContactIsland, layout: Layout, storage: ClothStorage, colliders: Colliders, links: list[Link]
 ) -> Terms:
     cloths, once = island.cloths, any(cloth.once_a_frame for cloth in island.cloths)
-    groups = [(-1, -1, half_thickness(cloth), cloth.body().friction) for cloth in cloths]
+    sliding = being_fitted(links)
+    groups = [(-1, -1, half_thickness(own), 0.0 if own.owner in sliding else own.body().friction) for own in cloths]
     groups += [
         (s.number, -1 if once or s.body is None else s.number, _radius(s), s.collider.friction) for s in island.solids
     ]
@@ -138,9 +139,10 @@ class Contact:
         self._tally["can_pinch"] = cloths and not self.terms.once_a_frame and (len(jaws) > 1 or g.deforms.any())
         self.find.max_dt = min(RIGID_STEP, dt / min(max(island.cycles, 1), MOST_CYCLES))
 
-    def mark(self, cloth: int, particles: Ints) -> None:
-        """After `begin`: against a collider that is oriented, these are pushed only outward."""
-        self._nodes.trouble[self._groups.first[cloth] + particles] = TANGLED
+    def mark(self, cloth: int, particles: Ints) -> Floats:
+        """After `begin`: an oriented collider pushes these only outward. Returns a view of the cloth's marks."""
+        (marks := self._nodes.trouble[self._groups.first[cloth] :])[particles] = TANGLED
+        return marks
 
     def orient(self, group: int, outward: Floats) -> None:
         """After `begin`: give a collider the normals (n, 3) of its nodes."""

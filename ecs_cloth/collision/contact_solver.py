@@ -36,7 +36,7 @@ RIGID = 1.0  # between solids, where what fades would be a heavy body creeping o
 RECOVERY = 0.01  # the share of an overlap that a cycle removes
 FASTEST_RECOVERY = 40.0  # skins a second; cloth that is laid within its skin must not leap off
 SETTLED = 0.02  # of its gap: a contact that a sweep moves by less is done
-GRAZING = 0.4  # a cosine
+GRAZING, BEHIND = 0.4, 0.9  # cosines
 STALE = 0.03  # rad by which the line between the closest points may turn before they are found again
 
 
@@ -76,7 +76,8 @@ def _describe(n: Nodes, batch: Any, corners: Corners, kept: float) -> Real:
     aside = slipped & ~slipped
     if batch.is_troubled:  # then the collider says which side is out, and what would only hook the cloth is left out
         troubled, facing = _facing(n, batch, corners, weights, normal)
-        slipped, aside = (troubled & (facing < 0.0)) | (~troubled & slipped), troubled & (absolute(facing) < GRAZING)
+        behind = facing < (-BEHIND if batch.high == 1 else -2.0)
+        slipped, aside = (troubled & behind) | (~troubled & slipped), troubled & ~behind & (facing < GRAZING)
     normal, distance = where(slipped, -normal, normal), where(slipped, -distance, distance)
 
     mobility, lightest, drift = spread(0.0), spread(0.0), cross(normal, load(batch.spin, 0))

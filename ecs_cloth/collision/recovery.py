@@ -22,6 +22,7 @@ from ..kernels.simd import dot
 from .colliders import Solid
 from .crossings import Sheet, collider_sheet, crossings_of
 from .islands import half_thickness
+from .nodes import PINCHED
 
 FASTEST = 0.3  # m/s, over the collider's own speed
 HARDEST = 1000.0  # m/s²
@@ -112,9 +113,10 @@ def _sides(cloth: ClothState, ends: Ints) -> tuple[Bools, Ints]:
 
 
 @inline
-def draw_out(cycle: Any, p: Particles, drawn: Drawn) -> None:
+def draw_out(cycle: Any, p: Particles, drawn: Drawn, trouble: Floats, start: int) -> None:
+    """`trouble` is by particle of a cloth whose rows `start` there. What is pinched has nowhere to go."""
     for k, row in enumerate(drawn.rows):
         way = get(drawn.ways, k)
         wanted = drawn.speeds[k] * cycle.dt - dot(get(p.position, row) - get(p.previous, row), way)
-        if wanted > 0.0 and p.inverse_mass[row] > 0.0:
+        if wanted > 0.0 and p.inverse_mass[row] > 0.0 and trouble[row - start] < PINCHED:
             add(p.position, row, way * min(wanted, HARDEST * cycle.dt**2))

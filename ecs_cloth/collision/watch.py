@@ -44,8 +44,8 @@ class Watch:
             for k in np.flatnonzero(island.meets[:, group]).tolist():
                 if (tangle := tangle_of(cloths[k], sheets()[k], solid, self._dt)) is not None:
                     contact.orient(group, tangle.outward)
-                    contact.mark(k, tangle.drawn.rows - cloths[k].rows.start)
-                    arguments = cloths[k].stores.p, tangle.drawn
+                    marks = contact.mark(k, tangle.drawn.rows - cloths[k].rows.start)
+                    arguments = cloths[k].stores.p, tangle.drawn, marks, cloths[k].rows.start
                     self.jobs.append(Job(draw_out, arguments, (cloths[k].entity,), work=0, every_pass=False))
                     self._crossed[solid.number] = solid, cloths[k], tangle.count, tangle.place
         for one, other in np.argwhere(np.triu(island.meets[:, : len(cloths)])) if self._is_due else ():

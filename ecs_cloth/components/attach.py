@@ -1,7 +1,7 @@
 """Clamping chosen particles in a jaw, or binding them to a collider."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,10 +11,13 @@ from ..checks import Floats, Ints, read_only
 from ..core.registry import Entity
 from ..geometry import binding
 from . import selectors
+from .bodies import RigidBody
 from .checked import Shaped, StateOf, check_form, floats, stored
 from .cloth import Cloth
 from .cloth_state import ClothState
-from .grip import GripState, Holder
+from .colliders import Collider
+from .grip import GripState, Held, Holder
+from .motion import Motion
 
 
 @dataclass(eq=False)
@@ -30,12 +33,22 @@ class Attach(Holder):
     """Holds some `particles` of a `cloth`, from where they are when the next frame starts.
 
     On an entity of its own it is a jaw, which carries them as its `Motion` moves on from there. On a collider's
-    entity it binds them to the surface, moving or deforming.
+    entity, or with `to`, it binds them to the surface, moving or deforming.
     """
 
     cloth: Entity  # with a Cloth
     particles: selectors.Selector
-    field_checks: ClassVar = {"cloth": checks.count, "particles": lambda _, value: selectors.checked(value)}
+    _: KW_ONLY
+    to: Entity | None = None  # with a Collider, if that is not on its own entity; so one body can wear several cloths
+    max_strain: float | None = (
+        None  # of the edges between its particles, which then slide on a skin that stretches more
+    )
+    field_checks: ClassVar = {
+        "max_strain": checks.optional(checks.non_negative),
+        "cloth": checks.count,
+        "particles": lambda _, value: selectors.checked(value),
+        "to": checks.optional(checks.count),
+    }
     run_state = StateOf(AttachState)
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -45,6 +58,8 @@ class Attach(Holder):
 
     def aim_held_particles(self, cloths: Sequence[ClothState]) -> None:
         state = self.run_state
+        if self.to is not None:
+            self._carried_by(self._target())
         if state.closing and (cloth := self._cloth()) is not None:
             if state.pivot is None:
                 state.pivot = state.start = self.get_pivot()
@@ -58,7 +73,17 @@ class Attach(Holder):
                 raise ValueError(f"{state.label}: its collider has lost the points that its Attach is bound to")
             own = np.searchsorted(state.bound[0], held.indices)
             held.targets[:] = binding.positions_of(nodes[state.bound[1:, own]], state.places[own])
+            if self.max_strain is not None:
+                self._limit_strain(held, self.max_strain)
             state.moved = read_only(moved + held.targets.mean(axis=0) - before[0])
+
+    @staticmethod
+    def _limit_strain(held: Held, most: float) -> None:
+        places = np.full(len(held.cloth.positions), -1)
+        places[held.indices] = np.arange(len(held.indices))
+        pairs = places[held.cloth.all_edges]
+        within = (pairs >= 0).all(axis=1) & held.cloth.live
+        binding.limit_lengths(held.targets, pairs[within], held.cloth.rest_lengths[within] * (1 + most))
 
     def _bind(self) -> None:
         """To the collider as the last frame left it."""
@@ -101,7 +126,23 @@ class Attach(Holder):
                 raise ValueError(f"Attach: cloth is entity {self.cloth}, which has no Cloth")
             self._free(cloth.run_state)
 
+    def _check_carrier(self) -> None:
+        state = self.run_state
+        carrier = state.carrier if self.to is None else self._target()
+        if self.to is not None:
+            if any(isinstance(part, Motion | Collider) for part in state.companions.values()):
+                raise ValueError(
+                    "an Attach with `to` moves with that collider, so its entity cannot have one or a Motion"
+                )
+            if state.closing and carrier is None:
+                raise ValueError(f"Attach: to is entity {self.to}, which has no collider")
+            if carrier is not None and carrier.run_state.companion(RigidBody) is not None:
+                raise ValueError(f"Attach: to is entity {self.to}, which is a RigidBody")
+        if state.closing and self.max_strain is not None and carrier is None:
+            raise ValueError("Attach: max_strain is for one that is bound to a collider; a jaw never stretches")
+
     def check_values(self) -> None:
+        self._check_carrier()
         if not self.run_state.closing or (cloth := self._cloth()) is None:
             return
         chosen, storage = self._free(cloth), self.run_state.storage
@@ -112,14 +153,23 @@ class Attach(Holder):
                     raise ValueError(f"Attach: particle {shared} is among those of {other.run_state.label} too")
 
     def on_companions(self) -> None:
-        before = self.run_state.carrier
-        super().on_companions()
-        if self.run_state.carrier is not before:
+        if self.to is None:
+            self._carried_by(self.run_state.companion(Collider))
+
+    def _carried_by(self, collider: Collider | None) -> None:
+        if collider is not self.run_state.carrier:
+            self.run_state.follow(collider)
             self.run_state.bound = self.run_state.places = None
             self._bind()
 
+    def _target(self) -> Collider | None:
+        colliders = () if self.run_state.storage is None else self.run_state.storage.components(Collider)
+        return next((collider for collider in colliders if collider.run_state.entity == self.to), None)
+
     def on_resume(self) -> None:
         super().on_resume()
+        if self.to is not None:
+            self.run_state.carrier = self._target()
         if (bound := self.run_state.bound) is not None:
             check_form("places", self.run_state.places, floats(bound.shape[1], 3))
 

@@ -82,9 +82,11 @@ class Collider(Movable):
             self.place_about(pivot, NO_TURN if rotation is None else turned @ state.turned.T)
         state.turned, state.is_troubled = turned, False
         self.start_sweep()
-        for companion in state.companions.values():
-            if isinstance(companion, Bound):
-                companion.on_collider_placed()
+        for other in state.companions.values() if state.storage is None else state.storage.components(Bound):
+            if isinstance(other, Bound) and (
+                other.run_state.companions is state.companions or getattr(other.run_state, "carrier", None) is self
+            ):
+                other.on_collider_placed()
 
     def distance(self, points: Floats) -> tuple[Floats, Floats]:
         """For `points` (n, 3): signed distances (n,), negative inside, and unit normals (n, 3) that point out."""

@@ -34,6 +34,9 @@ class GripState(MovableState):
     carrier_start: Floats | None = stored(None, floats(3), None)  # m, that collider's pivot
     moved: Floats = stored(read_only(np.zeros(3)), floats(3), optional=True)  # m, since it closed
 
+    def follow(self, carrier: Collider | None) -> None:
+        self.carrier, self.carrier_start = carrier, None if carrier is None else read_only(carrier.get_pivot().copy())
+
     def close_on(self, cloth: ClothState, indices: Ints) -> None:
         if len(indices):
             cloth.pin(indices, True)
@@ -94,10 +97,8 @@ class Holder(Movable):
         self.run_state.start, self.run_state.turn = read_only(self.get_pivot().copy()), NO_TURN
 
     def on_companions(self) -> None:
-        state = self.run_state
-        if (carrier := state.companion(Collider)) is not state.carrier:
-            state.carrier = carrier
-            state.carrier_start = None if carrier is None else read_only(carrier.get_pivot().copy())
+        if (carrier := self.run_state.companion(Collider)) is not self.run_state.carrier:
+            self.run_state.follow(carrier)
 
     def on_collider_placed(self) -> None:
         """What it holds would be flung there."""

@@ -1,8 +1,8 @@
 """Joining cloths to each other."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -42,6 +42,7 @@ class LinkState(BoundState):
     loads: Floats = stored(lambda: np.zeros((3, 0)), floats(3, None), optional=True)  # N, in the last few cycles
     slack: Floats = stored(lambda: np.zeros(0), floats(None), optional=True)  # m; how far apart the ends may still be
     widths: Floats = stored(lambda: np.zeros(0), floats(None), optional=True)  # m of a seam
+    heading: Floats | None = stored(None, floats(3, None), None, optional=True)  # of a `fitting` seam's edges, at first
     found: tuple[Cloth, ...] = ()  # the two, from when it is checked until it joins
 
     def weights(self) -> Floats:
@@ -112,6 +113,7 @@ class Link(Bound):
         for end, indices in zip(state.cloths, (state.first_particles, state.second_particles), strict=False):
             checks.indices("stitches", indices, len(end.run_state.shape.points))
         state.loads = state.loads if state.loads.size else state.forces.copy()  # formats 1 and 2 have none
+        check_form("heading", state.heading, floats(3, len(state.first_particles)), None)
         check_form("shares", state.shares, floats(*state.second_particles.shape), None)
         widths = [state.widths] * isinstance(self, Stitching)
         for values in (
@@ -128,7 +130,7 @@ class Link(Bound):
         state = self.run_state
         state.cloths, count = state.found, len(state.first_particles)
         state.intact, (state.forces, state.loads) = np.ones(count, bool), (np.zeros((3, count)) for _ in range(2))
-        state.slack = np.full(count, np.inf)
+        state.slack, state.heading = np.full(count, np.inf), None
 
     def on_detach(self) -> None:
         self.run_state.cloths = ()
@@ -138,6 +140,7 @@ class Stitching(Link):
     """A link along a line, which has a strength."""
 
     strength: float
+    fitting: bool
 
     @property
     def tensions(self) -> Floats:
@@ -154,6 +157,17 @@ class Stitching(Link):
 
     def get_limits(self) -> Floats:
         return self.strength * self.run_state.widths
+
+
+def is_fitting(link: Link) -> bool:
+    return isinstance(link, Stitching) and link.fitting
+
+
+def being_fitted(links: Iterable[Link]) -> list[Cloth]:
+    """The cloths of all `fitting` seams, for as long as any of those is open."""
+    states = [link.run_state for link in links if is_fitting(link)]
+    is_open = any(state.cloths and state.slack[state.intact].any() for state in states)
+    return list(dict.fromkeys(cloth for state in states for cloth in state.cloths)) if is_open else []
 
 
 def _widths(shape: Shape, side: Ints) -> Floats:
@@ -177,12 +191,15 @@ class Seam(Stitching):
     second_side: Selector
     strength: float = math.inf  # N for each metre of seam; a stitch that carries more rips
     speed: float = 0.5  # m/s
+    _: KW_ONLY
+    fitting: bool = False  # until it has closed: its cloths have no weight or friction, and it slows under load
     _fixed: ClassVar = ("first", "first_side", "second", "second_side")
     field_checks: ClassVar = {
         **dict.fromkeys(("first", "second"), checks.count),
         **dict.fromkeys(("first_side", "second_side"), _selector),
         "strength": _strength,
         "speed": checks.positive,
+        "fitting": checks.flag,
     }
 
     def _stitches(self, first: Cloth, second: Cloth) -> tuple[Ints, Ints]:
@@ -219,11 +236,12 @@ def _tour(shape: Shape, side: Ints) -> float:
 
 @dataclass(eq=False)
 class Sewing(Stitching):
-    """Sews the stitches of the pattern on its entity. Until they have closed the panels weigh nothing."""
+    """Sews the stitches of the pattern on its entity. The settings are a `Seam`'s."""
 
     strength: float = math.inf  # N for each metre of seam; a stitch that carries more rips
     speed: float = 0.5  # m/s, at which they close
-    field_checks: ClassVar = {"strength": _strength, "speed": checks.positive}
+    fitting: bool = True
+    field_checks: ClassVar = {"strength": _strength, "speed": checks.positive, "fitting": checks.flag}
 
     def check_fit(self, cloth: ClothState | None) -> None:
         if cloth is None or not isinstance(cloth.shape, PatternShape) or not len(cloth.shape.stitches):

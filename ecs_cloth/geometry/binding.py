@@ -3,8 +3,10 @@
 import numpy as np
 
 from ..checks import Floats, Ints
+from ..kernels.jit import kernel
 
 CANDIDATES = 48  # triangles, by their middles, among which the nearest is sought
+MOST_SWEEPS, NEAR_ENOUGH = 2000, 1e-4
 
 
 def bind(points: Floats, nodes: Floats, triangles: Ints) -> tuple[Ints, Floats]:
@@ -23,6 +25,24 @@ def bind(points: Floats, nodes: Floats, triangles: Ints) -> tuple[Ints, Floats]:
 def positions_of(corners: Floats, places: Floats) -> Floats:
     """(k, 3) m, from where the `corners` (3, k, 3) are now."""
     return np.asarray(corners[0] + np.einsum("kij,kj->ki", _axes(corners), places))
+
+
+@kernel
+def limit_lengths(points: Floats, pairs: Ints, longest: Floats) -> None:
+    """Draw together, in place, the ends of each pair that are too far apart."""
+    for _ in range(MOST_SWEEPS):
+        worst = 0.0
+        for k in range(len(pairs)):
+            a, b = points[pairs[k, 0]], points[pairs[k, 1]]
+            length = ((b[0] - a[0]) ** 2 + (b[1] - a[1]) ** 2 + (b[2] - a[2]) ** 2) ** 0.5
+            if length > longest[k]:
+                excess = 1 - longest[k] / length
+                for axis in range(3):
+                    shift = (b[axis] - a[axis]) * (excess / 2)
+                    a[axis], b[axis] = a[axis] + shift, b[axis] - shift
+                worst = max(worst, excess)
+        if worst < NEAR_ENOUGH:
+            return
 
 
 def _axes(corners: Floats) -> Floats:

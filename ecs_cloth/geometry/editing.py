@@ -55,12 +55,17 @@ def _winners(owners: Ints, claims: Ints, priorities: Floats) -> Bools:
     return np.asarray(np.bincount(owners, first[claims] != ranks[owners], len(priorities)) == 0)
 
 
-def split(draft: Draft, longest: float) -> bool:
-    """Halve edges that are longer. Returns whether there were any."""
+def split(draft: Draft, longest: float, widest: float = np.inf) -> bool:
+    """Halve edges that are longer, or that face a wider angle between two lines. Returns whether there were any."""
     edges, sides = draft.edges()
-    if not (chosen := (lengths := topology.lengths(draft.points, edges)) > longest).any():
+    chosen = (lengths := topology.lengths(draft.points, edges)) > longest
+    if widest < np.pi:
+        is_line = draft.are_lines(edges)[sides]
+        is_ear = ~is_line & (is_line.sum(axis=1, keepdims=True) == 2)
+        chosen[sides[is_ear & (topology.angles_of(draft.points[draft.triangles]) > widest)]] = True
+    if not chosen.any():
         return False
-    chosen &= _winners(sides.ravel(), np.arange(sides.size) // 3, -lengths)
+    chosen &= _winners(sides.ravel(), np.arange(sides.size) // 3, -lengths * chosen)
     middles = np.full(len(edges), -1)
     middles[chosen] = len(draft.points) + np.arange(chosen.sum())
     on_lines = middles[topology.find_edges(edges, draft.lines, len(draft.points))]

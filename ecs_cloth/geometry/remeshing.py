@@ -15,6 +15,7 @@ from .shape import MeshShape, check_size
 
 ROUNDS, FINISHES, MOST_STEPS, TRIALS = 5, 3, 200, 24
 THIN, THINNEST = math.radians(26), math.radians(22)
+WIDEST_EAR = math.radians(110)
 MOST_SWELLING = 1.5  # of the depth by which edges cut through the old surface
 
 
@@ -37,6 +38,7 @@ def remeshed(mesh: MeshShape, spacing: float) -> MeshShape:
                 if not editing.flip(draft):
                     break
             _relax(draft, original, careful=finishing)
+    editing.split(draft, np.inf, WIDEST_EAR)
     _widen(draft, original, spacing, rng)
     uv = original.uv_of(draft)
     _swell(draft, original, float(mesh.areas.sum()))

@@ -126,7 +126,8 @@ def _touch(cycle: Any, body: Body, smooth: Smooth, m: SolverState, w: ByRow, num
                 near = may_reach(cycle, surface, load(m.position, at), load(m.velocity, at), smooth.margin)
                 w.near[index, at // WIDTH] = bits(load(m.free, at) & near) != 0
             if w.near[index, at // WIDTH]:
-                distance, normal, travel = probe(surface, position := _true_position(m, at, dt))
+                position = _true_position(m, at, dt)
+                distance, normal, travel = probe(surface, position)
                 inside = load(m.free, at) & (distance < radius)
                 if bits(inside):
                     motion = load(m.velocity, at) * dt - travel * (dt / cycle.frame_dt)

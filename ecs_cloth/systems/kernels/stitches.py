@@ -7,10 +7,12 @@ from ...checks import Bools, Floats, Ints
 from ...kernels.jit import inline
 from ...kernels.memory import add, get
 from ...kernels.rows import Particles
-from ...kernels.simd import Vector, norm
+from ...kernels.simd import Vector, dot, norm
 
 # Long enough to pass over the jerk with which a stitch draws tight, which grows as the cycles shorten.
 LOAD_TIME = 0.001  # s
+MORE_SWEEPS = 4  # of linked stitches
+ROUNDED = 0.03  # m; a gap that is narrower has been round whatever was in its way
 
 
 class Stitches(NamedTuple):
@@ -22,6 +24,17 @@ class Stitches(NamedTuple):
     impulse: Floats  # (3, k) N s, on `first`, in this frame
     load: Floats  # (3, k) N, averaged over `LOAD_TIME`
     limit: Floats  # (k,) N; a stitch whose load is more rips
+    linked: Ints  # the stitches that share a particle with another, as where panels meet at a corner
+
+
+class Pace(NamedTuple):
+    """How each stitch closes."""
+
+    speeds: Floats  # (k,) m/s
+    easing: Floats  # (k,) 1/N, by which its load slows it
+    # (3, k). A seam that a body blocks must go round it the way that its edges face, as over a shoulder and not under
+    # the arm. So both ends are also pushed this way, in proportion to the stitch's pull.
+    heading: Floats
 
 
 @inline
@@ -32,26 +45,38 @@ def _give(p: Particles, row: int, impulse: Vector, dt: float) -> None:
 
 
 @inline
-def draw_together(cycle: Any, p: Particles, s: Stitches, speed: float) -> None:
-    """Shorten each stitch at `speed`, and bring its ends within what is left: a distance constraint, as in PBD."""
-    dt, take_up = cycle.dt, speed * cycle.dt / cycle.passes
-    fading = -math.expm1(-dt / LOAD_TIME)
+def _tighten(p: Particles, s: Stitches, pace: Pace, k: int, fading: float, dt: float) -> None:
+    """Bring a stitch's ends within its slack: a distance constraint, as in PBD."""
+    gap, mobility = -get(p.position, s.first[k]), p.inverse_mass[s.first[k]] * dt
+    for row, share in zip(s.second[k], s.shares[k]):  # noqa: B905
+        gap += get(p.position, row) * share
+        mobility += p.inverse_mass[row] * dt * share * share
+    distance = norm(gap)
+    s.slack[k] = min(s.slack[k], distance)
+    if distance > s.slack[k] and mobility > 0.0:
+        impulse, aside = gap * ((1.0 - s.slack[k] / distance) / mobility), get(pace.heading, k)
+        aside = (aside - gap * (dot(aside, gap) / distance**2)) * (norm(impulse) * min(s.slack[k] / ROUNDED, 1.0))
+        add(s.impulse, k, impulse)
+        add(s.load, k, impulse * (fading / dt))
+        _give(p, s.first[k], impulse + aside, dt)
+        for row, share in zip(s.second[k], s.shares[k]):  # noqa: B905
+            _give(p, row, (aside - impulse) * share, dt)
+
+
+@inline
+def draw_together(cycle: Any, p: Particles, s: Stitches, pace: Pace) -> None:
+    fading = -math.expm1(-cycle.dt / LOAD_TIME)
     for k in range(len(s.first)):
+        resistance = norm(get(s.load, k)) * pace.easing[k]
         if cycle.pass_index == 0:
             add(s.load, k, get(s.load, k) * -fading)
         if s.intact[k]:
-            gap, mobility = -get(p.position, s.first[k]), p.inverse_mass[s.first[k]] * dt
-            for row, share in zip(s.second[k], s.shares[k]):  # noqa: B905
-                gap += get(p.position, row) * share
-                mobility += p.inverse_mass[row] * dt * share * share
-            distance = norm(gap)
-            s.slack[k] = max(min(s.slack[k] - take_up, distance), 0.0)
-            if distance > s.slack[k] and mobility > 0.0:
-                impulse = gap * ((1.0 - s.slack[k] / distance) / mobility)
-                add(s.impulse, k, impulse)
-                add(s.load, k, impulse * (fading / dt))
-                _give(p, s.first[k], impulse, dt)
-                for row, share in zip(s.second[k], s.shares[k]):  # noqa: B905
-                    _give(p, row, impulse * -share, dt)
-            if cycle.pass_index == cycle.passes - 1 and norm(get(s.load, k)) > s.limit[k]:
-                s.intact[k] = False
+            s.slack[k] = max(s.slack[k] - pace.speeds[k] * cycle.dt / cycle.passes / (1.0 + resistance**2), 0.0)
+            _tighten(p, s, pace, k, fading, cycle.dt)
+    for _ in range(MORE_SWEEPS):
+        for k in s.linked:
+            if s.intact[k]:
+                _tighten(p, s, pace, k, fading, cycle.dt)
+    for k in range(len(s.first) if cycle.pass_index == cycle.passes - 1 else 0):
+        if norm(get(s.load, k)) > s.limit[k]:
+            s.intact[k] = False
