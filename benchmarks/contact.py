@@ -29,6 +29,11 @@ def balls(vectors):
     return list(_rows(scenes, vectors))
 
 
+def deforming(vectors):
+    scenes = {f"{n:,} vertices": {"name": "deforming", "arguments": [n], "frames": 120} for n in (3000, 24000)}
+    return list(_rows(scenes, vectors))
+
+
 def main():
-    for name, rows in (("contact", sheets), ("bodies", balls)):
+    for name, rows in (("contact", sheets), ("deforming", deforming), ("bodies", balls)):
         publish(name, HEADER, [row for vectors in VECTORS for row in rows(vectors)])

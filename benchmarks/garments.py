@@ -21,6 +21,8 @@ def scene_of(name, frames):
     scene = {"name": name, "frames": frames, "points": cloth.positions, "triangles": cloth.faces}
     for _, body in world.get_component(ec.MeshCollider):
         scene |= {"body_points": body.vertices, "body_triangles": body.faces}
+    if world.get_component(ec.Sewing):
+        scene["stitches"] = cloth.run_state.shape.stitches
     return scene | {"edges": cloth.all_edges}
 
 

@@ -74,4 +74,8 @@ def whole():
     tag = world.create_entity(ec.Cloth.grid(2, 2, (0.1, 0.1), (6, 0, 1)), ec.Fabric.preset("knit"))
     post, turning = ec.CylinderCollider((5.9, 0, 1.06), (6.2, 0, 1.06), 0.05), {0: (0, 0, 0), 1: (1, 0, 0)}
     world.create_entity(post, ec.Attach(tag, "top"), ec.Motion(rotation=turning))
+    cuff = ec.Cloth.from_pattern(SCENE.with_name("cuff.json"), 0.05, origin=(7, 0, 1))
+    world.create_entity(cuff, ec.Fabric.preset("knit"), ec.Sewing(), ec.CountCrossings())
+    path = ec.Motion({0: (8, 0, 1), 1: (8, 0, 2)})
+    world.create_entity(ec.SphereCollider((8, 0, 1), 0.02), path, ec.RigidBody(), ec.Drive(5))
     return world

@@ -85,3 +85,23 @@ def balls(world, count):
     world.create_entity(ec.PlaneCollider())
     for place in 0.15 * np.column_stack(np.divmod(np.arange(count), round(count**0.5))):
         world.create_entity(ec.SphereCollider(center=(*place, 0.05), radius=0.05), ec.RigidBody(mass=1))
+
+
+def deforming(world, count):
+    """A ball of so many vertices, which sways and twists once a second. The release has no such body."""
+    from scipy.spatial import ConvexHull
+
+    z, turn = np.linspace(-1, 1, count), np.arange(count) * np.pi * (3 - 5**0.5)
+    ring, frames = np.sqrt(1 - z * z) * np.exp(1j * turn), []
+    for swing in np.sin(np.arange(30) * 2 * np.pi / 30):
+        moved = ring * np.exp(0.3j * swing * z) * (1 + 0.1 * swing) + 0.15 * swing * (1 + z)
+        frames.append(0.25 * np.c_[moved.real, moved.imag, z])
+    _sheet(world, height=0.3)
+    world.create_entity(ec.MeshCollider.from_frames(frames, ConvexHull(frames[0]).simplices, 30, loop=True))
+
+
+def sewn_shirt(world, fabric="knit"):
+    """As `scenes/shirt.toml`."""
+    cloth = ec.Cloth.from_pattern(MESHES / "garmentcode_shirt.json", 0.015)
+    world.create_entity(ec.MeshCollider.from_file(MESHES / "garmentcode_body.obj", up="y"))
+    world.create_entity(cloth, ec.Fabric.preset(str(fabric)), ec.Sewing(), ec.SelfCollision(), ec.Drag(5))

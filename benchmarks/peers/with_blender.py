@@ -4,9 +4,9 @@ import bpy
 import numpy as np
 
 
-def _linked(points, triangles, modifier):
+def _linked(points, triangles, modifier, edges=()):
     thing = bpy.data.objects.new(modifier, bpy.data.meshes.new(modifier))
-    thing.data.from_pydata(points.tolist(), (), triangles.tolist())
+    thing.data.from_pydata(points.tolist(), np.asarray(edges).tolist(), triangles.tolist())
     bpy.context.collection.objects.link(thing)
     return thing, thing.modifiers.new(modifier, modifier)
 
@@ -16,8 +16,8 @@ def build(scene, threads, quality):
     stage = bpy.context.scene
     stage.render.fps, stage.render.threads_mode, stage.render.threads = 60, "FIXED", threads
     _linked(scene["body_points"], scene["body_triangles"], "COLLISION")[0].collision.thickness_outer = 0.002
-    garment, cloth = _linked(scene["points"], scene["triangles"], "CLOTH")
-    cloth.settings.quality = quality
+    garment, cloth = _linked(scene["points"], scene["triangles"], "CLOTH", scene.get("stitches", ()))
+    cloth.settings.quality, cloth.settings.use_sewing_springs = quality, "stitches" in scene
     for name, value in (("use_self_collision", True), ("distance_min", 0.002), ("self_distance_min", 0.002)):
         setattr(cloth.collision_settings, name, value)
     stage.frame_set(1)

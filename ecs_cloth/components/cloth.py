@@ -18,7 +18,7 @@ from ..geometry.placement import Placement
 from ..geometry.reading import read_mesh
 from ..geometry.remeshing import remeshed
 from ..geometry.repair import check_weld, repair
-from ..geometry.shape import Shape, network
+from ..geometry.shape import PatternShape, Shape, network
 from ..geometry.surface import Surface, surface
 from .base import Bound
 from .checked import StateOf, check_form, floats
@@ -330,9 +330,17 @@ class Cloth(Bound):
             raise ValueError(
                 f"{type(material).__name__} has no solver: put @ext.solves({type(material).__name__}) on one"
             )
+        if self._has_open_pattern():
+            state = self.run_state
+            state.knows_of_stitches = True
+            warn(f"{state.label} has a pattern whose stitches nothing sews; add a Sewing to its entity", UserWarning)
+
+    def _has_open_pattern(self) -> bool:
+        state = self.run_state
+        return isinstance(state.shape, PatternShape) and len(state.shape.stitches) > 0 and not state.knows_of_stitches
 
     def needs_checking(self) -> bool:
-        return getattr(self.run_state.material, "solver_class", None) is None
+        return getattr(self.run_state.material, "solver_class", None) is None or self._has_open_pattern()
 
     def on_attach(self) -> None:
         assert self.run_state.storage is not None

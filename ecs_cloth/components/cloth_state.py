@@ -58,6 +58,7 @@ class ClothState(BoundState):
     grips: tuple[Any, ...] = ()  # that hold some of it
     live_edges: tuple[Ints, Ints] | None = None  # their ids and ends, until another is retired
     tear_length: float | None = None  # m, until then too
+    knows_of_stitches: bool = False  # whether a pattern has had its `Sewing`, or a warning that it has none
     stretch_law: Floats | None = None  # how `extra_strain` left `Fabric`'s, for its tensions
     weighed_as: tuple[type, Any] | None = stored(None, tuple, None)  # its material's class and mass setting
     nominal_masses: Floats | float = stored(1.0, floats(None), float)  # kg: what the material last gave

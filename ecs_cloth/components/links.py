@@ -252,10 +252,15 @@ class Sewing(Stitching):
     def check_references(self, cloth_of: Callable[[int], Cloth | None]) -> None:
         """It has none."""
 
+    def on_resume(self) -> None:
+        super().on_resume()
+        for cloth in self.run_state.cloths:
+            cloth.run_state.knows_of_stitches = True
+
     def on_attach(self) -> None:
         state = self.run_state
         assert state.cloth is not None and isinstance(state.cloth.shape, PatternShape)
-        one, other = state.cloth.shape.stitches.T.copy()
+        (one, other), state.cloth.knows_of_stitches = state.cloth.shape.stitches.T.copy(), True
         state.found, state.first_particles, state.second_particles = (
             (state.cloth.owner,) * 2,
             read_only(one),
