@@ -40,7 +40,7 @@ validate: $(VENV)/.installed-dev versions
 bench: $(VENV)/.installed-dev
 	$(BIN)/python -m benchmarks $(SECTIONS)
 
-gallery: $(VENV)/.installed
+gallery: $(VENV)/.installed-dev
 	$(BIN)/python -m scenes.gallery
 
 $(VENV)/.installed: pyproject.toml

@@ -71,7 +71,7 @@ class TowelFolding(gymnasium.Env[Floats, NDArray[np.float32]]):
 def centers(aim: Floats) -> Floats:
     """(2, 3) m, of the pads. At a height of 0 they press the towel a little."""
     reach = (aim[3] + PAD[1]) / 2
-    return np.array([aim[:3] + (0, side * reach, PAD[2] / 2 + 0.75 * THICKNESS) for side in (-1, 1)])
+    return np.array([(0, side * reach, PAD[2] / 2 + 0.75 * THICKNESS) for side in (-1, 1)]) + aim[:3]
 
 
 def fold(env: TowelFolding, seed: int = 0) -> tuple[float, bool]:

@@ -101,7 +101,9 @@ def test_a_mesh_is_stood_up_sized_turned_and_moved_in_that_order(model):
     np.testing.assert_allclose(risen, expected + np.array([0, 0, 3]), atol=1e-6)
 
 
-@pytest.mark.parametrize(("loop", "seconds", "height"), [(False, 0.75, 2), (False, 9, 3), (True, 1.25, 1.5), (True, 2, 1)])
+@pytest.mark.parametrize(
+    ("loop", "seconds", "height"), [(False, 0.75, 2), (False, 9, 3), (True, 1.25, 1.5), (True, 2, 1)]
+)
 def test_frames_are_joined_by_lines_and_the_last_holds_or_leads_to_the_first(loop, seconds, height):
     frames = [100 * TABLE + (0, 0, z) for z in (0, 1, 3)]
     assert after(seconds, ec.MeshCollider.from_frames(frames, FACES, 2, loop))[:, 2] == pytest.approx(height)

@@ -39,28 +39,29 @@ from validation.crossings import crossings, merged
 from .helpers import chain, cli, frozen
 
 ROOT = Path(__file__).parents[1]
+
+
+def blocks(page, kind):
+    return re.findall(rf"```{kind}\n(.*?)```", page.read_text("utf-8"), re.S)
+
+
 PAGES = [
     page
     for page in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))
-    if "```python" in page.read_text("utf-8")
+    if blocks(page, "python") or blocks(page, "sh tested")
 ]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_code_in_the_docs_runs(page, tmp_path, monkeypatch):
+def test_the_code_and_the_commands_in_the_docs_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    namespace = {"__name__": "__main__"}
-    for block in re.findall(r"```toml\n(.*?)```", page.read_text("utf-8"), re.S):
+    for block in blocks(page, "toml"):
         (tmp_path / "scene.toml").write_text(block)
-    for block in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S):
+    namespace = {"__name__": "__main__"}
+    for block in blocks(page, "python"):
         exec(compile(block, page.name, "exec"), namespace)
-    assert namespace["world"].frame > 0
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/command.md", "docs/laboratory.md"])
-def test_the_commands_in_the_docs_run(page, tmp_path):
-    (block,) = re.findall(r"```sh tested\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)
-    for line in block.splitlines():
+    assert not blocks(page, "python") or namespace["world"].frame > 0
+    for line in "".join(blocks(page, "sh tested")).splitlines():
         if line.startswith("ecs-cloth export") and sys.version_info >= (3, 15):
             continue  # to USD, and usd-core has no build for this Python
         assert "Wrote" in cli(*shlex.split(line, comments=True)[1:], cwd=tmp_path)

@@ -42,7 +42,10 @@ def test_the_torque_is_that_of_the_weight_that_it_bears(driven):
     weight = 9.81 * cloth.masses.sum()
     assert shelf.torque == pytest.approx([-0.1 * weight, 0.3 * weight, 0], abs=0.002 * weight)
     if driven:
-        assert [world.history("shelf")[name][-1] for name in ("force_z", "torque_y")] == [shelf.force[2], shelf.torque[1]]
+        assert [world.history("shelf")[name][-1] for name in ("force_z", "torque_y")] == [
+            shelf.force[2],
+            shelf.torque[1],
+        ]
 
 
 def test_a_drive_needs_a_body_and_a_motion():
@@ -104,7 +107,9 @@ def test_cloth_that_is_pressed_into_the_floor_is_whole_and_on_top_afterwards(kin
     world.create_entity(ec.BoxCollider((0, 0, -0.5), (1, 1, 1)))
     world.create_entity(cloth, ec.Fabric(), ec.Drag(5))
     press = ec.BoxCollider((0, 0, 0), (0.06,) * 3) if kind == "box" else ec.SphereCollider((0, 0, 0), 0.03)
-    world.create_entity(press, ec.Motion([(t, (0, 0, z)) for t, z in ((0, 0.04), (0.2, 0.027), (0.4, 0.027), (0.6, 0.1))]))
+    world.create_entity(
+        press, ec.Motion([(t, (0, 0, z)) for t, z in ((0, 0.04), (0.2, 0.027), (0.4, 0.027), (0.6, 0.1))])
+    )
     world.run(seconds=1)
     assert 0 < cloth.positions[:, 2].min() <= cloth.positions[:, 2].max() < 0.01
     assert world.history()["peak_strain"].max() < 0.2 and not world.crossings()
@@ -126,7 +131,9 @@ def test_what_cannot_be_untangled_is_told_of_with_its_place_and_counted():
     """A pinned sheet, with a pole through it."""
     world, cloth = ec.World(gravity=(0, 0, 0)), ec.Cloth.grid(6, 6, v=(0, 1, 0))
     sheet = world.create_entity(ec.Name("sheet"), cloth, ec.Pins(range(36)), ec.CountCrossings())
-    pole = world.create_entity(ec.Name("pole"), ec.MeshCollider([(0.45, 0.3, -1), (0.451, 0.3, 1), (0.45, 0.301, 1)], [(0, 1, 2)]))
+    pole = world.create_entity(
+        ec.Name("pole"), ec.MeshCollider([(0.45, 0.3, -1), (0.451, 0.3, 1), (0.45, 0.301, 1)], [(0, 1, 2)])
+    )
     with pytest.warns(ec.CrossingWarning, match=r"sheet passes through pole at \(0.45., 0.30., -?0.000\)"):
         world.run(seconds=1.2)
     ((entity, found),) = world.crossings().items()

@@ -114,7 +114,10 @@ def fresh_dress(spacing):
     one, other = np.roll(corners, 1, axis=1) - corners, np.roll(corners, -1, axis=1) - corners
     angles = np.degrees(np.arctan2(np.linalg.norm(np.cross(one, other), axis=2), (one * other).sum(axis=2)))
     areas, case = [area(cloth.positions, cloth.faces) for cloth in (new, old)], f"{1e3 * spacing:g} mm"
-    return [Result(f"angles under 20°, {case}", (angles < 20).sum(), None, 0), Result(f"area (m²), {case}", *areas, 0.01)]
+    return [
+        Result(f"angles under 20°, {case}", (angles < 20).sum(), None, 0),
+        Result(f"area (m²), {case}", *areas, 0.01),
+    ]
 
 
 WAIST, RADII = (0, 0, 0.72), (0.1, 0.12)

@@ -111,6 +111,13 @@ def scenes(worlds, **options):
     return figure
 
 
+def fit(world, entity=None, **options):
+    figure = plt.figure(figsize=(12, 5.5), layout="constrained")
+    ec.plot.scene(world, ax=figure.add_subplot(121, projection="3d"), **options)
+    ec.plot.pattern(world, entity, color="major_strain", ax=figure.add_subplot(122))
+    return figure
+
+
 def measured(strips, moduli, cylinder):
     figure, (curve, turned, picture) = _panels(3)
     strains, degrees = np.linspace(0, 0.2), np.linspace(0, 90)

@@ -8,9 +8,11 @@ import ecs_cloth as ec
 from . import (
     air,
     contact,
+    dressing,
     dynamics,
     figures,
     garments,
+    grasping,
     laboratory,
     layers,
     measured,
@@ -182,6 +184,29 @@ def dress_section():
     save(figures.scenes(worlds), OUT, "dress")
 
 
+def dressing_section():
+    worlds = []
+    yield from each("Sewn shirt", dressing.shirt(worlds))
+    yield from by_quantity("Dress, meshed afresh", map(dressing.fresh_dress, (0.04, 0.025, 0.015)))
+    save(figures.fit(worlds[0]), OUT, "shirt")
+
+
+def walker_section():
+    worlds = []
+    yield from each("Walker", dressing.skin() + dressing.walker(worlds))
+    save(figures.scenes(worlds, color="style"), OUT, "walker")
+
+
+def grasping_section():
+    cases = product((0.5, 2, 10), (0.3, 1), (1, 2))
+    yield from by_quantity("Driven fingers", [grasping.coulomb(*case) for case in cases])
+    yield from by_quantity("Pinched fold", map(grasping.pinched_fold, (0, 0.0001, 0.00025, 0.0005, 0.00075, 0.001)))
+    depths = product((0.001, 0.005, 0.02), KINDS)
+    yield from by_quantity("Starts inside", [grasping.starts_inside(*case) for case in depths])
+    shapes = product(("capsule", "sphere"), (0.005, 0.03, 0.07, 0.2))
+    yield from by_quantity("Edges and faces", [grasping.edges_on(*case) for case in shapes])
+
+
 def water_section():
     yield from each("Still water", water.still_water())
     yield from each("Dam break", water.dam_break() + water.divergence())
@@ -212,6 +237,7 @@ SECTIONS = {
     "drape": drape_section,
     "laboratory": laboratory_section,
     "dress": dress_section,
+    "walker": walker_section,
     "layers": layers_section,
     "water": water_section,
     "terrain": terrain_section,
@@ -220,9 +246,11 @@ SECTIONS = {
     "statics": statics_section,
     "dynamics": dynamics_section,
     "garments": garments_section,
+    "dressing": dressing_section,
+    "grasping": grasping_section,
     "shortcuts": shortcuts_section,
     "measured": measured_section,
     "contact": contact_section,
     "tearing": tearing_section,
 }
-NEED_MESHES = {"dress", "garments", "spot"}
+NEED_MESHES = {"dress", "dressing", "garments", "spot", "walker"}
