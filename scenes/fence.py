@@ -1,5 +1,7 @@
 """A silt fence across a gully ponds the stream, and the soil settles behind it."""
 
+import warnings
+
 import numpy as np
 
 import ecs_cloth as ec
@@ -21,6 +23,7 @@ def build(fence: bool = True, slope: float = 0.15, speed: float = 0.5, hardness:
     world.create_entity(fluid.Drain((-9, -9, -9), (9, 9, -0.1)))
     if fence:
         cloth = ec.Cloth.grid(11, 6, (0.3, 0.14), (0.7, -0.15, slope * 0.1 + 0.11), u=(0, 1, 0))
+        warnings.filterwarnings("ignore", "fence passes through gully", ec.CrossingWarning)  # its foot is buried
         stakes = ec.Pins("top", "bottom", "left", "right")
         world.create_entity(ec.Name("fence"), cloth, ec.Fabric(stretch=500), stakes, ec.Style("0.25"))
     return world

@@ -221,7 +221,7 @@ def test_a_run_keeps_its_series_and_each_pose(tmp_path):
     for file in tmp_path.glob("walk_*"):
         file.unlink()
     cli("run", "run/scene.toml", "--out", "again", "--frames", 3, cwd=tmp_path)
-    with np.load(tmp_path / "again" / "frames" / "00000000.npz") as chunk:
-        assert chunk["body/nodes"][:, 0, 2] == pytest.approx(np.arange(4) / 60)
-        assert chunk["other/nodes"][:, 0, 2] == pytest.approx(np.arange(4) / 30)
+    with np.load(tmp_path / "again" / "frames" / "00000001.npz") as chunk:
+        assert chunk["body/nodes"][:, 0, 2] == pytest.approx(np.arange(1, 4) / 60)
+        assert chunk["other/nodes"][:, 0, 2] == pytest.approx(np.arange(1, 4) / 30)
         assert chunk["cape/positions"][-1, :, 2].max() == pytest.approx(0.06, abs=0.003)

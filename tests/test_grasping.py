@@ -15,7 +15,7 @@ from validation.crossings import crossings, merged
 from .helpers import check
 
 
-@pytest.mark.parametrize("case", [(2, 0.5, 2), (10, 0.2, 1)])
+@pytest.mark.parametrize("case", [(2, 0.5, 2), (10, 0.2, 1), (10, 0.8, 2)])
 def test_a_finger_stops_at_its_force_and_cloth_slips_by_coulombs_law(case):
     check(grasping.coulomb(*case))
 

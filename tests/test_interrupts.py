@@ -1,5 +1,6 @@
 """Ctrl-C gets through, and what follows it is what would have been."""
 
+import inspect
 import random
 import signal
 import sys
@@ -44,6 +45,8 @@ def test_a_run_interrupted_at_any_call_goes_on_to_the_same_bits(scene):
 
         def count(frame, *_):
             nonlocal calls
+            if frame.f_code.co_flags & inspect.CO_GENERATOR:  # it may be closing, and then what it raises is lost
+                return
             calls += "ecs_cloth" in frame.f_code.co_filename and ext.state_of(world).in_frame
             if calls == at:
                 raise KeyboardInterrupt

@@ -91,7 +91,7 @@ def test_cloths_can_be_made_and_sewn_inside_one_frame():
 @pytest.mark.parametrize(
     ("link", "cause"),
     [
-        (lambda: ec.Seam(1, "bottom", 2, "left"), "have 6 and 9 particles"),
+        (lambda: ec.Seam(1, "bottom", 2, 0), "6 particles cannot be sewn along a single one"),
         (lambda: ec.Seam(1, "top", 3, "top"), "entity 3, which has no Cloth"),
         (lambda: ec.Seam(1, "top", 1, "top"), "joined to itself"),
         (lambda: ec.Seam(1, [99], 2, [0]), "index 99"),

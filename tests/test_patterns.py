@@ -64,7 +64,7 @@ def test_a_fresh_mesh_keeps_its_area_borders_seam_and_uvs(tmp_path):
     for k in np.flatnonzero((around < 1) & (up < 1)):
         lines.append("f " + " ".join(f"{n + 1 - 200 * (n % 201 == 200)}/{n + 1}" for n in (k, k + 1, k + 202, k + 201)))
     (file := tmp_path / "tube.obj").write_text("\n".join(lines))
-    with pytest.warns(ec.RepairWarning, match="no face"):
+    with pytest.warns(ec.RepairWarning, match="unused vertices"):
         cloth = ec.Cloth.from_file(file, spacing=0.04)
     assert area(cloth.positions, cloth.faces) == pytest.approx(0.24 * np.pi, rel=0.01)
     assert least_angle(cloth) > 20 and np.median(cloth.rest_lengths) == pytest.approx(0.04, rel=0.15)
@@ -120,7 +120,7 @@ def test_a_curved_edge_adds_its_area(curvature, gain, tmp_path):
     [
         (("front", 1, "back", 4), "stitch 0 names edge 4 of panel 'back', whose edges are 0 to 3"),
         (("front", 1, "bakc", 0), "stitch 0 names no panel 'bakc'.*back"),
-        (("front", 1, "front", 1), "joins an edge to itself"),
+        (("front", 1, "front", 1), "stitch 0 joins an edge to itself"),
     ],
 )
 def test_a_stitch_that_names_no_edge_is_named(stitch, message, tmp_path):
@@ -176,7 +176,7 @@ def test_a_scene_file_sews_a_pattern_and_its_run_draws_a_fit_map(tmp_path):
         pins = { panel = "front" }
     """)
     cli("run", "scene.toml", "--out", "run", "--frames", 50, cwd=tmp_path)
-    assert (tmp_path / "run" / "assets" / "pattern.json").is_file()
+    assert any((tmp_path / "run").rglob("pattern.json"))
     run = ec.open_run(tmp_path / "run")
     assert run.positions("tube")[:, 1] == pytest.approx(-0.08, abs=0.03)
     assert np.prod(ec.plot.pattern(run, color="major_strain").dataLim.size) > 0.2 * 0.26

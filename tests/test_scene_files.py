@@ -97,7 +97,7 @@ def test_a_mesh_saved_on_windows_under_an_accented_name_gives_the_same_result(lo
         ("file", "fil", "line 6, .* did you mean 'file'"),
         ("silk", "slik", "line 7, .* did you mean 'silk'"),
         ("tunic", "tunik", "line 6, .*cloth.file: there is no file .* did you mean 'tunic.obj'"),
-        ("scale = 1.0", "size = [1, 1]", "cloth.size: 'size' does not go with 'file'"),
+        ("scale = 1.0", "u = [1, 0, 0]", "cloth.u: 'u' does not go with 'file'"),
         ("200.0", '"a lot"', "line 7, entities.sheet.fabric.stretch: stretch must be a number"),
         ("seconds = 1.0", "seconds = -1", "line 2, world.seconds: seconds must not be negative"),
         ("seconds = 1.0", "seconds = 1\nframes = 2", "seconds or frames, not both"),

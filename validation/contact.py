@@ -67,6 +67,7 @@ def capstan(friction=0.3, radius=0.05, short=0.2, n=81):
     def slips(long):
         length = short + np.pi * radius + long
         origin = (-short - np.pi * radius / 2, 0, 0)
+        bar = (radius**2 - (length / (n - 1)) ** 2 / 2) ** 0.5  # so that no face starts within it
         cloth = ec.Cloth.grid(n, 2, size=(length, length / n), origin=origin, v=(0, 1, 0))
         along, across, _ = cloth.positions.T
         angle = np.clip(along / radius, -np.pi / 2, np.pi / 2)
@@ -74,7 +75,7 @@ def capstan(friction=0.3, radius=0.05, short=0.2, n=81):
             np.stack([radius * np.sin(angle), across, radius * np.cos(angle) - np.abs(along - angle * radius)], 1)
         )
         world, _ = scene(cloth, ec.Fabric(bend=0, thickness=0, friction=friction), ec.Drag(2))
-        world.create_entity(ec.CapsuleCollider((0, -1, 0), (0, 1, 0), radius, friction))
+        world.create_entity(ec.CapsuleCollider((0, -1, 0), (0, 1, 0), bar, friction))
         world.run(seconds=1.5)
         return cloth.positions[-1, 2] < -long - 0.01
 

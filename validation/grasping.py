@@ -12,7 +12,7 @@ from .crossings import crossings, merged
 def held_strip(force, friction, driven=2):
     """A strip that hangs between two pads, each of which is told to go 2 mm past it."""
     world, pads = ec.World(), []
-    strip = ec.Cloth.grid(5, 17, size=(0.04, 0.16), origin=(0, -0.02, 0.05), u=(0, 1, 0))
+    strip = ec.Cloth.grid(5, 17, size=(0.04, 0.16), origin=(0, -0.02, 0.025), u=(0, 1, 0))
     fabric = ec.Fabric(0.4, 5000, thickness=0.002, friction=friction)
     entity = world.create_entity(strip, fabric, ec.Pins("top"), ec.Drag(5))
     for side in (-1, 1):
@@ -29,8 +29,9 @@ def coulomb(force, friction, driven=2):
     world, strip, pads = held_strip(force, friction, driven)
     world.run(seconds=0.2)
     squeezes, limit, load = [abs(pad.force[0]) for pad in pads], 2 * friction * force, 0.0
-    start, lowest = strip.positions[0, 2], strip.select("bottom")
-    while start - strip.positions[0, 2] < 0.002 and load < 2 * limit:
+    held, lowest = np.linalg.norm(strip.positions, axis=1).argmin(), strip.select("bottom")
+    start = strip.positions[held, 2]
+    while start - strip.positions[held, 2] < 0.002 and load < 2 * limit:
         load += limit / 100
         strip.forces[lowest, 2] -= load / len(lowest)
         world.step()

@@ -1,5 +1,7 @@
 """Cloth against cloth."""
 
+import warnings
+
 import numpy as np
 import trimesh
 
@@ -73,7 +75,8 @@ def tangled(n=24):
     cloth = ec.Cloth.from_mesh(np.stack([0.3 * np.cos(angle), 0.15 * np.sin(2 * angle), -depth], axis=1), faces)
     assert crossings(cloth.positions, cloth.faces) > 0
     world, _ = scene(cloth, ec.SelfCollision(), ec.Pins(np.arange(n)), ec.Drag(5))
-    world.run(seconds=2)
+    with warnings.catch_warnings(action="ignore", category=ec.CrossingWarning):
+        world.run(seconds=2)
     return [
         Result("RMS speed after 2 s (m/s), through itself at the start", speed(cloth), None, 0.05),
         Result("worst strain, through itself at the start", world.history()["peak_strain"].max(), None, 0.05),

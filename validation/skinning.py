@@ -45,4 +45,5 @@ def skinned(path, time):
     binds = read(skin["inverseBindMatrices"]).reshape(-1, 4, 4).transpose(0, 2, 1)
     bones = np.array([placed(joint) for joint in skin["joints"]]) @ binds
     rest, joints, weights = (read(attributes[name]) for name in ("POSITION", "JOINTS_0", "WEIGHTS_0"))
+    weights /= weights.sum(axis=1, keepdims=True)  # they must sum to 1, but those of cesium_man.glb do not
     return np.einsum("nk,nkij,nj->ni", weights, bones[joints.astype(int)], np.c_[rest, np.ones(len(rest))])[:, :3]

@@ -12,6 +12,9 @@ from .poses import turned_by
 # m/s: a contact between solids that a sweep changes by less is done. A sweep passes on only a light body's share of
 # a heavy one's weight, so with a looser bound a stack would sway.
 STILL = 1e-5
+# Cloth that a body squeezes passes on only its own mass's share in a sweep. So the deeper the body sinks, the more
+# sweeps it gets: so many for each gap of depth, past the first part.
+FIRMING, SHALLOW = 120.0, 0.1
 
 
 @inline
@@ -76,7 +79,7 @@ def start_with_bodies(n: Nodes, g: Groups, batch: Any, greatest: float) -> None:
 
 
 @inline
-def solve_with_bodies(n: Nodes, g: Groups, batch: Any, dt: float) -> bool:
+def solve_with_bodies(n: Nodes, g: Groups, batch: Any, sweep: int, dt: float) -> bool:
     """Returns whether all have settled."""
     poses, settled = g.poses, True
     for lane in range(batch.size):
@@ -98,6 +101,7 @@ def solve_with_bodies(n: Nodes, g: Groups, batch: Any, dt: float) -> bool:
             if are_solids(batch):
                 settled &= dot(new - old, new - old) * batch.mobility[lane] ** 2 < (STILL * dt) ** 2
             else:
-                settled &= change * batch.mobility[lane] < SETTLED * batch.gap[lane]
+                moved, is_firm = change * batch.mobility[lane], sweep >= FIRMING * (batch.depth[lane] - SHALLOW)
+                settled &= moved < SETTLED * batch.gap[lane] and (is_firm or moved < 0.2 * batch.needed[lane])
             batch.is_pressed = 1
     return settled

@@ -182,7 +182,7 @@ def resolve_contacts(cycle: Any, p: Particles, touch: Touch, bodies: bool | None
         for batch in batches:
             if bodies is not None and batch.is_rigid:
                 if are_solids(batch) or not cloth_is_done:
-                    own = solve_with_bodies(n, touch.groups, batch, cycle.dt)
+                    own = solve_with_bodies(n, touch.groups, batch, sweep, cycle.dt)
                     settled &= own or are_solids(batch)
                     solids_settled &= own or not are_solids(batch)
             elif (sweep or batch.is_pressed) and not cloth_is_done:

@@ -21,6 +21,7 @@ from ..kernels.rows import Particles
 from .colliders import Solid
 
 SKIN = 0.05  # of the spacing: the least half-thickness that a cycle cannot jump
+STRETCHED = 1.2  # of the clearance: faces that could dip further, as they have stretched, are met themselves
 THIN = 1.5  # a ball or a bar of a radius under this many edge lengths could slip between particles
 
 
@@ -40,7 +41,9 @@ def clearance(cloth: ClothState, collider: Collider) -> float:
     """In m, where only its particles meet a ball, a bar or a plane: enough for the faces between them to stay out."""
     if cloth.once_a_frame or not isinstance(collider, RoundCollider):
         return cloth.body().radius
-    return max(cloth.body().radius, min(_sag(cloth, cloth.shape.lengths.max(), collider), half_thickness(cloth)))
+    sag = _sag(cloth, longest := cloth.shape.lengths.max(), collider)
+    is_thin = collider.radius < THIN * longest  # then its edges and faces are met too
+    return max(cloth.body().radius, min(sag, half_thickness(cloth)) if is_thin else sag)
 
 
 def _sag(cloth: ClothState, longest: float, collider: RoundCollider) -> float:
@@ -142,7 +145,8 @@ def _needs_faces(cloth: ClothState, solid: Solid, travel: float) -> bool:
     cloth.stores.update_lengths(cloth.edge_rows)
     longest = cloth.stores.e.length[cloth.edge_rows].max(where=cloth.live, initial=0.0)
     swept = np.abs(_shift(solid)).max() + (travel if cloth.once_a_frame else 0.0)
-    dips = not cloth.once_a_frame and _sag(cloth, longest, collider) > half_thickness(cloth)
+    room = max(STRETCHED * clearance(cloth, collider), half_thickness(cloth))
+    dips = not cloth.once_a_frame and _sag(cloth, longest, collider) > room
     return bool(dips or collider.radius < THIN * longest or swept > collider.radius / 2)
 
 

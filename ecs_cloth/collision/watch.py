@@ -28,6 +28,7 @@ class Watch:
     def __init__(self, frame: int, dt: float, links: list[Link], told: set[tuple[int, int]]) -> None:
         self._is_due, self._dt, self._links, self._told = frame % FRAMES_APART == 0, dt, links, told
         self._crossed: dict[int, tuple[Solid, ClothState, int, Floats]] = {}  # by collider's number
+        self._due: list[ContactIsland] = []
         self.jobs: list[Job] = []
 
     def look(self, island: ContactIsland, contact: Contact, is_new: bool) -> None:
@@ -48,7 +49,14 @@ class Watch:
                     arguments = cloths[k].stores.p, tangle.drawn, marks, cloths[k].rows.start
                     self.jobs.append(Job(draw_out, arguments, (cloths[k].entity,), work=0, every_pass=False))
                     self._crossed[solid.number] = solid, cloths[k], tangle.count, tangle.place
-        for one, other in np.argwhere(np.triu(island.meets[:, : len(cloths)])) if self._is_due else ():
+        if self._is_due:
+            self._due.append(island)
+
+    def _look_among_cloths(self, island: ContactIsland) -> None:
+        """After the frame, so that a tangle too great to list has been refused."""
+        cloths = island.cloths
+        sheets: Callable[[], list[Sheet]] = functools.cache(lambda: cloth_sheets(cloths, self._links))
+        for one, other in np.argwhere(np.triu(island.meets[:, : len(cloths)])):
             if (cloths[one].entity, cloths[other].entity) not in self._told and len(
                 places := np.concatenate([own.points for own in crossings_of(sheets()[one], sheets()[other])])
             ):
@@ -67,6 +75,8 @@ class Watch:
             state.crossed_for = 0.0 if crossed is None or is_jaw else state.crossed_for + self._dt
             if crossed is not None and state.crossed_for > PATIENCE:
                 self._tell(crossed[1], state, *crossed[2:], f"it has not come free in {PATIENCE:g} s")
+        for island in self._due:
+            self._look_among_cloths(island)
 
     def _tell(self, cloth: ClothState, other: BoundState, count: int, place: Floats, reason: str) -> None:
         if (cloth.entity, other.entity) not in self._told:

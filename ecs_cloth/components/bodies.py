@@ -38,6 +38,7 @@ class RigidBody(Bound):
 @dataclass(eq=False)
 class DriveState(BoundState):
     home: Floats | None = stored(None, floats(3), None)  # m, where it stays if its Motion has no position
+    rail: Floats | None = stored(None, floats(3), None, optional=True)  # the way in which it is held back
     path: Floats | None = None  # (2, 3) m: where it should be as this frame begins, and as it ends
 
 
@@ -57,10 +58,10 @@ class Drive(Bound):
             raise ValueError(f"a Drive needs a {' and a '.join(missing)} on its entity")
 
     def on_collider_placed(self) -> None:
-        self.run_state.home = None
+        self.run_state.home = self.run_state.rail = None
 
     def on_detach(self) -> None:
-        self.run_state.home = self.run_state.path = None
+        self.run_state.home = self.run_state.rail = self.run_state.path = None
 
 
 @dataclass

@@ -14,6 +14,7 @@ from ..world import World, state_of
 from .kernels.servo import Course, follow
 
 ON_COURSE = 1e-4  # m; a body that is nearer than this to its path is not being held back
+SKEW = 0.05  # rad
 
 
 class Steer(CompiledSystem):
@@ -51,10 +52,24 @@ def _course(solid: Solid, drive: Drive, world: World) -> Course | None:
     time = state_of(world).time_after(world.frame)
     start, end = (_turn(motion, own) @ shape.run_state.turned.T for own in (time, time + world.dt))
     turn, lag = Rotation.from_matrix(end @ start.T).as_rotvec(), path[0] - shape.get_pivot()
-    held_back = matrix_of(turn) @ lag if np.linalg.norm(lag) > ON_COURSE else lag + path[1] - path[0]
+    rail, is_pressing = _rail(drive, lag), bool(shape.force.any())
+    if rail is not None and is_pressing:  # what it presses on turns with it, but its own inertia does not
+        rail = matrix_of(turn) @ rail
+    drive.run_state.rail = None if rail is None else read_only(rail)
+    held_back = lag + path[1] - path[0] if rail is None else rail
     inertia = solid.body.mass * shape.get_inertia()  # type: ignore[attr-defined]
     vectors = np.c_[path[0], path[1] - path[0], unit(held_back), turn]
-    return Course(vectors.copy(), start.copy(), np.ascontiguousarray(inertia), drive.max_force)
+    return Course(vectors.copy(), start.copy(), np.ascontiguousarray(inertia), drive.max_force, is_pressing)
+
+
+def _rail(drive: Drive, lag: Floats) -> Floats | None:
+    """The way in which it is held back. That is kept while it fits, or each frame's sag under a load would turn it."""
+    if np.linalg.norm(lag) <= ON_COURSE:
+        return None
+    rail = drive.run_state.rail
+    if rail is None or np.linalg.norm(np.cross(lag, rail)) > 2 * ON_COURSE + SKEW * (lag @ rail):
+        return unit(lag)
+    return rail
 
 
 def _turn(motion: Motion, time: float) -> Floats:

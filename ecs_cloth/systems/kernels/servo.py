@@ -11,6 +11,7 @@ from ...kernels.simd import TINY, Vector, cross, dot, norm
 
 START, TRAVEL, RAIL, TURN = range(4)
 CATCHING_UP = 0.004  # s, in which an error fades; several of a rigid body's longest cycles
+STICKING = 0.03  # of its force: how much more it takes to push it back; or two fingers would wander together
 
 
 class Course(NamedTuple):
@@ -21,6 +22,7 @@ class Course(NamedTuple):
     axes: Floats  # (3, 3): where the body's own should be at the start, as `Poses.axes` has them
     inertia: Floats  # (3, 3) kg m²
     max_force: float  # N
+    is_pressing: bool
 
 
 @inline
@@ -37,7 +39,10 @@ def follow(cycle: Any, poses: Poses, k: int, gravity: Floats, c: Course) -> None
     for part in (lag, error - lag):  # no faster than it can stop from
         change += _limited(part * (1.0 / CATCHING_UP), math.sqrt(most * norm(part)))
     along = rail * dot(change, rail)
-    gained = _limited(along, most * cycle.dt) + _limited(change - along, most * cycle.dt)
+    braking = min(
+        max(-dot(get(poses.velocity, k), rail) + dot(travel, rail) / cycle.frame_dt, 0.0), STICKING * most * cycle.dt
+    )
+    gained = _limited(along, most * cycle.dt + braking * c.is_pressing) + _limited(change - along, most * cycle.dt)
     put(poses.velocity, k, get(poses.velocity, k) + gained - as_vector(gravity) * cycle.dt)
 
     turn = get(c.vectors, TURN)
