@@ -13,7 +13,7 @@ Floats = NDArray[np.float64]
 PERIOD = 0.05  # s between actions
 FASTEST = np.array([0.4, 0.4, 0.4, 0.25])  # m/s along x, y and z, and of the opening
 LOWEST, HIGHEST = np.array([-0.3, -0.3, 0.0, -0.002]), np.array([0.3, 0.3, 0.3, 0.06])  # m, likewise
-PAD = np.array([0.03, 0.012, 0.04])  # m
+PAD = np.array([0.012, 0.12, 0.04])  # m; they close along x, and are wide enough to take the towel's whole end
 SQUEEZE = 5.0  # N
 COLUMNS, ROWS, THICKNESS = 21, 11, 0.002
 FOLDED = 0.03  # m, between the particles that a fold brings together
@@ -36,7 +36,7 @@ class TowelFolding(gymnasium.Env[Floats, NDArray[np.float32]]):
         self.towel = ec.Cloth.grid(COLUMNS, ROWS, (0.3, 0.15), (-0.15, -0.075, THICKNESS / 2), v=(0, 1, 0))
         terry = ec.Fabric(density=0.3, stretch=500, shear=50, bend=2e-6, thickness=THICKNESS, friction=0.6)
         world.create_entity(ec.Name("towel"), self.towel, terry, ec.SelfCollision(), ec.Drag(3), ec.Style("tab:cyan"))
-        self.pads = [ec.BoxCollider((0, side, 1), PAD, friction=2) for side in (-1, 1)]
+        self.pads = [ec.BoxCollider((side, 0, 1), PAD, friction=2) for side in (-1, 1)]
         self.paths = [ec.Motion([(0, pad.center)]) for pad in self.pads]
         for pad, path in zip(self.pads, self.paths, strict=True):
             world.create_entity(pad, path, ec.RigidBody(mass=0.05), ec.Drive(SQUEEZE))
@@ -63,22 +63,22 @@ class TowelFolding(gymnasium.Env[Floats, NDArray[np.float32]]):
 
     def _observe(self) -> Floats:
         one, other = (pad.center for pad in self.pads)
-        tips, opening = (one + other) / 2 - centers(np.zeros(4)).mean(axis=0), other[1] - one[1] - PAD[1]
+        tips, opening = (one + other) / 2 - centers(np.zeros(4)).mean(axis=0), other[0] - one[0] - PAD[0]
         corners = self.towel.positions[self.towel.select("corners")]
         return np.concatenate([tips, [opening], *(pad.force for pad in self.pads), corners.ravel()])
 
 
 def centers(aim: Floats) -> Floats:
     """(2, 3) m, of the pads. At a height of 0 they press the towel a little."""
-    reach = (aim[3] + PAD[1]) / 2
-    return np.array([(0, side * reach, PAD[2] / 2 + 0.75 * THICKNESS) for side in (-1, 1)]) + aim[:3]
+    reach = (aim[3] + PAD[0]) / 2
+    return np.array([(side * reach, 0, PAD[2] / 2 + 0.75 * THICKNESS) for side in (-1, 1)]) + aim[:3]
 
 
 def fold(env: TowelFolding, seed: int = 0) -> tuple[float, bool]:
     """By a script: pinch one end, carry it over, and let go. Returns the last reward, and whether it is folded."""
     aim, shut = env.reset(seed=seed)[0][:4], LOWEST[3]
-    arc = [(0.135 * np.cos(angle), 0, 0.12 * np.sin(angle), shut) for angle in np.linspace(0, 0.95 * np.pi, 7)]
-    for goal in [(0.135, 0, 0.03, 0.04), (0.135, 0, 0, 0.04), *arc, (*arc[-1][:3], 0.04), (-0.135, 0, 0.15, 0.04)]:
+    arc = [(0.14 * np.cos(angle), 0, 0.12 * np.sin(angle), shut) for angle in np.linspace(0, 0.95 * np.pi, 7)]
+    for goal in [(0.14, 0, 0.03, 0.025), (0.14, 0, 0, 0.025), *arc, (*arc[-1][:3], 0.04), (-0.14, 0, 0.15, 0.04)]:
         steps = int(np.ceil(np.abs((goal - aim) / (FASTEST * PERIOD)).max()))
         for _ in range(steps):
             _, reward, is_done, *_ = env.step(((goal - aim) / (FASTEST * PERIOD * steps)).astype(np.float32))

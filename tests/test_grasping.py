@@ -127,6 +127,33 @@ def test_crossings_are_those_that_an_exact_test_finds(seed):
     assert sum(map(len, world.crossings().values())) == exact
 
 
+@pytest.mark.parametrize("depth", [0.005, 0.03])
+def test_a_bump_that_starts_through_another_cloth_is_drawn_back(depth, tmp_path):
+    world, flat = ec.World(gravity=(0, 0, 0)), ec.Cloth.grid(15, 15, (0.3, 0.3), (-0.15, -0.15, 0), v=(0, 1, 0))
+    points = 0.93 * flat.positions
+    points[:, 2] = 0.01 - (0.01 + depth) * np.exp(-(points**2).sum(axis=1) / 0.005)
+    for cloth in (flat, bump := ec.Cloth.from_mesh(points, flat.faces)):
+        world.create_entity(cloth, ec.Drag(5))
+    world.run(2)
+    assert world.crossings()
+    ec.save_checkpoint(world, tmp_path / "saved.npz")
+    twin = ec.load_checkpoint(tmp_path / "saved.npz")
+    for each in (world, twin):
+        each.run(25)
+    assert crossings(*merged((flat.positions, flat.faces), (bump.positions, bump.faces))) == 0
+    assert world.history()["peak_strain"].max() < 0.02
+    assert np.array_equal(world.particles.position, twin.particles.position)
+
+
+def test_cloths_that_are_pinned_through_each_other_are_told_of():
+    world = ec.World()
+    for name, v in (("level", (0, 1, 0)), ("upright", (0, 0, 1))):
+        cloth = ec.Cloth.grid(3, 3, origin=np.multiply(v, -0.4) + 0.1 * v[1] * np.eye(3)[0], v=v)
+        world.create_entity(ec.Name(name), cloth, ec.Pins(range(9)))
+    with pytest.warns(ec.CrossingWarning, match=r"level passes through upright at \(.*could not be untangled"):
+        world.run(seconds=1.2)
+
+
 def test_what_cannot_be_untangled_is_told_of_with_its_place_and_counted():
     """A pinned sheet, with a pole through it."""
     world, cloth = ec.World(gravity=(0, 0, 0)), ec.Cloth.grid(6, 6, v=(0, 1, 0))

@@ -9,11 +9,15 @@ from .common import G, Result
 from .crossings import crossings, merged
 
 
-def held_strip(force, friction, driven=2):
+def held_strip(force, friction, driven=2, preset=None):
     """A strip that hangs between two pads, each of which is told to go 2 mm past it."""
     world, pads = ec.World(), []
     strip = ec.Cloth.grid(5, 17, size=(0.04, 0.16), origin=(0, -0.02, 0.025), u=(0, 1, 0))
-    fabric = ec.Fabric(0.4, 5000, thickness=0.002, friction=friction)
+    fabric = (
+        ec.Fabric.preset(preset, friction=friction)
+        if preset
+        else ec.Fabric(0.4, 5000, thickness=0.002, friction=friction)
+    )
     entity = world.create_entity(strip, fabric, ec.Pins("top"), ec.Drag(5))
     for side in (-1, 1):
         pads.append(pad := ec.BoxCollider((side * 0.011, 0, 0), (0.02, 0.06, 0.035), friction=friction))
@@ -24,9 +28,9 @@ def held_strip(force, friction, driven=2):
     return world, strip, pads
 
 
-def coulomb(force, friction, driven=2):
+def coulomb(force, friction, driven=2, preset=None):
     """The strip's lowest row is pulled ever harder, until the strip has slid by 2 mm."""
-    world, strip, pads = held_strip(force, friction, driven)
+    world, strip, pads = held_strip(force, friction, driven, preset)
     world.run(seconds=0.2)
     squeezes, limit, load = [abs(pad.force[0]) for pad in pads], 2 * friction * force, 0.0
     held, lowest = np.linalg.norm(strip.positions, axis=1).argmin(), strip.select("bottom")
@@ -35,7 +39,7 @@ def coulomb(force, friction, driven=2):
         load += limit / 100
         strip.forces[lowest, 2] -= load / len(lowest)
         world.step()
-    case = f"{force:g} N, friction {friction:g}, {driven} driven"
+    case = f"{force:g} N, friction {friction:g}, {driven} driven, {preset or 'felt'}"
     return [
         Result(f"force on a finger (N), {case}", max(squeezes, key=lambda own: abs(own - force)), force, 0.1),
         Result(f"load at which it slips (N), {case}", load + strip.masses.sum() * G, limit, 0.15),

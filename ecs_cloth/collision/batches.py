@@ -29,7 +29,7 @@ BATCH = np.dtype(
         *((name, np.int64) for name in ("low", "high")),  # the corners that are cloth
         *((name, np.int64) for name in ("is_rigid", "is_pressed")),
         ("is_round", np.int64),  # whether any is with a ball or a bar
-        ("is_troubled", np.int64),  # whether any is with a collider that has its `outward` normals
+        ("is_troubled", np.int64),  # whether any is with a group that is
         ("nodes", np.int32, (4, WIDTH)),
         ("weights", np.float64, (4, WIDTH)),  # of the closest points
         ("shares", np.float64, (4, WIDTH)),  # 1/kg: each weight over its node's mass

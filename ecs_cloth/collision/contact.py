@@ -24,7 +24,7 @@ from .contact_cycle import DONE, TALLY, Search, Touch, find_contacts, resolve_co
 from .forecast import FINE, TIERS, Forecasts
 from .islands import ContactIsland, half_thickness
 from .layout import Layout
-from .nodes import TANGLED, Groups, Nodes
+from .nodes import LOOSE, TANGLED, Groups, Nodes
 from .tears import Tears
 from .tree import DEEPEST, EDGES, FACES, FAR
 
@@ -142,6 +142,12 @@ class Contact:
     def mark(self, cloth: int, particles: Ints) -> Floats:
         """After `begin`: an oriented collider pushes these only outward. Returns a view of the cloth's marks."""
         (marks := self._nodes.trouble[self._groups.first[cloth] :])[particles] = TANGLED
+        return marks
+
+    def release(self, cloth: int, particles: Ints) -> Floats:
+        """After `begin`: the faces round these pass through each other. Returns a view of the cloth's marks."""
+        (marks := self._nodes.trouble[self._groups.first[cloth] :])[particles] = LOOSE
+        self._groups.is_troubled[cloth] = len(particles) > 0
         return marks
 
     def orient(self, group: int, outward: Floats) -> None:

@@ -26,7 +26,7 @@ from ..kernels.simd import (
     where,
 )
 from .narrow_phase import Corners, Weights, closest, corners_of
-from .nodes import Nodes
+from .nodes import LOOSE, Nodes
 
 # The share of the last cycle's force that a contact starts from. It is under 1, so that a pinch that cannot open
 # stays finite. Where the sweeps cannot converge, as with light cloth under a heavy body or beside a pin, the force
@@ -57,11 +57,20 @@ def _facing(n: Nodes, batch: Any, corners: Corners, weights: Weights, normal: Ve
             marks = maximum(marks, gather(n.trouble, batch.nodes[k], 0))
         else:
             inward += gather_points(n.outward, batch.nodes[k], 0) * weight
-    troubled = (marks > 0.0) & (dot(inward, inward) > 0.01)
+    troubled = (marks > LOOSE) & (dot(inward, inward) > 0.01)
     if batch.high == 1:  # a triangle has a normal of its own
         across = cross(corners[2] - corners[1], corners[3] - corners[1])
         inward = where(dot(across, inward) < 0.0, -across, across)
     return troubled, -dot(inward, normal) * length_and_inverse(inward)[1]
+
+
+@inline
+def _is_loose(n: Nodes, batch: Any, first: int, stop: int) -> Mask:
+    """At any of these corners."""
+    found = gather(n.trouble, batch.nodes[first], 0) == LOOSE
+    for k in range(first + 1, stop):
+        found = found | (gather(n.trouble, batch.nodes[k], 0) == LOOSE)
+    return found
 
 
 @inline
@@ -74,7 +83,10 @@ def _describe(n: Nodes, batch: Any, corners: Corners, kept: float) -> Real:
         normal = where(touching, _lying_normal(corners, batch), normal)
     slipped = (distance < gap) & (dot(normal, load(batch.normal, 0)) < -0.9)  # through: take it back
     aside = slipped & ~slipped
-    if batch.is_troubled:  # then the collider says which side is out, and what would only hook the cloth is left out
+    if batch.is_troubled and batch.high - batch.low == 4:
+        aside = _is_loose(n, batch, 0, batch.second) & _is_loose(n, batch, batch.second, 4)
+        slipped = slipped & ~aside
+    elif batch.is_troubled:  # then the collider says which side is out, and what would only hook the cloth is left out
         troubled, facing = _facing(n, batch, corners, weights, normal)
         behind = facing < (-BEHIND if batch.high == 1 else -2.0)
         slipped, aside = (troubled & behind) | (~troubled & slipped), troubled & ~behind & (facing < GRAZING)

@@ -64,6 +64,8 @@ class ClothState(BoundState):
     nominal_masses: Floats | float = stored(1.0, floats(None), float)  # kg: what the material last gave
     # What `Fabric` keeps of each triangle of a mesh that can tear. It outlasts a solver, as the edges' damage does.
     face_damage: Floats | None = stored(None, floats(FACE_ROWS, None), None, optional=True)
+    is_troubled: bool = stored(False, bool, optional=True)  # whether it may be crossing cloth
+    crossed_for: float = stored(0.0, float, optional=True)  # s
     burden: Floats | float = stored(0.0, floats(None), float)  # kg by particle, that it carries: water, for one
 
     @property

@@ -14,7 +14,6 @@ from .kernels.stitches import Pace, Stitches, draw_together
 
 GENTLE = 20.0  # N/m, at which a seam that is being fitted closes at half its speed
 SETTLING = 0.15  # s, in which the last of a gap closes by two thirds; cloth would ride up if its edges met at speed
-HASTE = 2.0
 SLOWEST = 0.05  # of its speed
 
 
@@ -60,7 +59,6 @@ def _job(link: Link, p: Particles, widest: float) -> Job:
     pace = Pace(np.full(count, link.speed), np.zeros(count), np.zeros((3, count)))
     if widest:  # all close together, or the short ones would drag the panels out of place
         pace.speeds[:] = np.maximum(state.slack * min(link.speed / widest, 1 / SETTLING), SLOWEST * link.speed)
-        pace.speeds[:] *= 1 + HASTE * (1 - np.linalg.norm(np.asarray(state.heading), axis=0))
         pace.easing[:], pace.heading[:] = 1 / (GENTLE * state.widths), state.heading
     rows = state.first_particles + first.rows.start, state.second_particles + second.rows.start
     limits = np.zeros(count) + link.get_limits()
