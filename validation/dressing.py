@@ -86,7 +86,7 @@ def cone(center, radii, flare, length, around=48, rows=14):
 def walker_world(rate):
     world = ec.World(dt=1 / rate)
     body = world.create_entity(ec.Name("body"), ec.MeshCollider.from_file(WALKER, up="y", animation=0, loop=True))
-    skirt = cone(WAIST, RADII, 0.16, 0.33)
+    skirt = cone((0.008, -0.028, 0.72), (0.125, 0.115), 0.19, 0.3)
     outline = [(-0.07, 0), (-0.25, -0.55), (0.25, -0.55), (0.07, 0)]
     cape = ec.Cloth.from_outline(outline, 0.022, origin=(-0.055, -0.03, 1.115), u=(0, 1, 0), v=(0.8, 0, 0.6))
     for name, cloth, colour in (("skirt", skirt, "tab:blue"), ("cape", cape, "tab:red")):
@@ -118,6 +118,3 @@ def fresh_dress(spacing):
         Result(f"angles under 20°, {case}", (angles < 20).sum(), None, 0),
         Result(f"area (m²), {case}", *areas, 0.01),
     ]
-
-
-WAIST, RADII = (0, 0, 0.72), (0.1, 0.12)

@@ -13,6 +13,7 @@ from ...kernels.simd import Vector, dot, norm
 LOAD_TIME = 0.001  # s
 MORE_SWEEPS = 4  # of linked stitches
 ROUNDED = 0.03  # m; a gap that is narrower has been round whatever was in its way
+BRISK = 2.0  # m/s; an end so fast is pushed round no more, or the pull of its swing would feed the swing
 
 
 class Stitches(NamedTuple):
@@ -56,6 +57,8 @@ def _tighten(p: Particles, s: Stitches, pace: Pace, k: int, fading: float, dt: f
     if distance > s.slack[k] and mobility > 0.0:
         impulse, aside = gap * ((1.0 - s.slack[k] / distance) / mobility), get(pace.heading, k)
         aside = (aside - gap * (dot(aside, gap) / distance**2)) * (norm(impulse) * min(s.slack[k] / ROUNDED, 1.0))
+        for row in (s.first[k], s.second[k, 0]):
+            aside = aside * max(1.0 - norm(get(p.position, row) - get(p.previous, row)) / (BRISK * dt), 0.0)
         add(s.impulse, k, impulse)
         add(s.load, k, impulse * (fading / dt))
         _give(p, s.first[k], impulse + aside, dt)
