@@ -25,6 +25,7 @@ from .forecast import FINE, TIERS, Forecasts
 from .islands import ContactIsland, half_thickness
 from .layout import Layout
 from .nodes import LOOSE, TANGLED, Groups, Nodes
+from .pinches import FIRMEST, FLESH
 from .tears import Tears
 from .tree import DEEPEST, EDGES, FACES, FAR
 
@@ -136,7 +137,8 @@ class Contact:
             state = solid.collider.run_state
             g.deforms[group] = isinstance(solid.collider, MeshCollider) and (state.is_troubled or not g.is_still[group])
         jaws = {solid.number for solid in island.solids if solid.body is None} | set(g.smooth.tolist())
-        self._tally["can_pinch"] = cloths and not self.terms.once_a_frame and (len(jaws) > 1 or g.deforms.any())
+        can_pinch = cloths and not self.terms.once_a_frame and (len(jaws) > 1 or g.deforms.any())
+        self._tally["firmness"] = can_pinch * (FLESH if g.deforms.any() else FIRMEST)
         self.find.max_dt = min(RIGID_STEP, dt / min(max(island.cycles, 1), MOST_CYCLES))
 
     def mark(self, cloth: int, particles: Ints) -> Floats:

@@ -34,7 +34,7 @@ TALLY = np.dtype(
         ("batches", np.int64),  # -1 while what they knew is in the warm start
         *((name, np.int64) for name in ("remembered", "touched", "torn")),
         ("trouble", np.int64),  # the pairs that a part needs room for; 0 if batches do; or -1, less a wild node
-        ("can_pinch", np.int64),
+        ("firmness", np.float64),  # m/s², of a pinch; 0 if there can be none
         ("most_sweeps", np.int64),  # between solids
         ("most_kept", np.float64),  # N, from one cycle to the next, likewise
         ("dt", np.float64),  # s, that the forecasts and pushes are for; 0 if there are none
@@ -161,8 +161,8 @@ def find_contacts(cycle: Any, p: Particles, touch: Touch, search: Search, bodies
             start_with_bodies(n, g, batch, tally.most_kept * cycle.dt**2)
         elif batch.is_pressed:
             give(n, batch, load(batch.push, 0))
-    if tally.can_pinch and (renews or tally.passed % PINCH_WATCH == 0):
-        soften_pinches(cycle, n, g, c.batches[: tally.batches])
+    if tally.firmness > 0.0 and (renews or tally.passed % PINCH_WATCH == 0):
+        soften_pinches(cycle, n, g, c.batches[: tally.batches], tally.firmness)
     for eight in c.touched[: tally.touched]:
         write(n, p, eight)
     tally.passed += 1

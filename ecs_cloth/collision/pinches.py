@@ -12,10 +12,11 @@ from ..checks import Floats, Ints
 from ..kernels.jit import inline
 from ..kernels.memory import gather, get, get_point, load, put, store
 from ..kernels.simd import Vector, along, bits, dot, lowest_bit, maximum, minimum, spread, where
-from .nodes import PINCHED, Groups, Nodes
+from .nodes import PINCHED, TANGLED, Groups, Nodes
 from .smooth import probe, surface_at
 
 FIRMEST = 3000.0  # m/s², times a contact's mass: its force at a depth of half its gap
+FLESH = 300.0  # the same for a mesh that deforms: a hand that passes through a hip must not rip the skirt
 FELT, HARD = 0.05, 0.5  # of that: a push that is passed on through the layers; and one that may be a pinch
 SUNK = 0.1  # of its gap
 OPPOSED = 0.7  # the cosine between one normal and the reverse of another
@@ -100,9 +101,13 @@ def _is_opposed(cycle: Any, n: Nodes, g: Groups, batch: Any, lane: int) -> bool:
 
 
 @inline
-def soften_pinches(cycle: Any, n: Nodes, g: Groups, batches: NDArray[Any]) -> None:
-    """After `look`: mark the particles that are pinched, for the rest of the frame, and limit their contacts."""
-    firmest, is_traced = FIRMEST * cycle.dt**2, False
+def soften_pinches(cycle: Any, n: Nodes, g: Groups, batches: NDArray[Any], hardness: float) -> None:
+    """After `look`: mark the particles that are pinched, for the rest of the frame, and limit their contacts.
+
+    Those of what is tangled are limited too, since a part that has hooked it may be moving away.
+    """
+    sunk = SUNK if hardness == FIRMEST else -SUNK  # a face that is wedged pulls hard before it sinks
+    firmest, is_traced = hardness * cycle.dt**2, False
     for batch in batches:
         if not _meets_collider(batch):
             continue
@@ -111,7 +116,7 @@ def soften_pinches(cycle: Any, n: Nodes, g: Groups, batches: NDArray[Any]) -> No
             for k in range(batch.low, batch.high):
                 marks = maximum(marks, gather(n.trouble, batch.nodes[k], 0))
             depth = load(batch.depth, 0)
-            lanes = _pushed_by(batch, HARD * firmest) & bits((depth > SUNK) & (marks < PINCHED)) if looking else 0
+            lanes = _pushed_by(batch, HARD * firmest) & bits((depth > sunk) & (marks < PINCHED)) if looking else 0
             if not lanes:
                 break
             if not is_traced:
@@ -123,4 +128,4 @@ def soften_pinches(cycle: Any, n: Nodes, g: Groups, batches: NDArray[Any]) -> No
                     g.pinches[_push_on_cloth(n, g, batch, lane)[1]] = True
                     for k in range(batch.low, batch.high):
                         n.trouble[batch.nodes[k, lane]] = PINCHED
-        store(batch.most, 0, where(marks < PINCHED, 1e300, (0.5 + maximum(depth, 0.0)) * firmest * load(batch.mass, 0)))
+        store(batch.most, 0, where(marks < TANGLED, 1e300, (0.5 + maximum(depth, 0.0)) * firmest * load(batch.mass, 0)))
