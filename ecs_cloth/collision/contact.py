@@ -24,7 +24,7 @@ from .contact_cycle import DONE, TALLY, Search, Touch, find_contacts, resolve_co
 from .forecast import FINE, TIERS, Forecasts
 from .islands import ContactIsland, half_thickness
 from .layout import Layout
-from .nodes import LOOSE, TANGLED, Groups, Nodes
+from .nodes import LOOSE, NEARBY, TANGLED, Groups, Nodes
 from .pinches import FIRMEST, FLESH
 from .tears import Tears
 from .tree import DEEPEST, EDGES, FACES, FAR
@@ -141,9 +141,10 @@ class Contact:
         self._tally["firmness"] = can_pinch * (FLESH if g.deforms.any() else FIRMEST)
         self.find.max_dt = min(RIGID_STEP, dt / min(max(island.cycles, 1), MOST_CYCLES))
 
-    def mark(self, cloth: int, particles: Ints) -> Floats:
+    def mark(self, cloth: int, particles: Ints, nearby: Ints) -> Floats:
         """After `begin`: an oriented collider pushes these only outward. Returns a view of the cloth's marks."""
-        (marks := self._nodes.trouble[self._groups.first[cloth] :])[particles] = TANGLED
+        marks = self._nodes.trouble[self._groups.first[cloth] :]
+        marks[nearby], marks[particles] = np.maximum(marks[nearby], NEARBY), TANGLED
         return marks
 
     def release(self, cloth: int, particles: Ints) -> Floats:

@@ -10,7 +10,7 @@ from ..kernels.simd import cross, vector
 from ..kernels.simd_types import WIDTH
 from .poses import Poses, node_at, spin_of
 
-LOOSE, TANGLED, PINCHED = 0.5, 1.0, 2.0
+NEARBY, LOOSE, TANGLED, PINCHED = 0.25, 0.5, 1.0, 2.0
 
 
 class Nodes(NamedTuple):
@@ -22,7 +22,7 @@ class Nodes(NamedTuple):
     inverse_mass: Floats  # (n,) 1/kg; 0 for a collider's
     present: Bools  # (n,)
     group: Ints  # (n,)
-    trouble: Floats  # (n,) in this frame, of a particle: 0, `LOOSE`, `TANGLED` or `PINCHED`
+    trouble: Floats  # (n,) in this frame, of a particle: 0, or from `NEARBY` to `PINCHED`
     outward: Floats  # (n, 4) unit normals, of a collider that is in such trouble; or zero
     pushes: Floats  # (2, 3, n) working space, as is the next
     pushers: Ints  # (n,)

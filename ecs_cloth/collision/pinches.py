@@ -12,7 +12,7 @@ from ..checks import Floats, Ints
 from ..kernels.jit import inline
 from ..kernels.memory import gather, get, get_point, load, put, store
 from ..kernels.simd import Vector, along, bits, dot, lowest_bit, maximum, minimum, spread, where
-from .nodes import PINCHED, TANGLED, Groups, Nodes
+from .nodes import NEARBY, PINCHED, TANGLED, Groups, Nodes
 from .smooth import probe, surface_at
 
 FIRMEST = 3000.0  # m/s², times a contact's mass: its force at a depth of half its gap
@@ -104,7 +104,7 @@ def _is_opposed(cycle: Any, n: Nodes, g: Groups, batch: Any, lane: int) -> bool:
 def soften_pinches(cycle: Any, n: Nodes, g: Groups, batches: NDArray[Any], hardness: float) -> None:
     """After `look`: mark the particles that are pinched, for the rest of the frame, and limit their contacts.
 
-    Those of what is tangled are limited too, since a part that has hooked it may be moving away.
+    Those of what is at or near a tangle are limited too, since a part that has hooked it may be moving away.
     """
     sunk = SUNK if hardness == FIRMEST else -SUNK  # a face that is wedged pulls hard before it sinks
     firmest, is_traced = hardness * cycle.dt**2, False
@@ -128,4 +128,7 @@ def soften_pinches(cycle: Any, n: Nodes, g: Groups, batches: NDArray[Any], hardn
                     g.pinches[_push_on_cloth(n, g, batch, lane)[1]] = True
                     for k in range(batch.low, batch.high):
                         n.trouble[batch.nodes[k, lane]] = PINCHED
-        store(batch.most, 0, where(marks < TANGLED, 1e300, (0.5 + maximum(depth, 0.0)) * firmest * load(batch.mass, 0)))
+        most = (
+            (0.5 + maximum(depth, 0.0)) * load(batch.mass, 0) * where(marks < TANGLED, FIRMEST * cycle.dt**2, firmest)
+        )
+        store(batch.most, 0, where((marks >= TANGLED) | (marks == NEARBY), most, 1e300))

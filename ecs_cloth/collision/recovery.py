@@ -26,6 +26,7 @@ from .nodes import PINCHED
 
 FASTEST = 0.3  # m/s, over the collider's own speed
 HARDEST = 1000.0  # m/s²
+HAND = 0.15  # m
 ENCLOSED = 0.9  # a piece of cloth with more than this share inside a closed mesh is meant to be there
 
 
@@ -39,6 +40,7 @@ class Drawn(NamedTuple):
 
 class Tangle(NamedTuple):
     drawn: Drawn
+    nearby: Ints  # particles that a part which has gone through the cloth may meet from behind
     outward: Floats  # (n, 3) at each of the collider's nodes, toward the right side
     place: Floats  # (3,) m, of one crossing
     count: int  # type: ignore[assignment]
@@ -65,11 +67,12 @@ def tangle_of(cloth: ClothState, sheet: Sheet, solid: Solid, dt: float) -> Tangl
     points, travel = np.concatenate([ours.points, theirs.points]), solid.end - solid.start
     travel = np.concatenate([travel[body.triangles[ours.faces]].mean(axis=1), travel[theirs.ends].mean(axis=1)])
     chosen = np.unique(np.concatenate([np.flatnonzero(inside), ends.ravel(), sheet.triangles[theirs.faces].ravel()]))
-    nearest = KDTree(points).query(sheet.points[chosen], np.arange(1, min(count, 4) + 1))[1]
+    nearby = np.flatnonzero((tree := KDTree(points)).query(sheet.points, distance_upper_bound=HAND)[0] < HAND)
+    nearest = tree.query(sheet.points[chosen], np.arange(1, min(count, 4) + 1))[1]
     ways = topology.unit(normals[nearest].sum(axis=1))
     depths = ((points[nearest[:, 0]] - sheet.points[chosen]) * ways).sum(axis=1).clip(0) + 2 * half_thickness(cloth)
     speeds = np.minimum(depths / dt, FASTEST) + (travel[nearest[:, 0]] * ways).sum(axis=1) / dt
-    return Tangle(Drawn(chosen + cloth.rows.start, ways.T.copy(), speeds), outward, points[0], count)
+    return Tangle(Drawn(chosen + cloth.rows.start, ways.T.copy(), speeds), nearby, outward, points[0], count)
 
 
 def outward_of(solid: Solid) -> Floats:

@@ -66,7 +66,8 @@ class Watch:
             for k in np.flatnonzero(island.meets[:, group]).tolist():
                 if (tangle := tangle_of(cloths[k], sheets()[k], solid, self._dt)) is not None:
                     contact.orient(group, tangle.outward)
-                    self._draw(cloths[k], tangle.drawn, contact.mark(k, tangle.drawn.rows - cloths[k].rows.start))
+                    marks = contact.mark(k, tangle.drawn.rows - cloths[k].rows.start, tangle.nearby)
+                    self._draw(cloths[k], tangle.drawn, marks)
                     self._crossed[solid.number] = solid, cloths[k], tangle.count, tangle.place
 
     def _draw(self, cloth: ClothState, drawn: Drawn, marks: Floats) -> None:
