@@ -90,7 +90,7 @@ def walker_world(rate):
     outline = [(-0.07, 0), (-0.25, -0.55), (0.25, -0.55), (0.07, 0)]
     cape = ec.Cloth.from_outline(outline, 0.022, origin=(-0.055, -0.03, 1.115), u=(0, 1, 0), v=(0.8, 0, 0.6))
     for name, cloth, colour in (("skirt", skirt, "tab:blue"), ("cape", cape, "tab:red")):
-        parts = ec.Name(name), cloth, ec.Fabric.preset("cotton"), ec.SelfCollision(), ec.Drag(2), ec.Style(colour)
+        parts = ec.Name(name), cloth, ec.Fabric.preset("cotton"), ec.SelfCollision(), ec.Drag(2), ec.Tearing(0.05), ec.Style(colour)
         world.create_entity(ec.Attach(world.create_entity(*parts), "top", to=body, max_strain=0.005))
     return world
 
@@ -102,8 +102,10 @@ def walker(worlds, rates=(30, 120), seconds=10):
         world.run(seconds=seconds)
         meshes = [(cloth.positions, cloth.faces) for _, cloth in world.get_component(ec.Cloth)]
         results += clear_of(world.get_component(ec.MeshCollider)[0][1], meshes, f"{rate} frames a second")
-    slow, fast = (world.history()["peak_strain"].max() for world in worlds[-2:])
-    return [*results, Result(f"peak strain at {rates[0]} frames a second, against {rates[1]}", slow, fast, 0.2)]
+    for column, when in (("peak_strain", "as a frame ends"), ("peak_strain_before_tear", "in any cycle")):
+        slow, fast = (world.history()[column].max() for world in worlds[-2:])
+        results.append(Result(f"peak strain {when}, at {rates[0]} frames a second against {rates[1]}", slow, fast, 0.2))
+    return results
 
 
 def fresh_dress(spacing):

@@ -26,6 +26,7 @@ from .islands import ContactIsland, half_thickness
 from .layout import Layout
 from .nodes import LOOSE, NEARBY, TANGLED, Groups, Nodes
 from .pinches import FIRMEST, FLESH
+from .poses import changes_shape
 from .tears import Tears
 from .tree import DEEPEST, EDGES, FACES, FAR
 
@@ -99,7 +100,7 @@ class Contact:
         rows = np.concatenate([number[:0], *(np.arange(own.start, own.stop, WIDTH) for own, _ in terms.rows)])
         points = padded_points(count), padded_points(count), layout.points
         particles = WIDTH * len(rows)
-        trouble = padded(count), padded_points(count), np.zeros((2, 3, particles)), np.zeros(particles, np.int64)
+        trouble = padded(count), padded_points(count), np.zeros((4, 3, particles)), np.zeros((2, particles), np.int64)
         self._nodes = Nodes._make([*points, padded(count), layout.present, layout.group, *trouble, rows, count - 1])
         by_group = *np.zeros((4, len(number)), bool), radius * 1.0, friction * 1.0, *np.zeros((3, 3, len(number)))
         meets = island.meets.copy(), colliders.smooth_numbers()
@@ -133,12 +134,14 @@ class Contact:
             self._tally["most_sweeps"] = SWEEPS_A_RATIO * min(inverses.max() / inverses.min(), GREATEST_RATIO)
             self._tally["most_kept"] = STEADY * (1 / inverses).sum()
         g.is_still[cloths:] = self._colliders.is_still[[s.number for s in island.solids]]
+        has_flesh = False
         for group, solid in enumerate(island.solids, cloths):
-            state = solid.collider.run_state
-            g.deforms[group] = isinstance(solid.collider, MeshCollider) and (state.is_troubled or not g.is_still[group])
+            if isinstance(solid.collider, MeshCollider):
+                bends = not g.is_still[group] and changes_shape(g.poses, solid.number)
+                g.deforms[group], has_flesh = bends or solid.collider.run_state.is_troubled, has_flesh or bends
         jaws = {solid.number for solid in island.solids if solid.body is None} | set(g.smooth.tolist())
         can_pinch = cloths and not self.terms.once_a_frame and (len(jaws) > 1 or g.deforms.any())
-        self._tally["firmness"] = can_pinch * (FLESH if g.deforms.any() else FIRMEST)
+        self._tally["firmness"] = can_pinch * (FLESH if has_flesh else FIRMEST)
         self.find.max_dt = min(RIGID_STEP, dt / min(max(island.cycles, 1), MOST_CYCLES))
 
     def mark(self, cloth: int, particles: Ints, nearby: Ints) -> Floats:

@@ -24,8 +24,10 @@ class Nodes(NamedTuple):
     group: Ints  # (n,)
     trouble: Floats  # (n,) in this frame, of a particle: 0, or from `NEARBY` to `PINCHED`
     outward: Floats  # (n, 4) unit normals, of a collider that is in such trouble; or zero
-    pushes: Floats  # (2, 3, n) working space, as is the next
-    pushers: Ints  # (n,)
+    pushes: (
+        Floats  # (4, 3, n) working space, as is the next: two bounds for a particle's own, and two for its neighbours'
+    )
+    pushers: Ints  # (2, n)
     rows: Ints  # (eights of particles,) where each starts in the store
     nothing: int
 

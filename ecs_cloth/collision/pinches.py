@@ -69,18 +69,25 @@ def _trace(n: Nodes, g: Groups, batches: NDArray[Any], least: float) -> None:
                 for k in range(batch.low, batch.high):
                     node = batch.nodes[k, lane]
                     if step == 0:
-                        _note(n.pushes, n.pushers, node, way, way, SEVERAL if g.deforms[group] else group)
+                        _note(n.pushes, n.pushers[0], node, way, way, SEVERAL if g.deforms[group] else group)
                     else:
                         other = batch.nodes[3 if k < batch.second else 0, lane]
                         for to, source in ((node, other), (other, node)):
-                            _note(
-                                n.pushes,
-                                n.pushers,
-                                to,
-                                get(n.pushes[0], source),
-                                get(n.pushes[1], source),
-                                n.pushers[source],
-                            )
+                            low, high = get(n.pushes[0], source), get(n.pushes[1], source)
+                            _note(n.pushes, n.pushers[0], to, low, high, n.pushers[0, source])
+
+
+@inline
+def _widen(n: Nodes, batches: NDArray[Any]) -> None:
+    """Pass each push on to the other corners of the edges and faces that are near a collider, as between scissors."""
+    for batch in batches:
+        for lane in range(batch.size if _meets_collider(batch) else 0):
+            for k in range(batch.low + 1, batch.high):
+                one, other = batch.nodes[k - 1, lane], batch.nodes[k, lane]
+                for to, source in ((one, other), (other, one)):
+                    if n.pushers[0, source] == SEVERAL:
+                        low, high = get(n.pushes[0], source), get(n.pushes[1], source)
+                        _note(n.pushes[2:], n.pushers[1], to, low, high, SEVERAL)
 
 
 @inline
@@ -90,9 +97,13 @@ def _is_opposed(cycle: Any, n: Nodes, g: Groups, batch: Any, lane: int) -> bool:
         node = batch.nodes[k, lane]
         if batch.weights[k, lane] == 0.0:
             continue
-        against = minimum(get(n.pushes[0], node) * way, get(n.pushes[1], node) * way)
-        if n.pushers[node] == SEVERAL and along(against, 0) + along(against, 1) + along(against, 2) < -OPPOSED:
-            return True
+        for ring in range(2):
+            against = minimum(get(n.pushes[2 * ring], node) * way, get(n.pushes[2 * ring + 1], node) * way)
+            if (
+                n.pushers[ring, node] == SEVERAL
+                and along(against, 0) + along(against, 1) + along(against, 2) < -OPPOSED
+            ):
+                return True
         for number in g.smooth:
             distance, normal, _ = probe(surface_at(g.poses, number, cycle.start), get_point(n.previous, node))
             if number != g.number[group] and distance < NEAR * batch.gap[lane] and dot(normal, way) < -OPPOSED:
@@ -121,6 +132,8 @@ def soften_pinches(cycle: Any, n: Nodes, g: Groups, batches: NDArray[Any], hardn
                 break
             if not is_traced:
                 _trace(n, g, batches, FELT * firmest)
+                if hardness == FLESH:
+                    _widen(n, batches)
                 is_traced = True
             while lanes:
                 lane, lanes = lowest_bit(lanes), lanes & (lanes - 1)

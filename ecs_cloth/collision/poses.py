@@ -8,6 +8,8 @@ from ..kernels.jit import frame_kernel, inline
 from ..kernels.memory import add, as_vector, get, put
 from ..kernels.simd import TINY, Vector, cross, dot, norm, vector
 
+RIGID = 1e-6  # a squared length that changes by a smaller share has only been rounded
+
 
 class Poses(NamedTuple):
     """An entry for each collider. Only a rigid body has an inverse mass, and what follows that."""
@@ -78,6 +80,20 @@ def place_nodes(poses: Poses, progress: float, out: Floats) -> None:
     for k in range(len(poses.friction)):
         for node in range(poses.first[k], poses.first[k + 1]):
             put(out, node, node_at(poses, k, node, progress, 0.0))
+
+
+@frame_kernel
+def changes_shape(poses: Poses, k: int) -> bool:
+    """In this frame: by each node's distance from the one before, and from the first."""
+    for node in range(poses.first[k] + 1, poses.first[k + 1]):
+        for other in (node - 1, poses.first[k]):
+            before, after = (
+                get(poses.start, node) - get(poses.start, other),
+                get(poses.end, node) - get(poses.end, other),
+            )
+            if abs(dot(after, after) - dot(before, before)) > RIGID * dot(before, before) + RIGID**2:
+                return True
+    return False
 
 
 @inline
