@@ -225,3 +225,15 @@ def test_a_run_keeps_its_series_and_each_pose(tmp_path):
         assert chunk["body/nodes"][:, 0, 2] == pytest.approx(np.arange(1, 4) / 60)
         assert chunk["other/nodes"][:, 0, 2] == pytest.approx(np.arange(1, 4) / 30)
         assert chunk["cape/positions"][-1, :, 2].max() == pytest.approx(0.06, abs=0.003)
+
+
+def test_a_thin_rod_that_bends_does_not_take_the_cloth_round_it_for_a_pinch():
+    y, angle = np.meshgrid(np.linspace(-0.2, 0.2, 9), np.arange(8) * np.pi / 4, indexing="ij")
+    frames = [np.dstack([0.005 * np.cos(angle), y, 0.005 * np.sin(angle) + rise * y**2]) for rise in (0, 0.2)]
+    beside = (here := np.arange(64)) - here % 8 + (here + 1) % 8
+    world, cloth = ec.World(), ec.Cloth.grid(40, 8, (0.8, 0.14), (-0.4, -0.07, 0.008), v=(0, 1, 0))
+    faces = np.c_[here, beside, beside + 8, here + 8]
+    rod = world.create_entity(ec.MeshCollider.from_frames(np.reshape(frames, (2, -1, 3)), faces, 2, loop=True))
+    world.create_entity(cloth, ec.Fabric.preset("denim"), ec.Drag(8))
+    world.run(seconds=1)
+    assert rod not in world.crossings() and cloth.positions[:, 2].max() > 0.002
