@@ -90,7 +90,15 @@ def walker_world(rate):
     outline = [(-0.07, 0), (-0.25, -0.55), (0.25, -0.55), (0.07, 0)]
     cape = ec.Cloth.from_outline(outline, 0.022, origin=(-0.055, -0.03, 1.115), u=(0, 1, 0), v=(0.8, 0, 0.6))
     for name, cloth, colour in (("skirt", skirt, "tab:blue"), ("cape", cape, "tab:red")):
-        parts = ec.Name(name), cloth, ec.Fabric.preset("cotton"), ec.SelfCollision(), ec.Drag(2), ec.Tearing(0.05), ec.Style(colour)
+        parts = (
+            ec.Name(name),
+            cloth,
+            ec.Fabric.preset("cotton"),
+            ec.SelfCollision(),
+            ec.Drag(2),
+            ec.Tearing(0.05),
+            ec.Style(colour),
+        )
         world.create_entity(ec.Attach(world.create_entity(*parts), "top", to=body, max_strain=0.005))
     return world
 

@@ -101,7 +101,9 @@ class Contact:
         points = padded_points(count), padded_points(count), layout.points
         particles = WIDTH * len(rows)
         trouble = padded(count), padded_points(count), np.zeros((4, 3, particles)), np.zeros((2, particles), np.int64)
-        self._nodes = Nodes._make([*points, padded(count), layout.present, layout.group, *trouble, rows, count - 1])
+        self._nodes = Nodes._make(
+            [*points, padded(count), layout.present, layout.group, layout.source, *trouble, rows, count - 1]
+        )
         by_group = *np.zeros((4, len(number)), bool), radius * 1.0, friction * 1.0, *np.zeros((3, 3, len(number)))
         meets = island.meets.copy(), colliders.smooth_numbers()
         self._groups = Groups._make([colliders.arrays, layout.first, number, body, *by_group, *meets])
@@ -158,8 +160,8 @@ class Contact:
 
     def orient(self, group: int, outward: Floats) -> None:
         """After `begin`: give a collider the normals (n, 3) of its nodes."""
-        first, self._groups.is_troubled[group] = self._groups.first[group], True
-        self._nodes.outward[first : first + len(outward), :3] = outward
+        own, self._groups.is_troubled[group] = slice(*self._groups.first[group : group + 2]), True
+        self._nodes.outward[own, :3] = outward[self.layout.source[own]]
 
     def pinching(self) -> list[Collider]:
         """Those that have pinched cloth in this frame."""

@@ -125,11 +125,11 @@ def _within_reach(boxes: Floats, travel: Floats, struck: Floats, can_be_pushed: 
 
 def swept_box(solid: Solid) -> Floats:
     """(2, 3): all that it sweeps or, as a rigid body, could turn through."""
-    nodes = np.concatenate([solid.start, solid.end])
+    nodes = np.concatenate([solid.start, solid.end]).T.copy()  # NumPy is slow to reduce across short rows
     pad = solid.collider.radius if isinstance(solid.collider, RoundCollider) else 0.0
     if solid.body is not None:
-        pad += np.ptp(nodes, axis=0).max() / 2 + 0.01
-    return np.array([nodes.min(axis=0) - pad, nodes.max(axis=0) + pad])
+        pad += np.ptp(nodes, axis=1).max() / 2 + 0.01
+    return np.array([nodes.min(axis=1) - pad, nodes.max(axis=1) + pad])
 
 
 def _shift(solid: Solid) -> Floats:

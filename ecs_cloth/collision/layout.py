@@ -8,22 +8,23 @@ from .. import checks
 from ..checks import Floats, Ints
 from ..components.cloth import Cloth
 from ..components.cloth_state import ClothState
-from ..components.colliders import Collider, Skeleton
+from ..components.colliders import Collider
 from ..components.links import Link
 from ..geometry import topology
 from ..kernels.memory import padded, padded_points, whole_lanes
 from .batches import WarmStart
 from .keys import Keys
+from .proxies import Part, part_of
 from .tree import POINTS, grow
 
 COLD = WarmStart(np.zeros(0, np.int64), np.zeros((3, 0)), np.zeros((3, 0)))
-Part = tuple[Collider, Floats, Skeleton | None]  # with its nodes (n, 3), in m
 
 
 def identities(cloths: list[ClothState], colliders: list[Part]) -> tuple[object, ...]:
-    """The same for as long as a layout fits. Of a heightfield, the first triangle tells how long its rows are."""
+    """The same for as long as a layout fits. A few triangles tell one proxy or heightfield from another."""
     shapes = (
-        (collider, len(nodes), joined and joined.triangles[:1].tobytes()) for collider, nodes, joined in colliders
+        (collider, len(nodes), joined and joined.triangles[:: len(joined.triangles) // 64 + 1].tobytes())
+        for collider, nodes, joined, _ in colliders
     )
     return (*cloths, *shapes)
 
@@ -35,12 +36,12 @@ class Layout:
         self.identities, self._cloths, self._colliders = identities(cloths, colliders), cloths, colliders
         self.members: list[Any] = [*(cloth.owner for cloth in cloths), *(part[0] for part in colliders)]  # by group
         self._home = self.members[0].run_state.storage
-        rests = [cloth.shape.points for cloth in cloths] + [nodes for _, nodes, _ in colliders]
+        rests = [cloth.shape.points for cloth in cloths] + [part.nodes for part in colliders]
         sizes, self.rest = list(map(len, rests)), np.concatenate(rests)
         self._diagonals = [_diagonals(cloth) for cloth in cloths]
         edges = [np.concatenate([c.shape.edges, ends]) for c, (ends, _) in zip(cloths, self._diagonals, strict=True)]
         faces = [cloth.shape.triangles for cloth in cloths]
-        for _, _, skeleton in colliders:
+        for _, _, skeleton, _ in colliders:
             assert skeleton is not None
             edges.append(skeleton.edges)
             faces.append(skeleton.triangles)
@@ -57,6 +58,11 @@ class Layout:
         nodes, count = np.arange(len(group)) + (self.first - starts)[group], whole_lanes(self.first[-1] + 1)
         self.points, self.present, self.group = padded_points(count), padded(count, dtype=bool), np.zeros(count, int)
         self.points[nodes, :3], self.present[nodes], self.group[nodes] = self.rest, present, group
+        self.source = np.zeros(count, np.int64)  # by node: which of its collider's it is
+        for first, part in zip(self.first[len(cloths) :], colliders, strict=False):
+            self.source[first : first + len(part.nodes)] = (
+                np.arange(len(part.nodes)) if part.kept is None else part.kept
+            )
         alone = np.flatnonzero(present)
         parts = [np.tile(alone[:, None], 3), np.concatenate(faces), np.concatenate(edges)[:, [0, 1, 1]]]
         ranks: list[Any] = [alone, *self.keys.ranks[1:]]
@@ -65,10 +71,12 @@ class Layout:
     def recipe(self) -> dict[str, Any] | None:
         """What it was made from. None if it can never fit again."""
         colliders = [part[0] for part in self._colliders]
-        now = identities(self._cloths, [(c, c.get_nodes(), c.get_skeleton()) for c in colliders])
+        now = identities(
+            self._cloths, [part_of(c, c.get_nodes(), kept is not None) for c, _, _, kept in self._colliders]
+        )
         if now != self.identities or any(member.run_state.storage is not self._home for member in self.members):
             return None
-        nodes = [nodes for _, nodes, _ in self._colliders]
+        nodes = [part.nodes for part in self._colliders]
         return {"cloths": self.members[: len(self._cloths)], "colliders": colliders, "nodes": nodes}
 
     @classmethod
@@ -76,8 +84,10 @@ class Layout:
         cls, cloths: list[Cloth], colliders: list[Collider], nodes: list[Floats], known: list[Self]
     ) -> Self:
         """One of those `known`, if it was made from the same."""
-        checked = (checks.array("nodes", own, c.get_nodes().shape) for c, own in zip(colliders, nodes, strict=True))
-        parts = [(collider, own, collider.get_skeleton()) for collider, own in zip(colliders, checked, strict=True)]
+        parts = []
+        for collider, own in zip(colliders, nodes, strict=True):
+            part = part_of(collider, collider.get_nodes(), len(own) != len(collider.get_nodes()))
+            parts.append(part._replace(nodes=checks.array("nodes", own, part.nodes.shape)))
         states = [cloth.run_state for cloth in cloths]
         rest = np.concatenate([*(state.shape.points for state in states), *(part[1] for part in parts)])
         same = (layout for layout in known if layout.identities == identities(states, parts))

@@ -22,6 +22,7 @@ class Nodes(NamedTuple):
     inverse_mass: Floats  # (n,) 1/kg; 0 for a collider's
     present: Bools  # (n,)
     group: Ints  # (n,)
+    source: Ints  # (n,) of a collider's: which of its nodes it is
     trouble: Floats  # (n,) in this frame, of a particle: 0, or from `NEARBY` to `PINCHED`
     outward: Floats  # (n, 4) unit normals, of a collider that is in such trouble; or zero
     pushes: (
@@ -86,7 +87,7 @@ def place_colliders(cycle: Any, n: Nodes, g: Groups, listed: Ints, whole: bool, 
     """
     poses = g.poses
     for node in listed:
-        own = poses.first[g.number[n.group[node]]] + node - g.first[n.group[node]]
+        own = poses.first[g.number[n.group[node]]] + n.source[node]
         start = get(poses.start, own)
         previous = start + (get(poses.end, own) - start) * cycle.start
         put_point(n.previous, node, previous)
@@ -102,8 +103,8 @@ def place_colliders(cycle: Any, n: Nodes, g: Groups, listed: Ints, whole: bool, 
                 cross(x, get(poses.axes[0], k)) + cross(y, get(poses.axes[1], k)) + cross(z, get(poses.axes[2], k))
             ) * 0.5
         put(g.spin, group, spin_of(poses, k) if g.body[group] >= 0 else spin)
-        for own in range(poses.first[k], poses.first[k + 1] if whole or poses.inverse_mass[k] > 0.0 else 0):
-            node = g.first[group] + own - poses.first[k]
+        for node in range(g.first[group], g.first[group + 1] if whole or poses.inverse_mass[k] > 0.0 else 0):
+            own = poses.first[k] + n.source[node]
             previous = get(poses.start, own) if went else node_at(poses, k, own, cycle.start, 0.0)
             put_point(n.previous, node, previous)
             put_point(n.motion, node, node_at(poses, k, own, cycle.end, 1.0) - previous)

@@ -12,10 +12,11 @@ from ..checks import Floats, Ints, read_only
 from ..errors import warn
 from ..geometry import polygons
 from ..geometry.animation import Animation, Frames, Rig
+from ..geometry.decimation import Decimated
 from ..geometry.moving import names_series, read_moving
 from ..geometry.placement import Placement
 from ..geometry.reading import read_mesh
-from .checked import StateOf, check_form, floats, stored
+from .checked import Shaped, StateOf, check_form, floats, stored
 from .colliders import DEFAULT_FRICTION, Collider, ColliderState
 from .solids import skeleton_of
 
@@ -26,6 +27,8 @@ LEAP = 0.2  # of its size: a loop whose ends are further apart is no cycle
 class MeshState(ColliderState):
     animation: Animation | None = stored(None, Frames, Rig, None, optional=True)  # about `origin`, before `orientation`
     loop: bool = stored(False, bool, optional=True)
+    proxy: Decimated | None = stored(None, Decimated, None, optional=True)  # what cloth meets in its place
+    proxies: int = stored(0, int, optional=True)  # how many it has had
 
 
 class MeshCollider(Collider):
@@ -144,6 +147,14 @@ class MeshCollider(Collider):
         super().on_resume()
         if self.run_state.animation is not None:
             check_form("its animation", self.run_state.animation.at(0.0), floats(*self.vertices.shape))
+        if (proxy := self.run_state.proxy) is not None:
+            check_form("its proxy", proxy.weights, floats(*self.vertices.shape))
+            count, kept = len(self.vertices), len(proxy.kept)
+            for indices, shape, limit in zip(
+                proxy, ((None,), (None, 3), (None, 2), (count, 3)), (count, kept, kept, count), strict=False
+            ):
+                check_form("its proxy", indices, Shaped(np.int64, shape))
+                checks.indices("its proxy", indices, limit)
 
     def _move_vertices(self, vertices: Floats) -> None:
         if self.run_state.animation is None:

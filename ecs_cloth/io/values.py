@@ -21,6 +21,7 @@ from ..core.memento import attributes_of
 from ..core.registry import REGISTRY, Registration, name_of
 from ..core.schedule import Priority
 from ..geometry.animation import Channel, Frames, Morph, Rig
+from ..geometry.decimation import Decimated
 from ..geometry.deformation import FaceField
 from ..geometry.surface import Surface
 from ..world.profile import Profile
@@ -36,6 +37,7 @@ _BIT_GENERATORS = {name: getattr(np.random, name) for name in ("PCG64", "PCG64DX
 _OWN_RECORDS = {  # by names of their own, so that their classes are free to move
     "held": Held,
     "animation_frames": Frames,
+    "proxy": Decimated,
     "rig": Rig,
     "rig_channel": Channel,
     "rig_morph": Morph,

@@ -11,6 +11,7 @@ from ..collision.contact import Contact, terms_of
 from ..collision.islands import clearance, find_islands, reaches
 from ..collision.layout import Layout, identities
 from ..collision.lifting import lift_out
+from ..collision.proxies import keep_proxy, part_of
 from ..collision.sampled import sampled_job
 from ..collision.smooth import Smooth, push_out
 from ..collision.watch import Watch
@@ -63,7 +64,10 @@ class Collide(CompiledSystem):
         self._told = self._told or set()
         self._watch = Watch(world.frame, world.dt, links, self._told)
         for island in find_islands(storage, colliders.solids, boxes, travel, world.dt, world.gravity):
-            parts = [(solid.collider, solid.end, solid.skeleton) for solid in island.solids]
+            by_proxy = not any(solid.body for solid in island.solids)  # a body would feel the facets
+            for solid in island.solids if by_proxy else ():
+                keep_proxy(solid.collider, solid.end, state.derived(_finest, state))
+            parts = [part_of(solid.collider, solid.end, by_proxy) for solid in island.solids]
             is_new = (same := known.get(identities(island.cloths, parts))) is None
             if same is None:
                 same = (layout := Layout(island.cloths, parts)), layout.inherit(list(self._earlier))
@@ -128,6 +132,10 @@ class Collide(CompiledSystem):
             "_listed": Collide._listed,
             "_watch": None,
         }
+
+
+def _finest(state: WorldState) -> float:
+    return min(cloth.shape.spacing for cloth in state.storage.cloths)
 
 
 def _orphaned_flights(state: WorldState) -> list[Job]:
