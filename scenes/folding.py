@@ -71,7 +71,7 @@ class TowelFolding(gymnasium.Env[Floats, NDArray[np.float32]]):
 def centers(aim: Floats) -> Floats:
     """(2, 3) m, of the pads. At a height of 0 they press the towel a little."""
     reach = (aim[3] + PAD[0]) / 2
-    return np.array([(side * reach, 0, PAD[2] / 2 + 0.75 * THICKNESS) for side in (-1, 1)]) + aim[:3]
+    return np.array([np.add(aim[:3], (side * reach, 0, PAD[2] / 2 + 0.75 * THICKNESS)) for side in (-1, 1)])
 
 
 def fold(env: TowelFolding, seed: int = 0) -> tuple[float, bool]:

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 import ecs_cloth as ec
 from benchmarks.peers.contact_scenes import icosphere
 from ecs_cloth.geometry.decimation import decimated
-from validation.crossings import crossings, merged
 
 
 @given(st.integers(0, 1000), st.floats(0.01, 0.05))
@@ -40,6 +39,6 @@ def test_a_pimple_that_rises_from_a_fine_table_lifts_the_cloth(tmp_path):
         for each in (world, twin):
             each.get_component(ec.MeshCollider)[0][1].vertices[pimple, 2] += 0.001
             each.step()
-        assert crossings(*merged((cloth.positions, cloth.faces), (table.vertices, table.faces))) == 0
+        assert not world.crossings()
     assert cloth.positions[:, 2].max() > 0.015
     assert np.array_equal(world.particles.position, twin.particles.position)

@@ -51,8 +51,8 @@ def loosen(cloths: list[ClothState], sheets: list[Sheet], knots: list[Knot], dt:
     drawn = []
     for cloth, sheet in zip(cloths, sheets, strict=True):
         chosen = np.flatnonzero(counts[sheet.labels])
-        way, own = topology.unit(ways[sheet.labels[chosen]]), sheet.labels[chosen]
-        speeds = min(STRIDE * cloth.shape.spacing / dt, FASTEST) + (drifts[own] * way).sum(axis=1) / counts[own]
+        way = topology.unit(ways[joined := sheet.labels[chosen]])
+        speeds = min(STRIDE * cloth.shape.spacing / dt, FASTEST) + (drifts[joined] * way).sum(axis=1) / counts[joined]
         drawn.append(Drawn(chosen + cloth.rows.start, way.T.copy(), speeds))
     return drawn
 
@@ -87,4 +87,4 @@ def about_corners(cloth: ClothState, sheet: Sheet, sharing: Ints) -> Ints:
         return corners
     from scipy.spatial import KDTree
 
-    return sewn[KDTree(cloth.shape.points[corners]).query(cloth.shape.points[sewn])[0] < CORNER]
+    return np.extract(KDTree(cloth.shape.points[corners]).query(cloth.shape.points[sewn])[0] < CORNER, sewn)

@@ -48,6 +48,9 @@ class Watch:
             for k, cloth in enumerate(cloths):
                 contact.release(k, about_corners(cloth, sheets()[k], sharing))
                 cloth.is_troubled = True
+        elif any(map(_is_shut, island.solids)):
+            for cloth in cloths:
+                cloth.is_troubled = True  # to be looked at when they open
         elif any(cloth.is_troubled for cloth in cloths):
             self._knotted.append((island, knots := knots_among(sheets(), island.meets)))
             for k, drawn in enumerate(loosen(cloths, sheets(), knots, self._dt)):
@@ -67,7 +70,8 @@ class Watch:
                 if (tangle := tangle_of(cloths[k], sheets()[k], solid, self._dt)) is not None:
                     contact.orient(group, tangle.outward)
                     marks = contact.mark(k, tangle.drawn.rows - cloths[k].rows.start, tangle.nearby)
-                    self._draw(cloths[k], tangle.drawn, marks)
+                    if not _is_shut(solid):
+                        self._draw(cloths[k], tangle.drawn, marks)
                     self._crossed[solid.number] = solid, cloths[k], tangle.count, tangle.place
 
     def _draw(self, cloth: ClothState, drawn: Drawn, marks: Floats) -> None:
@@ -87,13 +91,13 @@ class Watch:
                 self._tell(crossed[1], state, *crossed[2:], f"it has not come free in {PATIENCE:g} s")
         for island, knots in self._knotted:
             found = knots_among(cloth_sheets(island.cloths, self._links), island.meets) if knots is None else knots
-            self._take_stock(island, found, any(id(solid.collider) in pinching for solid in island.solids))
+            self._take_stock(island, found)
 
-    def _take_stock(self, island: ContactIsland, knots: list[Knot], is_pinched: bool) -> None:
+    def _take_stock(self, island: ContactIsland, knots: list[Knot]) -> None:
         """What has not come free in time is left as it is, until that changes by itself."""
         for k, cloth in enumerate(island.cloths):
             counts = [len(knot.places) for knot in knots if k in knot.cloths]
-            spent = 2 * PATIENCE if sum(counts) > MOST_CROSSINGS else self._dt * (not is_pinched)
+            spent = 2 * PATIENCE if sum(counts) > MOST_CROSSINGS else self._dt
             cloth.crossed_for = cloth.crossed_for + spent if counts else 0.0
             cloth.is_troubled = bool(counts) and cloth.crossed_for <= PATIENCE
         for knot in knots:
@@ -110,3 +114,9 @@ class Watch:
                 f"world.crossings() lists the places: {count} now",
                 CrossingWarning,
             )
+
+
+def _is_shut(solid: Solid) -> bool:
+    """Whether it is a jaw that pinched in the last frame. To draw on cloth there would only shake it loose."""
+    state = solid.collider.run_state
+    return state.is_troubled and not state.crossed_for and not isinstance(solid.collider, MeshCollider)

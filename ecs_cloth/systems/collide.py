@@ -135,7 +135,7 @@ class Collide(CompiledSystem):
 
 
 def _finest(state: WorldState) -> float:
-    return min(cloth.shape.spacing for cloth in state.storage.cloths)
+    return float(min(cloth.shape.spacing for cloth in state.storage.cloths))
 
 
 def _orphaned_flights(state: WorldState) -> list[Job]:
