@@ -12,11 +12,11 @@ from scenes.output import parser, save
 Floats = NDArray[np.float64]
 PERIOD = 0.05  # s between actions
 FASTEST = np.array([0.4, 0.4, 0.4, 0.25])  # m/s along x, y and z, and of the opening
-LOWEST, HIGHEST = np.array([-0.3, -0.3, 0.0, -0.002]), np.array([0.3, 0.3, 0.3, 0.06])  # m, likewise
+LOWEST, HIGHEST = np.array([-0.2, -0.1, 0.0, -0.002]), np.array([0.2, 0.1, 0.3, 0.06])  # m, likewise
 PAD = np.array([0.012, 0.12, 0.04])  # m; they close along x, and are wide enough to take the towel's whole end
 SQUEEZE = 5.0  # N
 COLUMNS, ROWS, THICKNESS = 21, 11, 0.002
-FOLDED = 0.03  # m, between the particles that a fold brings together
+FOLDED = 0.045  # m, on average, between the particles that a fold brings together; it starts at 0.16
 
 
 class TowelFolding(gymnasium.Env[Floats, NDArray[np.float32]]):
@@ -32,7 +32,9 @@ class TowelFolding(gymnasium.Env[Floats, NDArray[np.float32]]):
         most = np.r_[np.ones(4), np.full(6, 1000.0), np.full(12, 10.0)]
         self.observation_space = gymnasium.spaces.Box(-most, most, dtype=np.float64)
         self.world = world = ec.World()
-        world.create_entity(ec.PlaneCollider(friction=0.2))
+        # On a perfect plane a towel could not begin to buckle, and the fingers would only slide it about.
+        bumps = np.random.default_rng(0).uniform(-0.0006, 0, (8, 17))
+        world.create_entity(ec.HeightfieldCollider(bumps, (0.48, 0.3), (-0.24, -0.15, 0), 0.2), ec.Style("wheat"))
         self.towel = ec.Cloth.grid(COLUMNS, ROWS, (0.3, 0.15), (-0.15, -0.075, THICKNESS / 2), v=(0, 1, 0))
         terry = ec.Fabric(density=0.3, stretch=500, shear=50, bend=2e-6, thickness=THICKNESS, friction=0.6)
         world.create_entity(ec.Name("towel"), self.towel, terry, ec.SelfCollision(), ec.Drag(3), ec.Style("tab:cyan"))
@@ -76,13 +78,23 @@ def centers(aim: Floats) -> Floats:
 
 def fold(env: TowelFolding, seed: int = 0) -> tuple[float, bool]:
     """By a script: pinch one end, carry it over, and let go. Returns the last reward, and whether it is folded."""
-    aim, shut = env.reset(seed=seed)[0][:4], LOWEST[3]
-    arc = [(0.14 * np.cos(angle), 0, 0.12 * np.sin(angle), shut) for angle in np.linspace(0, 0.95 * np.pi, 7)]
-    for goal in [(0.14, 0, 0.03, 0.025), (0.14, 0, 0, 0.025), *arc, (*arc[-1][:3], 0.04), (-0.14, 0, 0.15, 0.04)]:
+    seen, shut = env.reset(seed=seed)[0], LOWEST[3]
+    aim, reward, is_done = seen[:4], 0.0, False
+
+    def go(*goal: float) -> None:
+        nonlocal aim, seen, reward, is_done
         steps = int(np.ceil(np.abs((goal - aim) / (FASTEST * PERIOD)).max()))
         for _ in range(steps):
-            _, reward, is_done, *_ = env.step(((goal - aim) / (FASTEST * PERIOD * steps)).astype(np.float32))
+            seen, reward, is_done, *_ = env.step(((goal - aim) / (FASTEST * PERIOD * steps)).astype(np.float32))
         aim = np.array(goal)
+
+    go(start := 0.11, 0, 0.03, 0.04)
+    go(start, 0, 0, 0.04)
+    for angle in np.linspace(0, 3, 7):
+        end = seen[10::3].min() + 0.03  # the far corners may have been dragged
+        go(start + (end - start) * (1 - np.cos(angle)) / 2, 0, 0.09 * np.sin(angle), shut)
+    go(*aim[:3], 0.04)
+    go(aim[0], 0, 0.1, 0.04)
     return reward, is_done
 
 

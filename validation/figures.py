@@ -111,10 +111,10 @@ def scenes(worlds, **options):
     return figure
 
 
-def fit(world, entity=None, **options):
+def fit(world):
     figure = plt.figure(figsize=(12, 5.5), layout="constrained")
-    ec.plot.scene(world, ax=figure.add_subplot(121, projection="3d"), **options)
-    ec.plot.pattern(world, entity, color="major_strain", ax=figure.add_subplot(122))
+    ec.plot.scene(world, ax=figure.add_subplot(121, projection="3d"))
+    ec.plot.pattern(world, color="major_strain", ax=figure.add_subplot(122))
     return figure
 
 

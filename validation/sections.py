@@ -198,7 +198,7 @@ def walker_section():
 
 
 def grasping_section():
-    cases = product((0.5, 2, 10), (0.3, 0.8), (1, 2))
+    cases = product((1, 3, 10), (0.3, 0.8), (1, 2), (None, "cotton"))
     yield from by_quantity("Driven fingers", [grasping.coulomb(*case) for case in cases])
     yield from by_quantity("Pinched fold", map(grasping.pinched_fold, (0, 0.0001, 0.00025, 0.0005, 0.00075, 0.001)))
     depths = product((0.001, 0.005, 0.02), KINDS)

@@ -11,9 +11,10 @@ from matplotlib.ticker import PercentFormatter
 from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
 
 from .. import checks
-from ..checks import Floats
+from ..checks import Bools, Floats, Ints
 from ..components.labels import Color
 from ..errors import MissingExtra
+from ..geometry import topology
 from ..io.export.pieces import FLOOR_COLOR, SOLID_COLOR, WATER_COLOR, muddied, muddiness
 from ..io.still import FACE_STRAINS, FACE_STRESSES, ClothPart, FrameData, SolidPart
 from .box import frame_3d
@@ -22,6 +23,7 @@ from .common import Source, literal, prepare_axes, still_of
 _LIGHT = np.array([0.3, -0.55, 0.78])
 _UNTORN_GREY = colormaps["plasma"].with_extremes(bad="0.8")
 _SHRUNK = 0.96  # matplotlib sorts whole triangles by depth, so a ball would show through cloth that lies on it
+_BODY = 200  # triangles; a closed mesh with more is a body that may be dressed
 
 
 def scene(
@@ -140,7 +142,7 @@ def draw_still(axes: Any, still: FrameData, extent: Floats, column: str, scale: 
             colours[-1][:, :3] = muddied(tint[0], muddiness(water.concentrations[nearest[faces]].mean(axis=1)))
     for solid in still.solids:
         if solid.kind in ("round", "mesh"):
-            triangles.append(_small_triangles(solid))
+            triangles.append(_small_triangles(solid, still))
             colours.append(to_rgba_array([solid.style.color or SOLID_COLOR]).repeat(len(triangles[-1]), axis=0))
     corners, margin = np.concatenate(triangles), 0.1 * np.ptp(extent, axis=0).max() if len(extent) else 0.0
     lower, upper = extent.min(axis=0, initial=np.inf) - margin, extent.max(axis=0, initial=-np.inf) + margin
@@ -155,7 +157,7 @@ def _planes(still: FrameData, extent: Floats) -> list[Floats]:
     return [solid.mesh(extent)[0] for solid in still.solids if solid.kind == "plane" and len(extent)]
 
 
-def _small_triangles(solid: SolidPart) -> Floats:
+def _small_triangles(solid: SolidPart, still: FrameData) -> Floats:
     """(t, 3, 3): small ones, so that sorting by depth works."""
     vertices, faces = solid.mesh(np.zeros((0, 3)), _SHRUNK)
     triangles: Floats = vertices[faces]
@@ -163,7 +165,23 @@ def _small_triangles(solid: SolidPart) -> Floats:
         a, b, c = triangles.transpose(1, 0, 2)
         ab, bc, ca = (a + b) / 2, (b + c) / 2, (c + a) / 2
         triangles = np.concatenate([np.stack(t, axis=1) for t in ((a, ab, ca), (b, bc, ab), (c, ca, bc), (ab, bc, ca))])
+    areas = topology.area_vectors(vertices, faces)
+    is_closed = np.linalg.norm(areas.sum(axis=0)) < 0.05 * np.linalg.norm(areas, axis=1).sum()
+    for cloth in still.cloths if solid.kind == "mesh" and len(faces) > _BODY and is_closed else ():
+        triangles = triangles[~_are_covered(triangles, cloth.surface.vertices, cloth.surface.faces)]
     return triangles
+
+
+def _are_covered(triangles: Floats, vertices: Floats, faces: Ints) -> Bools:
+    """Which of a body's lie just under a cloth, away from its border. They would show through it."""
+    from scipy.spatial import KDTree
+
+    sides = topology.sides(faces)
+    inner = np.setdiff1d(faces, sides[topology.sharing(topology.pair_keys(sides, len(vertices))) == 1])
+    if not len(inner) or not np.isfinite(vertices).all():
+        return np.zeros(len(triangles), bool)
+    reach = 0.7 * np.median(topology.lengths(vertices, faces[:, :2]))
+    return np.asarray((KDTree(vertices[inner]).query(triangles, distance_upper_bound=reach)[0] < reach).all(axis=1))
 
 
 def _add_shaded(axes: Any, triangles: Floats, colours: Floats) -> None:
