@@ -237,3 +237,16 @@ def test_a_thin_rod_that_bends_does_not_take_the_cloth_round_it_for_a_pinch():
     world.create_entity(cloth, ec.Fabric.preset("denim"), ec.Drag(8))
     world.run(seconds=1)
     assert rod not in world.crossings() and cloth.positions[:, 2].max() > 0.002
+
+
+def test_cloth_is_bound_to_a_body_that_was_swapped_just_before_a_checkpoint(tmp_path):
+    world = ec.World()
+    body = world.create_entity(ec.MeshCollider(TABLE, FACES))
+    cape = world.create_entity(ec.Cloth.grid(3, 3, (0.1, 0.1), (0, 0, 0.01), v=(0, 1, 0)))
+    world.create_entity(ec.Attach(cape, "center", to=body))
+    world.run(2)
+    world.add_component(body, ec.MeshCollider.from_frames([TABLE[::-1] * 2] * 2, FACES, 1))
+    ec.save_checkpoint(world, tmp_path / "saved.npz")
+    for each in (world, twin := ec.load_checkpoint(tmp_path / "saved.npz")):
+        each.step()
+    assert twin.particles.position[4] == pytest.approx([0.05, 0.05, 0.01])

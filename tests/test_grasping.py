@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ecs_cloth as ec
+from benchmarks.peers.contact_scenes import icosphere
 from scenes import folding
 from validation import grasping
 from validation.common import irregular_cloth
@@ -46,6 +47,46 @@ def test_the_torque_is_that_of_the_weight_that_it_bears(driven):
             shelf.force[2],
             shelf.torque[1],
         ]
+
+
+def test_a_new_motion_does_not_take_a_stalled_finger_through_a_wall():
+    world = ec.World()
+    world.create_entity(ec.BoxCollider((0, 0, -0.01), (1, 1, 0.02)))
+    path = ec.Motion([(0, (0, 0, 0.03)), (0.1, (0, 0, -0.2))])
+    finger = world.create_entity(pad := ec.SphereCollider((0, 0, 0), 0.02), ec.RigidBody(0.05), path, ec.Drive(0.5))
+    world.run(20)
+    world.add_component(finger, ec.Motion([(0, (0, 0, -0.2))]))
+    world.run(5)
+    assert pad.center[2] == pytest.approx(0.02, abs=0.001) and pad.force[2] == pytest.approx(0.5, rel=0.1)
+
+
+def test_a_drive_keeps_the_pose_that_its_motion_leaves_out():
+    world, pad = ec.World(), ec.BoxCollider((0, 0, 0), (0.1, 0.2, 0.3))
+    finger = world.create_entity(pad, ec.RigidBody(1), ec.Motion([(0, (0, 0, 0)), (0.1, (0.1, 0, 0))]), ec.Drive(200))
+    pad.place(rotation=(0, 0, np.pi / 2))
+    world.run(12)
+    assert np.ptp(pad.get_nodes(), axis=0) == pytest.approx([0.2, 0.1, 0.3], abs=1e-4)
+    world.add_component(finger, ec.Motion(rotation=[(0, (0, 0, 0))]))
+    world.run(12)
+    assert pad.center == pytest.approx([0.1, 0, 0], abs=1e-4) and pad.rotation == pytest.approx(np.eye(3), abs=1e-3)
+
+
+def test_a_body_that_has_tumbled_is_placed_upright_and_at_rest():
+    world = ec.World(gravity=(0, 0, 0))
+    world.create_entity(box := ec.BoxCollider((0, 0, 0), (0.1, 0.2, 0.3)), ec.RigidBody(1, (1, 0, 0), (1, 2, 3)))
+    world.run(20)
+    box.place((0, 0, 0), (0, 0, 0))
+    world.run(5)
+    assert box.center == pytest.approx([0, 0, 0]) and box.rotation == pytest.approx(np.eye(3), abs=1e-9)
+
+
+def test_cloth_comes_out_of_a_mirrored_piece_as_out_of_its_twin():
+    (points, faces), world = icosphere(2), ec.World(gravity=(0, 0, 0))
+    ball = 0.1 * points + np.array([0.15, 0, 0])
+    world.create_entity(ec.MeshCollider(np.r_[ball, ball * (-1, 1, 1)], np.r_[faces, faces + len(points)]))
+    world.create_entity(cloth := ec.Cloth.grid(25, 13, (0.6, 0.3), (-0.3, -0.15, 0.085), v=(0, 1, 0)), ec.Drag(5))
+    world.run(30)
+    assert not world.crossings() and cloth.positions[:, 2].min() > 0.05
 
 
 def test_a_drive_needs_a_body_and_a_motion():

@@ -161,6 +161,17 @@ def test_panels_are_drawn_round_a_body_without_a_shock_or_a_fall(tmp_path):
     assert len(twin.get_component(ec.Cloth)[0][1].select({"panel": "front"})) < len(cloth.positions)
 
 
+def test_a_garment_that_is_being_fitted_leaves_a_finished_one_its_weight(tmp_path):
+    world, file = ec.World(), tube(tmp_path)
+    world.create_entity(done := ec.Cloth.from_pattern(file, 0.04), ec.Sewing(speed=2))
+    world.run(40)
+    world.create_entity(new := ec.Cloth.from_pattern(file, 0.04, origin=(5, 0, 0)), ec.Sewing(speed=0.1))
+    before = np.average(done.velocities[:, 2], weights=done.masses)
+    world.run(6)
+    falls = [np.average(cloth.velocities[:, 2], weights=cloth.masses) for cloth in (done, new)]
+    assert falls == pytest.approx([before - 0.981, 0], abs=0.02)
+
+
 def test_stitches_that_nothing_sews_are_told_of(tmp_path):
     with pytest.warns(UserWarning, match="tube has .*stitches.* Sewing"):
         sleeved(tube(tmp_path))[0].step()

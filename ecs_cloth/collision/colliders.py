@@ -173,6 +173,7 @@ class Colliders:
             self.nodes_of(solid.collider)
             solid.collider.run_state.force = read_only(self.impulse[:, solid.number] / self._dt)
             solid.collider.run_state.torque = read_only(self.twist[:, solid.number] / self._dt)
+            solid.collider.run_state.is_new = False
             solid.collider.start_sweep()
         self.solids, self._numbers = [], {}
 
@@ -226,6 +227,7 @@ class Colliders:
         body.angular_velocity[:] = self._inverse_inertia(k) @ arrays.momentum[:, k] + written[1]
         moved = solid.collider.get_pivot() - arrays.origin[:, k]
         solid.collider.move_about(arrays.center[:, k] + moved, arrays.axes[:, :, k].T)
+        solid.collider.run_state.turned = read_only(arrays.axes[:, :, k].T @ solid.collider.run_state.turned)
 
     def _inverse_inertia(self, k: int) -> Floats:
         axes = self.arrays.axes[:, :, k]

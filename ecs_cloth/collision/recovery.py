@@ -26,6 +26,7 @@ from .nodes import PINCHED
 
 FASTEST = 0.3  # m/s, over the collider's own speed
 HARDEST = 1000.0  # m/s²
+OPENING = 0.05  # of its area, in a surface that counts as closed
 HAND = 0.15  # m
 ENCLOSED = 0.9  # a piece of cloth with more than this share inside a closed mesh is meant to be there
 
@@ -87,10 +88,16 @@ def _winding(solid: Solid, body: Sheet) -> tuple[Floats, bool]:
     if state.winding is None or state.winding[0] is not solid.skeleton:
         hand = 1.0 - 2.0 * wound_backwards(body.triangles, len(body.points))
         areas = topology.area_vectors(body.points, body.triangles) * hand[:, None]
+        pieces = topology.lowest_connected(len(body.points), topology.sides(body.triangles).reshape(-1, 2))
+        pieces, sizes = pieces[body.triangles[:, 0]], np.linalg.norm(areas, axis=1)
         # Cracks and small holes do not matter, so the test is whether its faces' areas cancel.
-        is_closed = bool(np.linalg.norm(areas.sum(axis=0)) < 0.05 * np.linalg.norm(areas, axis=1).sum())
-        if not isinstance(solid.collider, HeightfieldCollider):
-            hand *= np.sign(((body.points[body.triangles[:, 0]] - body.points.mean(axis=0)) * areas).sum()) or 1.0
+        is_closed = bool(np.linalg.norm(areas.sum(axis=0)) < OPENING * sizes.sum())
+        if not isinstance(solid.collider, HeightfieldCollider):  # a mirrored piece winds the other way from the rest
+            openings = np.linalg.norm([np.bincount(pieces, own) for own in areas.T], axis=0)
+            apart = np.where((openings < OPENING * np.bincount(pieces, sizes))[pieces], pieces + 1, 0)
+            middles = topology.mean_by_vertex(apart[:, None], body.points[body.triangles[:, 0]], sizes, apart.max() + 1)
+            volumes = np.bincount(apart, ((body.points[body.triangles[:, 0]] - middles[apart]) * areas).sum(axis=1))
+            hand *= np.where(volumes[apart] < 0, -1.0, 1.0)
         state.winding = solid.skeleton, hand, is_closed
     _, hand, is_closed = state.winding
     return -hand if getattr(solid.collider, "inside", False) else hand, is_closed

@@ -168,8 +168,8 @@ class Attach(Holder):
 
     def on_resume(self) -> None:
         super().on_resume()
-        if self.to is not None:
-            self.run_state.carrier = self._target()
+        if self.to is not None:  # one that is new is bound to in the next frame
+            self.run_state.carrier = None if (target := self._target()) is None or target.run_state.is_new else target
         if (bound := self.run_state.bound) is not None:
             check_form("places", self.run_state.places, floats(bound.shape[1], 3))
 

@@ -34,10 +34,14 @@ class RigidBody(Bound):
         checks.tame("velocity", self.velocity)
         checks.tame("angular_velocity", self.angular_velocity)
 
+    def on_collider_placed(self) -> None:
+        self.velocity[:] = self.angular_velocity[:] = 0.0
+
 
 @dataclass(eq=False)
 class DriveState(BoundState):
     home: Floats | None = stored(None, floats(3), None)  # m, where it stays if its Motion has no position
+    turns: Floats | None = stored(None, floats(2, 3, 3), None)  # how it should be turned, at the frame's start and end
     rail: Floats | None = stored(None, floats(3), None, optional=True)  # the way in which it is held back
     path: Floats | None = None  # (2, 3) m: where it should be as this frame begins, and as it ends
 
@@ -58,10 +62,11 @@ class Drive(Bound):
             raise ValueError(f"a Drive needs a {' and a '.join(missing)} on its entity")
 
     def on_collider_placed(self) -> None:
-        self.run_state.home = self.run_state.rail = None
+        self.run_state.home = self.run_state.rail = self.run_state.turns = None
 
     def on_detach(self) -> None:
-        self.run_state.home = self.run_state.rail = self.run_state.path = None
+        self.on_collider_placed()
+        self.run_state.path = None
 
 
 @dataclass

@@ -30,6 +30,7 @@ class Skeleton(NamedTuple):
 class ColliderState(MovableState):
     force: Floats = stored(read_only(np.zeros(3)), floats(3), optional=True)  # N
     torque: Floats = stored(read_only(np.zeros(3)), floats(3), optional=True)  # N m
+    is_new: bool = stored(True, bool, optional=True)  # until it has been through a frame
     is_troubled: bool = stored(False, bool, optional=True)  # whether it pinched or crossed cloth in the last frame
     crossed_for: float = stored(0.0, float, optional=True)  # s
     last_nodes: Floats | None = stored(None, floats(None, 3), None, optional=True)  # m, where the last frame left them

@@ -10,6 +10,7 @@ import numpy as np
 from .. import checks
 from ..checks import Bools, Floats, Ints, read_only
 from ..core.registry import Entity
+from ..geometry import topology
 from ..geometry.polylines import distances_along
 from ..geometry.shape import PatternShape, Shape
 from . import selectors
@@ -163,11 +164,22 @@ def is_fitting(link: Link) -> bool:
     return isinstance(link, Stitching) and link.fitting
 
 
+def fittings(links: Iterable[Link]) -> dict[Link, float]:
+    """The `fitting` seams of each garment that is still open, with the most slack among them, in m."""
+    seams = [link for link in links if is_fitting(link) and link.run_state.cloths]
+    slacks = np.array([link.run_state.slack[link.run_state.intact].max(initial=0.0) for link in seams])
+    if not slacks.any():
+        return {}
+    entities, pairs = np.unique(
+        [[c.run_state.entity for c in own.run_state.cloths] for own in seams], return_inverse=True
+    )
+    garments = topology.lowest_connected(len(entities), pairs.reshape(-1, 2))[pairs.ravel()[::2]]
+    np.maximum.at(widest := np.zeros(len(entities)), garments, slacks)
+    return {link: float(own) for link, own in zip(seams, widest[garments], strict=True) if own}
+
+
 def being_fitted(links: Iterable[Link]) -> list[Cloth]:
-    """The cloths of all `fitting` seams, for as long as any of those is open."""
-    states = [link.run_state for link in links if is_fitting(link)]
-    is_open = any(state.cloths and state.slack[state.intact].any() for state in states)
-    return list(dict.fromkeys(cloth for state in states for cloth in state.cloths)) if is_open else []
+    return list(dict.fromkeys(cloth for link in fittings(links) for cloth in link.run_state.cloths))
 
 
 def _widths(shape: Shape, side: Ints) -> Floats:

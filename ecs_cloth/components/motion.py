@@ -17,7 +17,7 @@ NO_TURN = read_only(np.eye(3))
 
 @dataclass(eq=False)
 class MovableState(BoundState):
-    turned: Floats = stored(NO_TURN, floats(3, 3), optional=True)  # by any `Motion`, since it was made
+    turned: Floats = stored(NO_TURN, floats(3, 3), optional=True)  # since it was made: by a `Motion`, or as a body
 
 
 @dataclass(eq=False)

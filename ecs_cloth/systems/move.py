@@ -32,13 +32,14 @@ class Move(System):
                 motion.run_state.begun = True
                 _advance(motion, jaw, world.time, dt)
                 continue
-            if not motion.run_state.begun:  # it jumps to the path's start, but a grip takes what it holds along
-                motion.run_state.begun = True
+            drive, is_new, motion.run_state.begun = motion.run_state.companion(Drive), not motion.run_state.begun, True
+            # It jumps to the path's start, but a grip takes what it holds along, and a drive that is under way pushes.
+            if is_new and (drive is None or drive.run_state.home is None):
                 _pose(motion, parts, world.time)
                 for part in parts:
                     if not (isinstance(part, Grip) and part.holding):
                         part.start_sweep()
-            if (drive := motion.run_state.companion(Drive)) is None:
+            if drive is None:
                 _pose(motion, parts, world.time + dt)
             else:
                 _aim(drive, motion, parts[0], world.time, dt)
@@ -46,9 +47,12 @@ class Move(System):
 
 def _aim(drive: Drive, motion: Motion, body: Movable, time: float, dt: float) -> None:
     state = drive.run_state
-    state.home = read_only(body.get_pivot().copy()) if state.home is None else state.home
-    places = (motion.value_at("position", own) for own in (time, time + dt))
-    state.path = read_only(np.array([state.home if place is None else place for place in places]))
+    home = body.get_pivot() if state.home is None else state.home
+    held = body.run_state.turned if state.turns is None else state.turns[1]
+    places, turns = ([motion.value_at(name, own) for own in (time, time + dt)] for name in ("position", "rotation"))
+    state.path = read_only(np.array([home if place is None else place for place in places]))
+    state.turns = read_only(np.array([held if turn is None else matrix_of(turn) for turn in turns]))
+    state.home = read_only(state.path[1].copy())
 
 
 def _advance(motion: Motion, jaw: Attach, time: float, dt: float) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..checks import Floats, read_only
 from ..components.cloth import Cloth
-from ..components.links import Link, LinkState, being_fitted, is_fitting
+from ..components.links import Link, LinkState, being_fitted, fittings, is_fitting
 from ..core.jobs import CompiledSystem, Job
 from ..core.schedule import Priority
 from ..geometry import topology
@@ -44,8 +44,8 @@ class Sew(CompiledSystem):
 
     def jobs(self, world: World) -> list[Job]:
         links = [link for _, link in world.get_component(Link) if link.run_state.cloths and link.run_state.intact.any()]
-        widest = max((own.run_state.slack[own.run_state.intact].max() for own in links if is_fitting(own)), default=0.0)
-        return [_job(link, state_of(world).storage.p, widest if is_fitting(link) else 0.0) for link in links]
+        widest = fittings(links)
+        return [_job(link, state_of(world).storage.p, widest.get(link, 0.0)) for link in links]
 
     def after_substeps(self, world: World) -> None:
         for _, link in world.get_component(Link):

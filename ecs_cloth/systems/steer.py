@@ -5,7 +5,6 @@ import numpy as np
 from ..checks import Floats, read_only
 from ..collision.colliders import Solid
 from ..components.bodies import Drive
-from ..components.motion import Motion
 from ..core.jobs import CompiledSystem, Job
 from ..core.schedule import Priority
 from ..geometry.rotation import matrix_of
@@ -29,13 +28,8 @@ class Steer(CompiledSystem):
         return [
             Job(follow, (poses, solid.number, world.gravity, course), (drive.run_state.entity,), work=0)
             for solid, drive in _driven(world)
-            if (course := _course(solid, drive, world)) is not None
+            if (course := _course(solid, drive)) is not None
         ]
-
-    def after_substeps(self, world: World) -> None:
-        for solid, _ in _driven(world):
-            state, axes = solid.collider.run_state, state_of(world).colliders.arrays.axes[:, :, solid.number]
-            state.turned = read_only(axes.T @ state.turned)
 
 
 def _driven(world: World) -> list[tuple[Solid, Drive]]:
@@ -43,14 +37,13 @@ def _driven(world: World) -> list[tuple[Solid, Drive]]:
     return [(solid, drive) for solid, drive in drives if drive is not None and solid.body is not None]
 
 
-def _course(solid: Solid, drive: Drive, world: World) -> Course | None:
+def _course(solid: Solid, drive: Drive) -> Course | None:
     from scipy.spatial.transform import Rotation
 
-    path, motion, shape = drive.run_state.path, drive.run_state.companion(Motion), solid.collider
-    if path is None or motion is None or solid.body is None:
+    path, turns, shape = drive.run_state.path, drive.run_state.turns, solid.collider
+    if path is None or turns is None or solid.body is None:
         return None
-    time = state_of(world).time_after(world.frame)
-    start, end = (_turn(motion, own) @ shape.run_state.turned.T for own in (time, time + world.dt))
+    start, end = turns @ shape.run_state.turned.T
     turn, lag = Rotation.from_matrix(end @ start.T).as_rotvec(), path[0] - shape.get_pivot()
     rail, is_pressing = _rail(drive, lag), bool(shape.force.any())
     if rail is not None and is_pressing:  # what it presses on turns with it, but its own inertia does not
@@ -70,7 +63,3 @@ def _rail(drive: Drive, lag: Floats) -> Floats | None:
     if rail is None or np.linalg.norm(np.cross(lag, rail)) > 2 * ON_COURSE + SKEW * (lag @ rail):
         return unit(lag)
     return rail
-
-
-def _turn(motion: Motion, time: float) -> Floats:
-    return np.eye(3) if (rotation := motion.value_at("rotation", time)) is None else matrix_of(rotation)
