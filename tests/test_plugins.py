@@ -1,5 +1,8 @@
 """The compiled worked plug-ins: a constraint, and a material."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import trimesh
@@ -89,3 +92,17 @@ def test_rubber_goes_in_a_scene_and_a_checkpoint_and_bursts_and_is_drawn(tmp_pat
     cli("run", scene, "--plugin", "systems.rubber", "--out", tmp_path / "run")
     cli("render", tmp_path / "run", "--out", tmp_path / "film.gif")
     assert (tmp_path / "film.gif").stat().st_size > 10_000
+
+
+def test_a_users_component_keeps_a_name_that_a_later_built_in_has_too(tmp_path):
+    (tmp_path / "mine.py").write_text("import ecs_cloth as ec\n@ec.component('drive')\nclass Mine:\n    gear: int\n")
+    (tmp_path / "scene.toml").write_text(
+        "[entities.car]\ndrive = 3\nec_drive = 5\nrigid_body = true\nmotion = { position = [[0, [0, 0, 0]]] }\n"
+        "sphere_collider = { center = [0, 0, 0], radius = 1 }"
+    )
+    script = (
+        "import mine, ecs_cloth as ec; world = ec.load_scene('scene.toml');"
+        "print(world.component_for_entity(1, mine.Mine).gear, world.component_for_entity(1, ec.Drive).max_force)"
+    )
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert done.stdout.split() == ["3", "5.0"], done.stderr

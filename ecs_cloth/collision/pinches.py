@@ -16,7 +16,7 @@ from .nodes import NEARBY, PINCHED, TANGLED, Groups, Nodes
 from .smooth import probe, surface_at
 
 FIRMEST = 3000.0  # m/s², times a contact's mass: its force at a depth of half its gap
-FLESH = 300.0  # the same for a mesh that deforms: a hand that passes through a hip must not rip the skirt
+FLESH = 120.0  # the same for a mesh that deforms: a hand that passes through a hip must not rip the skirt
 FELT, HARD = 0.05, 0.5  # of that: a push that is passed on through the layers; and one that may be a pinch
 SUNK = 0.1  # of its gap
 OPPOSED = 0.7  # the cosine between one normal and the reverse of another

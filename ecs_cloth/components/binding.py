@@ -1,7 +1,7 @@
 """Tying the built-in components to the stores, and to each other, as entities change."""
 
 from ..core.entities import Components, Entities, find
-from ..core.registry import register
+from ..core.registry import register, register_newcomer
 from .air import Pressure, Wind
 from .attach import Attach
 from .base import Bound
@@ -35,26 +35,29 @@ for _name, _kind in {
     "tearing": Tearing,
     "blade": Blade,
     "rigid_body": RigidBody,
-    "drive": Drive,
-    "count_crossings": CountCrossings,
     "self_collision": SelfCollision,
     "box_collider": BoxCollider,
-    "cylinder_collider": CylinderCollider,
     "mesh_collider": MeshCollider,
     "heightfield_collider": HeightfieldCollider,
     "motion": Motion,
     "grip": Grip,
-    "attach": Attach,
     "wind": Wind,
     "pressure": Pressure,
     "seam": Seam,
-    "sewing": Sewing,
     "tie": Tie,
     "sphere_collider": SphereCollider,
     "capsule_collider": CapsuleCollider,
     "plane_collider": PlaneCollider,
 }.items():
     register(_name, _kind)
+for _name, _kind in {
+    "attach": Attach,
+    "count_crossings": CountCrossings,
+    "cylinder_collider": CylinderCollider,
+    "drive": Drive,
+    "sewing": Sewing,
+}.items():
+    register_newcomer(_name, _kind)
 
 
 def bound_in(components: Components) -> list[Bound]:

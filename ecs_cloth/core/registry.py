@@ -18,9 +18,19 @@ class Registration(NamedTuple):
 
 
 REGISTRY: dict[str, Registration] = {}
+_YIELDING: set[str] = set()
+
+
+def register_newcomer(name: str, kind: type) -> None:
+    """A built-in that came after the first release. A user's program may have the name already, and then keeps it."""
+    register(name, kind)
+    _YIELDING.add(name)
 
 
 def register(name: str, kind: type, version: int = 1) -> None:
+    if name in _YIELDING:
+        _YIELDING.remove(name)
+        REGISTRY[f"ec_{name}"] = REGISTRY.pop(name)
     taken = REGISTRY.get(name, Registration(kind, version)).kind
     # The same class may come again: from a notebook cell that is run twice, or a reloaded module.
     if (taken.__module__, taken.__qualname__) != (kind.__module__, kind.__qualname__):

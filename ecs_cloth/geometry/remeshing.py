@@ -15,7 +15,7 @@ from .shape import MeshShape, check_size
 
 ROUNDS, FINISHES, MOST_STEPS, TRIALS = 5, 3, 200, 24
 THIN, THINNEST = math.radians(26), math.radians(22)
-WIDEST_EAR = math.radians(100)
+WIDEST_EAR = math.radians(80)
 MOST_SWELLING = 1.5  # of the depth by which edges cut through the old surface
 
 
