@@ -38,16 +38,23 @@ def knots_among(sheets: list[Sheet], meets: Bools) -> list[Knot]:
 
 def loosen(cloths: list[ClothState], sheets: list[Sheet], knots: list[Knot], dt: float) -> list[Drawn]:
     """For each cloth."""
-    labels, velocities = np.concatenate([sheet.labels for sheet in sheets]), cloths[0].stores.p.velocity
+    labels, p = np.concatenate([sheet.labels for sheet in sheets]), cloths[0].stores.p
     ways, drifts, counts = np.zeros((len(labels), 3)), np.zeros((len(labels), 3)), np.zeros(len(labels))
+    found = [(np.zeros((0, 5), int), np.zeros((0, 5), int), np.zeros((0, 3)))]  # an edge's ends, and a face's corners
     for knot in knots:
         for (own, other), pierced in zip((knot.cloths, knot.cloths[::-1]), knot.pierced, strict=True):
-            corners, way = sheets[other].triangles[pierced.faces], _shortening(sheets[own], sheets[other], pierced)
+            corners = sheets[other].triangles[pierced.faces]
             rows = np.c_[pierced.ends + cloths[own].rows.start, corners + cloths[other].rows.start]
             sewn = np.c_[sheets[own].labels[pierced.ends], sheets[other].labels[corners]]
-            np.add.at(ways, sewn, way[:, None] * np.array([1 / 2, 1 / 2, -1 / 3, -1 / 3, -1 / 3])[:, None])
-            np.add.at(drifts, sewn, velocities[:, rows].mean(axis=2).T[:, None])
-            np.add.at(counts, sewn, 1)
+            found.append((rows, sewn, _shortening(sheets[own], sheets[other], pierced)))
+    rows, sewn, way = map(np.concatenate, zip(*found, strict=True))
+    # A line that ends where both layers are pinned cannot vanish, and to draw on it would only shake the cloth.
+    lines = topology.lowest_connected(len(labels), sewn[:, [0, 1, 0, 2, 0, 3, 0, 4]].reshape(-1, 2))[sewn[:, 0]]
+    is_held = p.pinned[rows[:, :2]].any(axis=1) & p.pinned[rows[:, 2:]].any(axis=1)
+    rows, sewn, way = (own[~np.isin(lines, lines[is_held])] for own in (rows, sewn, way))
+    np.add.at(ways, sewn, way[:, None] * np.array([1 / 2, 1 / 2, -1 / 3, -1 / 3, -1 / 3])[:, None])
+    np.add.at(drifts, sewn, p.velocity[:, rows].mean(axis=2).T[:, None])
+    np.add.at(counts, sewn, 1)
     drawn = []
     for cloth, sheet in zip(cloths, sheets, strict=True):
         chosen = np.flatnonzero(counts[sheet.labels])
