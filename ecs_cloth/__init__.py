@@ -26,7 +26,9 @@ from .components.tearing import EdgeTorn, Tearing
 from .core.registry import Entity, component
 from .core.schedule import Priority, System
 from .errors import AccuracyWarning, CheckpointWarning, CrossingWarning, Diverged, FileError, RepairWarning
+from .render.camera import Camera
 from .systems.animate import Animate
+from .systems.carry import Carry
 from .systems.collide import Collide
 from .systems.curvature import ApplyCurvature, SuppressCurvature
 from .systems.cut import Cut
@@ -52,7 +54,9 @@ __all__ = [
     "Blade",
     "Blow",
     "BoxCollider",
+    "Camera",
     "CapsuleCollider",
+    "Carry",
     "CheckpointWarning",
     "Cloth",
     "Collide",

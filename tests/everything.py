@@ -77,5 +77,7 @@ def whole():
     cuff = ec.Cloth.from_pattern(SCENE.with_name("cuff.json"), 0.05, origin=(7, 0, 1))
     world.create_entity(cuff, ec.Fabric.preset("knit"), ec.Sewing(), ec.CountCrossings())
     path = ec.Motion({0: (8, 0, 1), 1: (8, 0, 2)})
-    world.create_entity(ec.SphereCollider((8, 0, 1), 0.02), path, ec.RigidBody(), ec.Drive(5))
+    world.create_entity(
+        ec.SphereCollider((8, 0, 1), 0.02), path, ec.RigidBody(), ec.Drive(5), ec.Camera((8, 1, 1), (8, 2, 1))
+    )
     return world

@@ -256,7 +256,7 @@ def test_plot_compares_runs_and_render_films_in_real_time(scene, tmp_path):
         film.seek(film.n_frames - 1)
         changed = np.abs(np.array(film.convert("L")) - first) > 50
         assert (film.n_frames, film.info["duration"]) == (5, 100)
-    assert changed[:, :480].sum() > 1000 and changed[:, 600:].sum() > 300  # the scene, and the plot's cursor
+    assert changed[:, :790].sum() > 1000 and changed[:, 800:].sum() > 300  # the scene, and the plot's cursor
     ec.plot.animate(ec.load_scene(scene), tmp_path / "slow.mp4", seconds=0.1, fps=20, speed=0.5)
     assert imageio_ffmpeg.count_frames_and_secs(tmp_path / "slow.mp4")[0] == 5
 

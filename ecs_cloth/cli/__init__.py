@@ -110,23 +110,37 @@ def plot(
 @app.command()
 def render(
     run: _RunFolder,
-    out: Annotated[Path | None, Option(help="A .gif or .mp4 file. By default film.gif in the run.")] = None,
+    out: Annotated[
+        Path | None, Option(help="A .gif or .mp4, or for a still a .png or .jpg. By default film.gif in the run.")
+    ] = None,
     fps: float = 25,
     speed: Annotated[float, Option(help="0.25 is slow motion.")] = 1,
     color: Annotated[
         str, Option(help="strain, style, a field such as major_stress, or a plug-in's column.")
     ] = "strain",
-    elevation: float = 22,
-    azimuth: float = -65,
+    limits: Annotated[str | None, Option(metavar="LOW,HIGH", help="The ends of the colour bar.")] = None,
+    elevation: Annotated[float | None, Option(help="Of the default view, in degrees: 22.")] = None,
+    azimuth: Annotated[float | None, Option(help="Likewise: -65.")] = None,
+    camera: Annotated[
+        str | None, Option(metavar="NAME|X,Y,Z:X,Y,Z", help="One in the scene; or a position and a target.")
+    ] = None,
+    size: Annotated[str | None, Option(metavar="WxH", help="In pixels: the camera's, or 1280x720.")] = None,
+    frame: Annotated[int | None, Option(help="One still, of this frame. By default still.png in the run.")] = None,
+    plot: Annotated[bool, Option(help="Whether the strain plot stands beside it.")] = True,
 ) -> None:
-    """Film a run, with its strain plot beside it."""
+    """Film a run, or take one still of it."""
     from ..io.run import open_run
-    from ..plot.film import film
+    from ..kernels.jit import COMPILING, on_first_compile
+    from ..plot.film import Film
+    from ..render.shot import View
+    from .plotting import parse_camera, parse_numbers
 
-    opened, target = open_run(run), (out or run / "film.gif").expanduser()
+    opened, target = open_run(run), (out or run / ("film.gif" if frame is None else "still.png")).expanduser()
+    view = View(color, parse_numbers("--limits", limits, "0,0.05"), parse_camera(camera), elevation, azimuth)
+    film = Film(target, view, parse_numbers("--size", size, "1280x720", int), plot, fps, speed, frame)
     target.parent.mkdir(parents=True, exist_ok=True)
-    view = {"color": color, "limits": None, "elevation": elevation, "azimuth": azimuth}
-    _wrote(film(opened, target, out is not None, fps, speed, True, view))
+    with on_first_compile(lambda: typer.echo(COMPILING, err=True)):
+        _wrote(film.write(opened, given=out is not None, progress=True))
 
 
 @app.command()
@@ -162,14 +176,17 @@ def view(
 ) -> None:
     """Show a scene or a run in the browser, on this machine only."""
     from ..io.run import open_run
+    from ..kernels.jit import COMPILING, on_first_compile
     from ..plot.viewer import Live, Replay, Window
+    from ..plot.viewer.watch import SceneFile
     from .running import serve
 
     changes = _with_extra_strain(changes, extra_strain)
     if (recorded := source.expanduser().is_dir()) and changes:
         raise ValueError(f"{source} is a recording, which --set cannot change, nor --extra-strain")
-    session = Replay(open_run(source)) if recorded else Live(_scene(source, changes, plugins).build())
-    serve(Window(session, port, playing=not paused), browser)
+    file = None if recorded else SceneFile(source.expanduser(), lambda: _scene(source, changes, plugins))
+    with on_first_compile(lambda: typer.echo(COMPILING, err=True)):
+        serve(Window(Live(file.load()) if file else Replay(open_run(source)), port, not paused, file), browser)
 
 
 @app.command()

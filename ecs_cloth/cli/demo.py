@@ -24,7 +24,7 @@ from ..core.schedule import Priority, System
 from ..geometry.grid import GridShape
 from ..io.outputs import check_free, publishing
 from ..io.run import INDEX
-from ..kernels.jit import on_first_compile
+from ..kernels.jit import COMPILING, on_first_compile
 from ..world import World
 
 FRAMES = 100
@@ -92,7 +92,7 @@ def run_demo(out: Path) -> None:
     check_free(out, None, ("history.csv", "strain.png", "scene.png"))
     matplotlib.use("agg")
     console = Console(highlight=False)
-    with on_first_compile(lambda: console.print("Compiling for the first time; later runs start at once.")):
+    with on_first_compile(lambda: console.print(COMPILING)):
         world = build()
         for _ in track(range(FRAMES), "Simulating", console=console):
             world.step()

@@ -1,6 +1,8 @@
-"""The `plot` command."""
+"""The `plot` command, and the options of `render`."""
 
+import re
 from pathlib import Path
+from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -8,6 +10,7 @@ from ..core.files import atomic, identifier
 from ..io.outputs import publishing
 from ..io.run import open_run
 from ..plot.history import against, strain_history, usual_column
+from ..render.camera import Camera
 from .paths import short_names
 
 
@@ -38,3 +41,24 @@ def plot_runs(
     ):
         figure.savefig(draft, dpi=150)
     return target
+
+
+def parse_numbers(option: str, text: str | None, example: str, kind: type = float) -> Any:
+    """As many as the `example` has, apart by commas or an x."""
+    if text is None:
+        return None
+    apart = "[,xX\N{MULTIPLICATION SIGN}]"
+    try:
+        if len(parts := re.split(apart, text)) == len(re.split(apart, example)):
+            return tuple(map(kind, parts))
+    except ValueError:
+        pass
+    raise ValueError(f"{option} {text}: write it as in {example}")
+
+
+def parse_camera(text: str | None) -> Camera | str | None:
+    if text is None or not re.fullmatch(r"[\d\s.eE+:-]*(,[\d\s.eE+:-]*)+", text):
+        return text
+    if text.count(":") != 1:
+        raise ValueError(f"--camera {text}: write a position and a target, as in 2,-3,1:0,0,0.5")
+    return Camera(*(parse_numbers("--camera", part, "2,-3,1") for part in text.split(":")))

@@ -14,7 +14,7 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from ..io.running import recording
 from ..io.scene import Scene
-from ..kernels.jit import on_first_compile
+from ..kernels.jit import COMPILING, on_first_compile
 from ..world import state_of
 from ..world.profile import Profile
 from .interruption import Interruption
@@ -29,7 +29,7 @@ def run_scene(
 ) -> None:
     last, console, timing = scene.frames(), Console(stderr=True, highlight=False), Profile()
     with (
-        on_first_compile(lambda: console.print("Compiling for the first time; later runs start at once.")),
+        on_first_compile(lambda: console.print(COMPILING)),
         Interruption() as interruption,
         recording(scene, out, resume, force, every, interruption.allowed) as (world, recorder),
         Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console) as bar,

@@ -46,7 +46,7 @@ def write_starter(folder: Path, mesh: Path | None) -> None:
     scene, out = (quoted(folder / name) for name in ("scene.toml", "run"))
     typer.echo(
         f"Wrote scene.toml and my_plugin.py in {folder}. Next:\n"
-        f"  ecs-cloth run {scene} --out {out}\n  ecs-cloth render {out}"
+        f"  ecs-cloth view {scene}\n  ecs-cloth run {scene} --out {out}\n  ecs-cloth render {out}"
     )
 
 

@@ -7,8 +7,10 @@ import numpy as np
 
 from .. import checks
 from ..checks import Floats, read_only
-from .checked import StateOf, floats, stored
+from .checked import Drawing, StateOf, floats, stored
 from .motion import Movable, MovableState
+
+_EDGE = read_only(np.array([[0, 1]]))
 
 
 @dataclass(eq=False)
@@ -39,6 +41,9 @@ class Blade(Movable):
 
     def start_sweep(self) -> None:
         self.run_state.last_ends = read_only(np.stack([self.a, self.b], axis=1))
+
+    def drawing(self) -> Drawing:
+        return Drawing("lines", {"nodes": np.stack([self.a, self.b])}, _EDGE)
 
     def check_values(self) -> None:
         checks.tame("a", self.a)

@@ -70,12 +70,13 @@ class StateOf(Generic[_State]):
 
 
 class Drawing(NamedTuple):
-    """What a component's `drawing()` gives to plots, runs, exports and the viewer."""
+    """What a component's `drawing()` gives to cameras, plots, runs, exports and the viewer."""
 
-    kind: str  # "mesh", "water", or "ground" to add values to the heightfield on its entity
-    # A mesh has "nodes" (n, 3); water has "positions" (n, 3), "spacing" and "water.COLUMN"; ground has "change".
+    kind: str  # "mesh", "lines", "water", or "ground" to add values to the heightfield on its entity
+    # A mesh and lines have "nodes" (n, 3), and lines may have a "radius"; water has "positions" (n, 3), "spacing" and
+    # "water.COLUMN"; ground has "change". All are in m.
     values: dict[str, Any]
-    triangles: Any = None  # (f, 3) of a mesh: the same array for as long as they are the same
+    triangles: Any = None  # (f, 3) of a mesh, or (m, 2) ends of lines: the same array for as long as they are the same
 
 
 class Checked:

@@ -26,7 +26,7 @@ class MotionState(BoundState):
 
 
 class Movable(Bound):
-    """A collider, a grip or a blade."""
+    """A collider, a grip, a blade or a camera."""
 
     run_state = StateOf(MovableState)
 
@@ -64,7 +64,7 @@ def _path(name: str, value: Any) -> Path:
 
 @dataclass(eq=False)
 class Motion(Bound):
-    """Drives the colliders, grip and blade on its entity. Each field is keyframes or a function of `world.time`.
+    """Drives the colliders, grip, blade and camera on its entity. A field is keyframes or a function of `world.time`.
 
     Keyframes, `[(time, (x, y, z)), ...]`, are joined by straight lines, and the first and last are held.
     """

@@ -28,7 +28,9 @@ _ALL_CUT = (
 
 
 def surface(shape: Shape, positions: Floats, live: Bools) -> Surface:
-    triangles, uv, count = shape.triangles, shape.corner_uv(), len(positions)
+    triangles, uv, count = shape.triangles, shape.derived(_corner_uv), len(positions)
+    if live.all():
+        return Surface(positions.copy(), triangles.copy(), uv.copy(), np.arange(count))
     cut = _cut_sides(shape, live)
     cuts = cut.sum(axis=1)
     odd_corner = np.where(cuts == 2, cut.argmin(axis=1), cut.argmax(axis=1))
@@ -57,6 +59,10 @@ def surface(shape: Shape, positions: Floats, live: Bools) -> Surface:
         np.concatenate(textures),
         np.concatenate([np.arange(count), owner]),
     )
+
+
+def _corner_uv(shape: Shape) -> Floats:
+    return shape.corner_uv()
 
 
 def _cut_sides(shape: Shape, live: Bools) -> Bools:

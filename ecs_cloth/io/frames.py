@@ -163,7 +163,7 @@ class FrameReader:
         part = PART_TYPES[kind](described["entity"], described["name"], style, kind, fixed, values)
         if isinstance(part, ClothPart):
             checks.array("positions", part.positions, fixed.points.shape, finite=False)
-        elif isinstance(part, SolidPart):
+        elif isinstance(part, SolidPart) or kind == "lines":
             checks.indices("triangles", fixed, len(values["nodes"]))
         return part
 

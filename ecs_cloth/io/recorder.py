@@ -21,7 +21,7 @@ from .folder import claim, clear, earlier_run, remove_leftovers, write_index
 from .frames import FrameWriter
 from .run import CHECKPOINT, FRAMES, SHEETS, Run
 from .sheets import Sheet
-from .still import Camera
+from .still import FrameTaker
 
 COMMIT_SECONDS = 5.0
 COMMIT_SHARE = 0.05  # of the running time, at most
@@ -73,12 +73,12 @@ class Recorder:
             name: Sheet(folder / name, columns, (rows or {}).get(name, 0), world.frame)
             for name, columns in SHEETS.items()
         }
-        self._frames, self._camera = FrameWriter(folder / FRAMES), Camera(stresses=True)
+        self._frames, self._taker = FrameWriter(folder / FRAMES), FrameTaker(stresses=True)
         self._torn: list[tuple[EdgeTorn, str]] = []
         self._written = world.frame  # the frames whose rows and stills are whole
         self.checkpoint_frame, self._warned = world.frame, False
         if rows is None:
-            self._frames.add(self._camera.take(world))
+            self._frames.add(self._taker.take(world))
             self._commit()
 
     def run_to(
@@ -145,7 +145,7 @@ class Recorder:
             )
         self._torn.clear()
         if (world.frame - self._settings["start"]) % self._settings["every"] == 0 or world.frame == last:
-            self._frames.add(self._camera.take(world))
+            self._frames.add(self._taker.take(world))
         if self._resumable:
             state_of(world).log.forget_before(world.frame - KEPT_HISTORY)
         self._written = world.frame

@@ -8,14 +8,17 @@ from ..components.colliders import Collider
 from ..geometry.rotation import basis
 
 
-def capsule(a: Floats, b: Floats, radius: float) -> tuple[Floats, Ints]:
+def capsule(a: Floats, b: Floats, radius: float, sides: int = 48) -> tuple[Floats, Ints]:
     """A closed mesh of rings between two poles. No triangle is without area, as it would have no normal."""
     length = float(np.linalg.norm(b - a))
     axis = (b - a) / length if length else np.array([0.0, 0.0, 1.0])
-    cap, shaft = np.linspace(0, np.pi / 2, 13)[1:], np.linspace(0, length, 40 if length else 1)[1:]
+    cap, shaft = (
+        np.linspace(0, np.pi / 2, sides // 4 + 1)[1:],
+        np.linspace(0, length, 5 * sides // 6 if length else 1)[1:],
+    )
     height = np.concatenate([-radius * np.cos(cap), shaft, length + radius * np.sin(cap[:-1])])
     girth = radius * np.concatenate([np.sin(cap), np.ones_like(shaft), np.cos(cap[:-1])])
-    angle, (first, second) = np.linspace(0, 2 * np.pi, 48, endpoint=False)[:, None], basis(axis)
+    angle, (first, second) = np.linspace(0, 2 * np.pi, sides, endpoint=False)[:, None], basis(axis)
     rings = a + height[:, None, None] * axis + girth[:, None, None] * (np.cos(angle) * first + np.sin(angle) * second)
     points = np.concatenate([[a - radius * axis], rings.reshape(-1, 3), [b + radius * axis]])
     ids = np.pad(np.arange(1, len(points) - 1).reshape(rings.shape[:2]), ((1, 1), (0, 0)))

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .. import checks
 from ..checks import Bools, Floats, Ints
 from ..components.checked import Checked
 from ..components.cloth import Cloth
@@ -34,7 +35,7 @@ class Part:
     entity: int
     name: str
     style: Style
-    kind: str  # "cloth" or "water"; or for a collider "round", "plane", "mesh" or "room"
+    kind: str  # "cloth" or "water"; or for a collider "round", "plane", "mesh" or "room"; or "lines" or "camera"
     fixed: Any  # what never changes: a cloth's Shape, or a collider's triangles
     values: Arrays  # what may change from frame to frame
 
@@ -59,11 +60,16 @@ class ClothPart(Part):
         return surface(self.fixed, self.positions, self.live)
 
     @cached_property
-    def framed(self) -> Floats:
-        """The positions to fit a picture to. A few flung particles would otherwise shrink all else to a dot."""
+    def piece_sizes(self) -> Floats:
+        """(n,) of the piece that each particle is in, as a share of the largest; 0 for one that is masked out."""
         pieces, keep = topology.lowest_connected(len(self.positions), self.edges), self.fixed.keep
         sizes = np.bincount(pieces[keep], minlength=len(pieces))
-        return np.array(self.positions[keep & (sizes[pieces] >= 0.02 * sizes.max())])
+        return np.asarray(keep * sizes[pieces] / sizes.max())
+
+    @cached_property
+    def framed(self) -> Floats:
+        """The positions to fit a picture to. A few flung particles would otherwise shrink all else to a dot."""
+        return np.array(self.positions[self.piece_sizes >= 0.02])
 
     @property
     def columns(self) -> list[str]:
@@ -149,11 +155,11 @@ class ClothPart(Part):
 class SolidPart(Part):
     fixed: Ints
 
-    def mesh(self, around: Floats, shrunk: float = 1.0) -> tuple[Floats, Ints]:
-        """Vertices and triangles. Of a plane, only the part under the points `around`."""
+    def mesh(self, around: Floats, shrunk: float = 1.0, sides: int = 48) -> tuple[Floats, Ints]:
+        """Vertices and triangles. Of a plane, only the part under the points `around`. `sides` go round a ball."""
         nodes = self.values["nodes"]
         if self.kind == "round":
-            return solids.capsule(nodes[0], nodes[-1], shrunk * float(self.values["radius"]))
+            return solids.capsule(nodes[0], nodes[-1], shrunk * float(self.values["radius"]), sides)
         if self.kind == "plane":
             return solids.plane_patch(nodes[0], nodes[1] - nodes[0], around)
         if "turn" in self.values:
@@ -219,6 +225,9 @@ class FrameData(NamedTuple):
     def waters(self) -> list[WaterPart]:
         return [p for p in self.parts if isinstance(p, WaterPart) and np.isfinite(p.positions).all()]
 
+    def of_kind(self, kind: str) -> list[Part]:
+        return [part for part in self.parts if part.kind == kind]
+
     def framed(self) -> Floats:
         return np.concatenate(
             [np.zeros((0, 3)), *(cloth.framed for cloth in self.cloths), *(w.framed for w in self.waters)]
@@ -229,15 +238,17 @@ PART_TYPES: dict[str, type[Part]] = {
     "cloth": ClothPart,
     "water": WaterPart,
     **dict.fromkeys(("round", "plane", "mesh", "room"), SolidPart),
+    "lines": Part,
+    "camera": Part,
 }
 _NO_TRIANGLES = np.zeros((0, 3), np.int64)
 
 
-class Camera:
+class FrameTaker:
     """Takes stills. A user's shape is traced when it is first seen, and after that only moved."""
 
     def __init__(self, all_columns: bool = False, stresses: bool = False) -> None:
-        self._stresses = stresses
+        self.stresses = stresses
         self._all_columns = all_columns  # or only those that plug-ins added
         self._traced: dict[int, tuple[Collider, Floats, Ints]] = {}
 
@@ -256,11 +267,12 @@ class Camera:
             kind, values, triangles = component.drawing()
             if kind == "ground":
                 grounds[entity] = values
-            elif kind in ("water", "mesh"):
+            elif kind in ("water", "mesh", "lines", "camera"):
+                _check_drawing(type(component).__name__, kind, values, triangles)
                 add(entity, kind, _NO_TRIANGLES if triangles is None else triangles, values)
             else:
                 raise ValueError(
-                    f'{type(component).__name__}.drawing must be of "mesh", "water" or "ground", not {kind!r}'
+                    f'{type(component).__name__}.drawing must be of "mesh", "lines", "water" or "ground", not {kind!r}'
                 )
         known, self._traced = self._traced, {}
         for entity, collider in world.get_component(Collider):
@@ -300,16 +312,28 @@ class Camera:
     def _values_of(self, world: World, cloth: Cloth) -> Arrays:
         values: Arrays = {"positions": cloth.positions, "live": cloth.live, "rest_lengths": cloth.rest_lengths}
         values |= {"damage": cloth.damage, "torn_at": cloth.run_state.damage().torn_at}
+        if not cloth.run_state.shape.has_faces:
+            values["thickness"] = np.array(float(getattr(cloth.run_state.material, "thickness", 0.0)))
         if cloth.run_state.is_woven_mesh:
             values["warp_angles"] = np.asarray(cloth.run_state.warp_angles())
         with np.errstate(all="ignore"):  # a frame that has diverged is kept too
-            stresses = cloth.run_state.face_stresses() if self._stresses else None
+            stresses = cloth.run_state.face_stresses() if self.stresses else None
         if stresses is not None:
             values["face_stresses"] = stresses.clip(-1e30, 1e30).astype(np.float32)
         for name, rows in (("particles", cloth.rows), ("edges", cloth.edge_rows)):
             store, built_in = getattr(world, name), () if self._all_columns else getattr(_BUILT_IN, name)
             values |= {f"{name}.{column}": store[column][rows] for column in store if column not in built_in}
         return values
+
+
+def _check_drawing(owner: str, kind: str, values: Arrays, cells: Any) -> None:
+    """The camera's kernels check no index."""
+    if (corners := {"mesh": 3, "lines": 2}.get(kind)) is None:
+        return
+    nodes = checks.array(f"{owner}.drawing's nodes", values.get("nodes"), (None, 3), finite=False)
+    if cells is not None:
+        checks.array(f"{owner}.drawing's triangles", cells, (None, corners))
+        checks.indices(f"{owner}.drawing's triangles", cells, len(nodes))
 
 
 def _drawn(world: World) -> list[tuple[int, Any]]:

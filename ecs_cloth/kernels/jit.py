@@ -14,6 +14,8 @@ from .inlining import helper
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
+COMPILING = "Compiling for the first time; later runs start at once."
+
 # No `fastmath`: it would remove the NaN checks. Without `_nrt` a kernel cannot allocate, and
 # counts no references in its loops.
 OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}

@@ -225,15 +225,24 @@ def gather_points(_: Any, points: Any, indices: Any, start: Any) -> Any:
 
 @intrinsic
 def look_up(_: Any, table: Any, rows: Any) -> Any:
-    """The first three columns of a `table` (n, 4), in the row to which each lane rounds down. None may be negative."""
+    """The first three columns of a `table` (n, 4), in the row to which each lane rounds down. None may be negative.
+
+    From a `table` (n,), the entries.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         whole = builder.fptosi(values[1], ir.VectorType(INT32, WIDTH))
         places = (builder.zext(builder.extract_element(whole, INT32(k)), ir.IntType(64)) for k in range(WIDTH))
-        quads = [builder.load(_quad(context, builder, table, values[0], place), align=8) for place in places]
-        return join(builder, by_axes(builder, quads))
+        if table.ndim == 2:
+            quads = [builder.load(_quad(context, builder, table, values[0], place), align=4) for place in places]
+            return join(builder, by_axes(builder, quads))
+        lanes = ir.Constant(_lanes_of(table), None)
+        for number, place in enumerate(places):
+            (address,) = _addresses(context, builder, table, values[0], place)
+            lanes = builder.insert_element(lanes, builder.load(address), INT32(number))
+        return lanes
 
-    return pack(3, WIDTH)(table, rows), generate
+    return pack(_axes(table), WIDTH, is_single(table))(table, rows), generate
 
 
 @intrinsic

@@ -98,6 +98,11 @@ def absolute(_: Any, a: Any) -> Any:
 
 
 @intrinsic
+def floor(_: Any, a: Any) -> Any:
+    return pack(*form(a))(a), _llvm_function("floor")
+
+
+@intrinsic
 def maximum(_: Any, a: Any, b: Any) -> Any:
     """The larger; `a` if either is NaN."""
     return pack(*form(a, b))(a, b), _choice("<")

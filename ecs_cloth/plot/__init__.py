@@ -4,7 +4,8 @@ from .film import animate
 from .flat import pattern
 from .ground import terrain
 from .history import against, strain_history
+from .photo import picture
 from .shaded import scene
 from .wires import wireframe
 
-__all__ = ["against", "animate", "pattern", "scene", "strain_history", "terrain", "wireframe"]
+__all__ = ["against", "animate", "pattern", "picture", "scene", "strain_history", "terrain", "wireframe"]

@@ -1,31 +1,15 @@
 """What the plots share."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.colors import to_rgb
+from matplotlib.ticker import PercentFormatter
 
 from ..components.labels import Color, check_color
-from ..io.run import Run
-from ..io.still import FACE_STRESSES, Camera, FrameData
-from ..world import World
-
-Source: TypeAlias = World | Run
-
-
-def check_source(source: object) -> None:
-    if not isinstance(source, World | Run):
-        raise TypeError(f"expected a World, or a run from ec.open_run, not {source!r}")
-
-
-def still_of(source: Source, frame: int | None, color: str = "strain") -> FrameData:
-    check_source(source)
-    if isinstance(source, Run):
-        return source._still(frame)  # noqa: SLF001
-    if frame not in (None, source.frame):
-        raise ValueError(f"frame: a world has only its present frame, {source.frame}; record a run to keep others")
-    return Camera(all_columns=True, stresses=color in FACE_STRESSES).take(source)
+from ..render.fields import is_strain, title_of
 
 
 def prepare_axes(ax: Axes | None, background: Color | None, three_d: bool = False) -> Any:
@@ -51,6 +35,13 @@ def _lighten(ax: Axes) -> None:
         for name in ("xaxis", "yaxis", "zaxis"):
             if hasattr(ax, name):
                 getattr(ax, name).label.set_color("0.85")
+
+
+def add_colour_bar(axes: Any, column: str, scale: ScalarMappable, **placing: Any) -> None:
+    ticks, ink = PercentFormatter(xmax=1) if is_strain(column) else None, axes.xaxis.label.get_color()
+    bar = axes.figure.colorbar(scale, ax=axes, format=ticks, extend="max", **placing)
+    bar.set_label(literal(title_of(column)), color=ink)
+    bar.ax.tick_params(colors=ink)
 
 
 def literal(text: str) -> str:

@@ -1,15 +1,14 @@
-"""A film of the scene, with its strain plot beside it."""
+"""Films, and single pictures of them."""
 
+import base64
+import functools
 import os
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
-from numpy.typing import NDArray
 from PIL import Image
 
 from .. import checks
@@ -18,16 +17,37 @@ from ..errors import require, warn
 from ..io.outputs import publishing
 from ..io.recorder import record_run
 from ..io.run import Run
+from ..io.source import Source, check_source, still_of
+from ..render.camera import SIZE
+from ..render.pinhole import check_size
+from ..render.shot import CameraChoice, Shot, View
 from ..world import World
-from .common import Source, check_source
-from .history import strain_history, usual_column
-from .shaded import colour_scale, draw_still, extent_of, set_stage
+from .encoding import FILMS, STILLS, write_gif, write_mp4
+from .screen import SMALLEST, Screen
 
-SIZE, DPI = (12.0, 4.8), 80  # 960 x 384 pixels, which H.264's blocks divide
-MOST_GIF_PICTURES = 1500  # Pillow holds them all in memory
+MOST_PICTURES = 1_000_000
 MOST_GIF_FPS = 50  # browsers show a picture of under 20 ms for 100 ms
-_SAMPLES = 24  # stills from which the box and the colour scale are chosen
-Pixels = NDArray[np.uint8]
+MOST_INLINE = 2**26  # bytes that a notebook is given to hold
+PALETTE_SAMPLES = 5
+_TAGS = {
+    ".mp4": '<video controls autoplay loop muted style="max-width: 100%" src="data:video/mp4;base64,{}"></video>',
+    **{f".{own}": f'<img src="data:image/{own.replace("jpg", "jpeg")};base64,{{}}">' for own in ("gif", "png", "jpg")},
+}
+if TYPE_CHECKING:
+    _OwnPath = Path
+else:
+    _OwnPath = type(Path())  # Python 3.11 cannot subclass `Path` itself
+
+
+class FilmPath(_OwnPath):
+    """A path that plays in a notebook."""
+
+    def _repr_html_(self) -> str | None:
+        if self.suffix.lower() not in _TAGS or not self.is_file():
+            return None
+        if self.stat().st_size > MOST_INLINE:
+            return f"This film is over {MOST_INLINE >> 20} MB, which is too much for a notebook; open its file."
+        return _TAGS[self.suffix.lower()].format(base64.b64encode(self.read_bytes()).decode())
 
 
 def animate(
@@ -40,143 +60,116 @@ def animate(
     speed: float = 1,
     color: str = "strain",
     limits: tuple[float, float] | None = None,
-    elevation: float = 22,
-    azimuth: float = -65,
+    elevation: float | None = None,
+    azimuth: float | None = None,
     progress: bool = False,
+    camera: CameraChoice = None,
+    size: tuple[int, int] | None = None,
+    plot: bool = True,
+    frame: int | None = None,
 ) -> Path:
     """Write a `.gif` or an `.mp4` of a run, or of a world as it is stepped for `frames` or `seconds`.
 
-    `speed` is simulated time over the film's. The other arguments are as for `scene`.
+    A `.png` or a `.jpg` is one still: of the end, or of a run's `frame`. `speed` is simulated time over the film's.
+    `camera` is a `Camera`, the name of one in the scene, or a function of time that gives one; by default the scene's
+    first, or else a view of the whole action. `size` is in pixels, with the `plot`. The rest is as for `scene`.
     """
-    view = {"color": color, "limits": limits, "elevation": elevation, "azimuth": azimuth}
-    return film(world, Path(path).expanduser(), True, fps, speed, progress, view, frames, seconds)
+    film = Film(Path(path).expanduser(), View(color, limits, camera, elevation, azimuth), size, plot, fps, speed, frame)
+    return film.write(world, given=True, progress=progress, frames=frames, seconds=seconds)
 
 
-def film(
-    world: Source,
-    path: Path,
-    given: bool,
-    fps: float,
-    speed: float,
-    progress: bool,
-    view: dict[str, Any],
-    frames: int | None = None,
-    seconds: float | None = None,
-) -> Path:
-    """As `animate`. `given` says that the user chose the name."""
-    write = _writer_for(path)
-    check_source(world)
-    if checks.positive("fps", fps) > MOST_GIF_FPS and write is _write_gif:
-        warn(
-            f"a GIF plays at most {MOST_GIF_FPS} pictures a second, so it gets that and not {fps:g}; or use MP4",
-            UserWarning,
+class Film:
+    """Its settings are checked before any world is stepped."""
+
+    def __init__(
+        self, path: Path, view: View, size: Any, plot: bool, fps: float, speed: float, frame: int | None
+    ) -> None:
+        self._path, self._view, self._frame, self._plot = path, view, frame, checks.flag("plot", plot)
+        self._suffix, self._fps = path.suffix.lower(), checks.positive("fps", fps)
+        if self._suffix not in FILMS + STILLS:
+            raise ValueError(f"{path}: a film's name must end in .gif or .mp4, and a still's in .png or .jpg")
+        if self._suffix in FILMS and frame is not None:
+            raise ValueError(f"{path}: one frame is a still, whose name must end in .png or .jpg")
+        if self._suffix in STILLS and (fps, speed) != (25, 1):
+            raise ValueError(f"{path}: a still has no fps or speed")
+        if self._suffix == ".mp4":
+            require("imageio_ffmpeg", "film", "an MP4 film")
+        if self._suffix == ".gif" and fps > MOST_GIF_FPS:
+            limit = f"a GIF plays at most {MOST_GIF_FPS} pictures a second"
+            warn(f"{limit}, so it gets that and not {fps:g}; or use MP4", UserWarning)
+            self._fps = MOST_GIF_FPS
+        self._step = checks.positive("speed", speed) / self._fps  # s, simulated
+        self._size = None if size is None else self._fitting(size)
+        view.check()
+
+    def write(
+        self, source: Source, given: bool, progress: bool, frames: int | None = None, seconds: float | None = None
+    ) -> Path:
+        """`given` says that the user chose the name."""
+        check_source(source)
+        if isinstance(source, Run) and (frames, seconds) != (None, None):
+            raise TypeError("a run is filmed whole, so it takes no frames or seconds")
+        if isinstance(source, World):  # what would fail after it has been stepped fails now
+            shot = Shot(source, self._view._replace(color="style"), still_of(source, self._frame))
+            self._fitting(self._size or shot.size or SIZE)
+        path, runs = self._path, [source.folder] if isinstance(source, Run) else []
+        with (
+            publishing(path.parent, path.name, [path.name], path.name if given else None, runs) as staging,
+            atomic(staging / path.name) as draft,
+            tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
+        ):
+            if self._suffix in STILLS:
+                self._write_still(source, draft, frames, seconds)
+            elif isinstance(source, Run):
+                self._write_film(source, draft, progress)
+            else:
+                every = max(int(self._step / source.dt / 2), 1)
+                self._write_film(record_run(source, scratch, frames, seconds, every), draft, progress)
+        return FilmPath(path)
+
+    def _write_still(self, source: Source, draft: Path, frames: int | None, seconds: float | None) -> None:
+        if isinstance(source, World) and (frames, seconds) != (None, None):
+            if self._frame is not None:
+                raise ValueError("give frame, or frames or seconds to step, but not both")
+            source.run(frames, seconds)
+        still = still_of(source, self._frame, self._view.color)
+        shot = Shot(source, self._view, still)
+        screen = Screen(
+            source, shot, self._fitting(self._size or shot.size or SIZE), self._plot, 2 if self._plot else None
         )
-        fps = MOST_GIF_FPS
-    step = checks.positive("speed", speed) / fps
-    if isinstance(world, Run) and (frames, seconds) != (None, None):
-        raise TypeError("a run is filmed whole, so it takes no frames or seconds")
-    runs = [world.folder] if isinstance(world, Run) else []
-    with (
-        publishing(path.parent, path.name, [path.name], path.name if given else None, runs) as staging,
-        atomic(staging / path.name) as draft,
-        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
-    ):
-        run = world
-        if isinstance(run, World):
-            run = record_run(run, scratch, frames, seconds, every=max(int(step / run.dt / 2), 1))
-        run._still()  # raises if it has none  # noqa: SLF001
-        times = run._stills.times  # noqa: SLF001
-        count = int((times[-1] - times[0]) / step + 1e-6) + 1
-        if count > (most := MOST_GIF_PICTURES if write is _write_gif else 1_000_000):
+        Image.fromarray(screen.show(still)).save(draft, "PNG" if self._suffix == ".png" else "JPEG", quality=92)
+
+    def _write_film(self, run: Run, draft: Path, progress: bool) -> None:
+        still_of(run, None)  # raises if it has none
+        stills = run._stills  # noqa: SLF001
+        times = stills.times
+        if (count := int((times[-1] - times[0]) / self._step + 1e-6) + 1) > MOST_PICTURES:
             raise ValueError(
-                f"{path} would have {count:,} pictures, over the limit of {most:,}; raise speed, or use MP4"
+                f"{self._path} would have {count:,} pictures, over the limit of {MOST_PICTURES:,}; raise speed"
             )
-        chosen: Iterable[int] = (
-            np.interp(times[0] + step * np.arange(count), times, np.arange(len(times))).round().astype(int)
-        )
+        indices = np.interp(times[0] + self._step * np.arange(count), times, np.arange(len(times))).round().astype(int)
+        shot = Shot(run, self._view, None)
+        size = self._fitting(self._size or shot.size or SIZE)
+        screen = Screen(run, shot, size, self._plot, max(2, int(np.ceil(-np.log10(self._step) - 1e-6))))
+        # In slow motion one stored frame may be shown several times.
+        show = functools.lru_cache(1)(lambda index: screen.show(stills[index]))
+        chosen: Iterable[int] = indices
         if progress:
             from rich.console import Console
             from rich.progress import track
 
             chosen = track(chosen, "Drawing", console=Console(stderr=True))
-        write(draft, _pictures(run, chosen, **view), fps)
-    return path
+        if self._suffix == ".gif":
+            samples = np.unique(indices[np.linspace(0, count - 1, PALETTE_SAMPLES).astype(int)])
+            write_gif(draft, map(show, chosen), self._fps, map(show, samples))
+        else:
+            write_mp4(draft, map(show, chosen), self._fps, size)
 
-
-def _pictures(
-    run: Run, chosen: Iterable[int], color: str, limits: tuple[float, float] | None, elevation: float, azimuth: float
-) -> Iterator[Pixels]:
-    stills = run._stills  # noqa: SLF001
-    samples = [stills[index] for index in np.unique(np.linspace(0, len(stills) - 1, _SAMPLES).astype(int))]
-    extent, scale = extent_of(samples), colour_scale(samples, color, limits)
-    if len(extent):  # what falls away for ever would shrink all else to a dot
-        start = extent_of(samples[:1])
-        reach = 1.5 * np.ptp(start, axis=0).max() if len(start) else np.inf
-        extent = (
-            np.clip(extent, start.min(axis=0, initial=np.inf) - reach, start.max(axis=0, initial=-np.inf) + reach)
-            if len(start)
-            else extent
-        )
-        extent = np.array([extent.min(axis=0), extent.max(axis=0)])
-    column = usual_column([run])
-    figure = Figure(SIZE, DPI, layout="constrained")
-    canvas: Any = FigureCanvasAgg(figure)
-    space: Any = figure.add_subplot(1, 5, (1, 3), projection="3d")
-    set_stage(space, extent, samples[0], color, scale, elevation, azimuth)
-    cursor = strain_history(run, column=column, ax=figure.add_subplot(1, 5, (4, 5))).axvline(
-        stills.times[0], color="0.2", lw=1
-    )
-    clock = space.text2D(0.0, 0.97, "", transform=space.transAxes)
-    cursor.set_animated(True)
-    canvas.draw()
-    backdrop = canvas.copy_from_bbox(figure.bbox)
-    for index in chosen:
-        still = stills[index]
-        draw_still(space, still, extent, color, scale)
-        cursor.set_xdata([still.time] * 2)
-        clock.set_text(f"{still.time:.2f} s")
-        canvas.restore_region(backdrop)
-        for collection in sorted(space.collections, key=lambda artist: artist.get_zorder()):
-            collection.do_3d_projection()
-            figure.draw_artist(collection)
-            collection.remove()
-        figure.draw_artist(cursor)
-        figure.draw_artist(clock)
-        yield np.array(canvas.buffer_rgba())[:, :, :3].copy()
-
-
-def _writer_for(path: Path) -> Callable[[Path, Iterator[Pixels], float], None]:
-    if path.suffix.lower() not in (".gif", ".mp4"):
-        raise ValueError(f"{path}: a film's name must end in .gif or .mp4")
-    if path.suffix.lower() == ".gif":
-        return _write_gif
-    require("imageio_ffmpeg", "film", "an MP4 film")
-    return _write_mp4
-
-
-def _write_gif(path: Path, pictures: Iterator[Pixels], fps: float) -> None:
-    images = [Image.fromarray(pixels).quantize(method=Image.Quantize.FASTOCTREE) for pixels in pictures]
-    # A GIF counts in hundredths of a second. Rounding each picture's start, and not its length, keeps the speed.
-    lengths = 10 * np.diff(np.round(np.arange(len(images) + 1) * 100 / fps).astype(int))  # ms
-    images[0].save(path, save_all=True, append_images=images[1:], duration=lengths.tolist(), loop=0)
-
-
-def _write_mp4(path: Path, pictures: Iterator[Pixels], fps: float) -> None:
-    path = path.absolute()  # ffmpeg would take what comes before a colon for a protocol
-    size = tuple(round(side * DPI) for side in SIZE)
-    ffmpeg = require("imageio_ffmpeg", "film", "an MP4 film")
-    encoder = ffmpeg.write_frames(str(path), size, fps=fps, quality=7, ffmpeg_log_level="error")
-    encoder.send(None)
-    count = 0
-    try:
-        for pixels in pictures:
-            encoder.send(pixels)
-            count += 1
-    finally:
-        encoder.close()
-    try:  # ffmpeg's failure, on a full disk for one, does not reach us otherwise
-        written = ffmpeg.count_frames_and_secs(str(path))[0]
-    except RuntimeError:
-        written = 0
-    if written < count:
-        raise OSError(f"ffmpeg wrote only {written} of {count} pictures")
+    def _fitting(self, size: Any) -> tuple[int, int]:
+        width, height = check_size("size", size)
+        if width < SMALLEST[0] or height < SMALLEST[1]:
+            least = "{} x {}".format(*SMALLEST)
+            raise ValueError(f"size is {width} x {height} pixels, under a film's limit of {least}; use Camera.render")
+        if self._suffix == ".mp4" and (width % 2 or height % 2):
+            raise ValueError(f"size is {width} x {height} pixels, but an MP4's sides must be even")
+        return width, height

@@ -10,9 +10,10 @@ from .. import checks
 from ..checks import Floats
 from ..components.labels import Color
 from ..geometry.shape import MeshShape
+from ..io.source import Source, still_of
 from ..io.still import ClothPart
-from .common import Source, literal, prepare_axes, still_of
-from .shaded import add_colour_bar, colour_scale
+from ..render.fields import colour_scale
+from .common import add_colour_bar, literal, prepare_axes
 
 GAP = 0.08  # between cloths, of the last one's size
 

@@ -6,7 +6,8 @@ from matplotlib.colors import CenteredNorm
 
 from .. import checks
 from ..components.labels import Color
-from .common import Source, prepare_axes, still_of
+from ..io.source import Source, still_of
+from .common import prepare_axes
 
 
 def terrain(

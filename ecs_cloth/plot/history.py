@@ -1,6 +1,6 @@
 """Histories, against time or against each other."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -11,8 +11,9 @@ from matplotlib.ticker import PercentFormatter
 from ..components.labels import Color, Style
 from ..core.history import History
 from ..io.run import Run
+from ..io.source import Source, check_source
 from ..world import state_of
-from .common import Source, check_source, literal, prepare_axes
+from .common import literal, prepare_axes
 
 _PEAKS = ("peak_strain", "peak_strain_before_tear")
 _STRAINS = (*_PEAKS, "mean_strain", "threshold", "extra_strain")
@@ -72,7 +73,14 @@ def against(
     return axes
 
 
-def usual_column(runs: Sequence[Run]) -> str:
+def draw_histories(axes: Axes, source: Source, column: str, colors: Mapping[str, Color]) -> None:
+    """As `strain_history`, in the `colors` that the cloths of those names have in a picture."""
+    for history, color in _lines(source, None, column):
+        draw_history(axes, history, column, literal(history.name), colors.get(history.name, color))
+    label_history(axes, column)
+
+
+def usual_column(runs: Sequence[Source]) -> str:
     """Water alone has no strain."""
     return "peak_strain" if any(run.history().cloths for run in runs) else "kinetic_energy"
 

@@ -3,11 +3,9 @@
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize, to_rgba_array
-from matplotlib.ticker import PercentFormatter
+from matplotlib.colors import to_rgba_array
 from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
 
 from .. import checks
@@ -16,12 +14,13 @@ from ..components.labels import Color
 from ..errors import MissingExtra
 from ..geometry import topology
 from ..io.export.pieces import FLOOR_COLOR, SOLID_COLOR, WATER_COLOR, muddied, muddiness
-from ..io.still import FACE_STRAINS, FACE_STRESSES, ClothPart, FrameData, SolidPart
+from ..io.source import Source, still_of
+from ..io.still import FrameData, SolidPart
+from ..render.fields import colour_scale
 from .box import frame_3d
-from .common import Source, literal, prepare_axes, still_of
+from .common import add_colour_bar, prepare_axes
 
 _LIGHT = np.array([0.3, -0.55, 0.78])
-_UNTORN_GREY = colormaps["plasma"].with_extremes(bad="0.8")
 _SHRUNK = 0.96  # matplotlib sorts whole triangles by depth, so a ball would show through cloth that lies on it
 _BODY = 200  # triangles; a closed mesh with more is a body that may be dressed
 
@@ -59,44 +58,6 @@ def extent_of(stills: list[FrameData]) -> Floats:
         solid.mesh(points[0])[0] for still in stills for solid in still.solids if solid.kind in ("round", "mesh")
     ]
     return np.concatenate(points)
-
-
-def colour_scale(stills: list[FrameData], column: str, limits: tuple[float, float] | None) -> ScalarMappable | None:
-    values = [] if column == "style" else [_values(cloth, column) for still in stills for cloth in still.cloths]
-    if limits is None:
-        everything = np.concatenate([[], *values])
-        everything = np.nan_to_num(everything[~np.isnan(everything)] if column == "tear_time" else everything)
-        everything = everything if len(everything) else np.zeros(1)
-        low, high = 0.0 if column == "strain" else everything.min(), float(np.percentile(everything, 99))
-        if column in FACE_STRAINS + FACE_STRESSES:  # the peak is what tears
-            low, high = min(low, 0.0), max(everything.max(), 0.0)
-        high = high if high > low else max(everything.max(), low + 1e-3)
-        if column == "damage" and not any(column in cloth.columns for still in stills for cloth in still.cloths):
-            low, high = 0.0, 1.0
-    else:
-        low, high = checks.array("limits", limits, (2,))
-        if not low < high:
-            raise ValueError(f"limits must be (low, high), not {limits}")
-    return (
-        ScalarMappable(Normalize(low, high), _UNTORN_GREY if column == "tear_time" else "viridis") if values else None
-    )
-
-
-def _values(cloth: ClothPart, column: str) -> Floats:
-    return cloth.on_surface(column) if cloth.is_by_face(column) else cloth.by_particle(column)
-
-
-def add_colour_bar(axes: Any, column: str, scale: ScalarMappable, **placing: float) -> None:
-    is_strain = column == "strain" or (column in FACE_STRAINS and column != "shear_strain")
-    units = {"shear_strain": " (rad)", **dict.fromkeys(FACE_STRESSES, " (N/m)")}
-    label = (
-        column.replace("_", " ") + units.get(column, "") if column in FACE_STRAINS + FACE_STRESSES else literal(column)
-    )
-    bar = axes.figure.colorbar(
-        scale, ax=axes, format=PercentFormatter(xmax=1) if is_strain else None, extend="max", **placing
-    )
-    bar.set_label("time of tearing (s)" if column == "tear_time" else label, color=axes.xaxis.label.get_color())
-    bar.ax.tick_params(colors=axes.xaxis.label.get_color())
 
 
 def set_stage(

@@ -8,9 +8,10 @@ from matplotlib.collections import LineCollection
 from mpl_toolkits.mplot3d.art3d import Line3DCollection
 
 from ..components.labels import Color
+from ..io.source import Source, still_of
 from ..io.still import ClothPart
 from .box import frame_3d
-from .common import Source, prepare_axes, still_of
+from .common import prepare_axes
 
 VIEWS = ("xz", "xy", "yz", "3d")
 

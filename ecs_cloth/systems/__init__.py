@@ -4,6 +4,7 @@ from ..solvers.fabric import solver as fabric_solver
 from ..solvers.springs import solver as springs_solver
 from ..world.world import DEFAULT_SYSTEMS
 from .animate import Animate
+from .carry import Carry
 from .collide import Collide
 from .curvature import ApplyCurvature, SuppressCurvature
 from .cut import Cut
@@ -30,6 +31,7 @@ DEFAULT_SYSTEMS += [
     Relax,
     Sew,
     Collide,
+    Carry,
     Cut,
     Tear,
     SuppressCurvature,

@@ -7,6 +7,7 @@ from ..components.attach import Attach
 from ..components.bodies import Drive
 from ..components.grip import Grip, Holder
 from ..components.motion import Motion, Movable
+from ..components.mounted import Mounted
 from ..core.schedule import Priority, System
 from ..geometry.rotation import matrix_of
 from ..world import World, state_of
@@ -23,14 +24,14 @@ class Move(System):
         for entity, motion in world.get_component(Motion):
             # The first part is the one whose position is set. A grip on a collider follows that by itself.
             parts = [part for part in motion.run_state.companions.values() if isinstance(part, Movable)]
-            parts.sort(key=lambda part: isinstance(part, Holder))
+            parts = [part for part in parts if not (isinstance(part, Mounted) and part.is_mounted)]
+            parts.sort(key=lambda part: (isinstance(part, Mounted), isinstance(part, Holder)))
             if not parts:
-                raise ValueError(
-                    f"{state_of(world).label(entity)} has a Motion, but no collider, grip or blade to move, or Attach"
-                )
-            if len(parts) == 1 and isinstance(jaw := parts[0], Attach):
+                movable = "no collider, grip or blade to move, or Attach or Camera"
+                raise ValueError(f"{state_of(world).label(entity)} has a Motion, but {movable}")
+            if isinstance(parts[0], Attach) and all(isinstance(part, Mounted) for part in parts[1:]):
                 motion.run_state.begun = True
-                _advance(motion, jaw, world.time, dt)
+                _advance(motion, parts, world.time, dt)
                 continue
             drive, is_new, motion.run_state.begun = motion.run_state.companion(Drive), not motion.run_state.begun, True
             # It jumps to the path's start, but a grip takes what it holds along, and a drive that is under way pushes.
@@ -55,13 +56,15 @@ def _aim(drive: Drive, motion: Motion, body: Movable, time: float, dt: float) ->
     state.home = read_only(state.path[1].copy())
 
 
-def _advance(motion: Motion, jaw: Attach, time: float, dt: float) -> None:
+def _advance(motion: Motion, parts: list[Movable], time: float, dt: float) -> None:
     """By as much as the path goes on, since a jaw starts wherever its particles are."""
     (start, end), (before, after) = (
         [np.zeros(3) if (value := motion.value_at(name, own)) is None else value for own in (time, time + dt)]
         for name in ("position", "rotation")
     )
-    jaw.move_about(jaw.get_pivot() + (end - start), matrix_of(after) @ matrix_of(before).T)
+    pivot, turn = parts[0].get_pivot().copy(), matrix_of(after) @ matrix_of(before).T
+    for part in parts:
+        part.move_about(pivot + (end - start) + turn @ (part.get_pivot() - pivot), turn)
 
 
 def _pose(motion: Motion, parts: list[Movable], time: float) -> None:

@@ -9,7 +9,7 @@ from ...components.grip import Grip
 from ...components.tearing import Tearing
 from ...core.history import History
 from ...io.run import Run
-from ...io.still import Camera, FrameData
+from ...io.still import FACE_STRESSES, FrameData, FrameTaker
 from ...world import World, state_of
 
 SHOWN_FRAMES = 3600  # of a live history
@@ -18,39 +18,55 @@ MOST_SPEED = 2.0  # cloth sizes a second; a hand that jumped would rip whatever 
 
 class Replay:
     def __init__(self, run: Run) -> None:
-        self._run, self.index = run, 0
+        self.run, self.index = run, 0
         self.still()  # raises if it has none
-        self.count = len(run.frames)
+        self.times = run._stills.times  # s, of each stored frame  # noqa: SLF001
+        self.count = len(self.times)
 
-    def still(self) -> FrameData:
-        return self._run._stills[self.index] if len(self._run.frames) else self._run._still()  # noqa: SLF001
+    @property
+    def has_ended(self) -> bool:
+        return self.index == self.count - 1
+
+    def still(self, column: str = "strain") -> FrameData:
+        return self.run._stills[self.index] if len(self.run.frames) else self.run._still()  # noqa: SLF001
 
     def histories(self) -> list[History]:
-        return list(self._run.history().cloths.values())
+        return list(self.run.history().cloths.values())
 
     def step(self) -> None:
-        self.index = (self.index + 1) % self.count
+        self.index = min(self.index + 1, self.count - 1)
+
+    def step_back(self) -> None:
+        self.index = max(self.index - 1, 0)
+
+    def seek(self, time: float) -> None:
+        self.index = int(np.abs(self.times - time).argmin())
 
     def reset(self) -> None:
         self.index = 0
 
     @property
     def dt(self) -> float:
-        return float(np.ptp(self._run._stills.times)) / max(self.count - 1, 1) or 1 / 60  # noqa: SLF001
+        return float(np.ptp(self.times)) / max(self.count - 1, 1) or 1 / 60
 
 
 class Live:
+    has_ended = False
+
     def __init__(self, world: World) -> None:
-        self.world, self._camera, self._start = world, Camera(), world.snapshot()
+        self.world, self._taker, self._start = world, FrameTaker(), world.snapshot()
         self._hand: tuple[int, Grip, float] | None = None  # its entity, and its speed in m/s
         self._pointer = np.zeros(3)
+        self._by_edge: dict[int, Floats] = {}  # thresholds that are switched off, by entity
 
     @property
     def dt(self) -> float:
         return self.world.dt
 
-    def still(self) -> FrameData:
-        return self._camera.take(self.world)
+    def still(self, column: str = "strain") -> FrameData:
+        """With what it takes to colour it by that column."""
+        self._taker.stresses = column in FACE_STRESSES
+        return self._taker.take(self.world)
 
     def histories(self) -> list[History]:
         state_of(self.world).log.forget_before(self.world.frame - SHOWN_FRAMES)
@@ -94,23 +110,30 @@ class Live:
             cloth.break_edges(ids[(np.cross(a - eye, met) @ normal >= 0) & (np.cross(met, b - eye) @ normal >= 0)])
 
     def threshold(self, entity: int) -> float:
-        """The lowest, or 0 if it does not tear."""
+        """The lowest of its own, or 0 if it has none."""
         tearing = self.world.try_component(entity, Tearing)
         return 0.0 if tearing is None else float(np.nan_to_num(np.min(tearing.threshold), posinf=0.0))
 
     def set_threshold(self, entity: int, threshold: float) -> None:
-        """Thresholds by edge keep their proportions."""
-        tearing, lowest = self.world.try_component(entity, Tearing), self.threshold(entity)
-        if tearing is None:
+        """0 is never. Thresholds by edge keep their proportions."""
+        if (tearing := self.world.try_component(entity, Tearing)) is None:
             self.world.add_component(entity, Tearing(threshold or np.inf))
+            return
+        if self.threshold(entity):
+            self._by_edge[entity] = np.asarray(tearing.threshold / self.threshold(entity))
+        tearing.threshold = self._by_edge.get(entity, 1.0) * threshold if threshold else np.inf
+
+    def _wind(self, entity: int | None) -> Wind | None:
+        if entity is not None:
+            return self.world.try_component(entity, Wind)
+        return next((wind for _, wind in self.world.get_component(Wind) if wind.run_state.cloth is None), None)
+
+    def wind(self, entity: int | None = None) -> Floats:
+        """(3,) m/s: an entity's own or, with None, the first that is the whole world's."""
+        return np.zeros(3) if (wind := self._wind(entity)) is None else np.array(wind.velocity)
+
+    def set_wind(self, velocity: Floats, entity: int | None = None) -> None:
+        if (wind := self._wind(entity)) is None:
+            self.world.create_entity(Wind(velocity))
         else:
-            tearing.threshold = tearing.threshold / lowest * threshold if lowest and threshold else threshold or np.inf
-
-    def wind(self) -> Floats:
-        return next((wind.velocity for _, wind in self.world.get_component(Wind)), np.zeros(3))
-
-    def set_wind(self, velocity: Floats) -> None:
-        if not self.world.get_component(Wind):
-            self.world.create_entity(Wind())
-        for _, wind in self.world.get_component(Wind):
             wind.velocity = velocity

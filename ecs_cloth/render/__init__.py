@@ -1,0 +1,1 @@
+"""Pictures with a depth buffer, which need no display or GPU."""
