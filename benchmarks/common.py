@@ -15,6 +15,7 @@ PEERS = {
     "newton": "newton==1.9.0",
     "splishsplash": "pysplishsplash==2.19.0",
     "blender": "bpy==5.0.1",  # for Python 3.11 only
+    "embreex": "embreex",
     "release": f"git+{ROOT.as_uri()}@63e9545",
 }
 

@@ -25,8 +25,8 @@ def build(spacing: float = 0.01) -> ec.World:
 
 if __name__ == "__main__":
     out, world = parser(__doc__).parse_args().out, build()
-    _, panels = plt.subplots(1, 2, figsize=(11, 4.5), subplot_kw={"projection": "3d"}, layout="constrained")
+    _, panels = plt.subplots(1, 2, figsize=(11, 4.5), layout="constrained")
     for seconds, axes in zip((0.015, 0.04), panels, strict=True):
         world.run(seconds=seconds)
-        ec.plot.scene(world, color="style", ax=axes).set_title(f"{1000 * world.time:.0f} ms")
+        ec.plot.picture(world, color="style", size=(900, 720), ax=axes).set_title(f"{1000 * world.time:.0f} ms")
     save(out, balloon=panels[0])

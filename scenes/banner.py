@@ -26,4 +26,4 @@ def simulate(seconds: float = 2.0) -> ec.World:
 
 
 if __name__ == "__main__":
-    save(parser(__doc__).parse_args().out, banner=ec.plot.scene(simulate(), elevation=15, azimuth=-70))
+    save(parser(__doc__).parse_args().out, banner=ec.plot.picture(simulate(), elevation=15, azimuth=-70))

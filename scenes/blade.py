@@ -21,4 +21,4 @@ def simulate() -> ec.World:
 
 
 if __name__ == "__main__":
-    save(parser(__doc__).parse_args().out, blade=ec.plot.scene(simulate(), azimuth=-75, elevation=10))
+    save(parser(__doc__).parse_args().out, blade=ec.plot.picture(simulate(), azimuth=-75, elevation=10))

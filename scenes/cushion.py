@@ -31,12 +31,12 @@ def inflate(world: ec.World, until: float) -> None:
 
 if __name__ == "__main__":
     out, world = parser(__doc__).parse_args().out, build()
-    _, (full, burst) = plt.subplots(1, 2, figsize=(11, 4.5), subplot_kw={"projection": "3d"}, layout="constrained")
+    _, (full, burst) = plt.subplots(1, 2, figsize=(11, 4.5), layout="constrained")
     inflate(world, until=1000)
-    ec.plot.scene(world, ax=full).set_title("at 1 kPa")
+    ec.plot.picture(world, size=(900, 720), ax=full).set_title("at 1 kPa")
     inflate(world, until=10_000)
     gas = world.component_for_entity(1, ec.Pressure)
     title, gas.sealed = f"burst at {gas.pressure / 1000:.1f} kPa", True
     world.run(3)
-    ec.plot.scene(world, ax=burst).set_title(title)
+    ec.plot.picture(world, size=(900, 720), ax=burst).set_title(title)
     save(out, cushion=burst)

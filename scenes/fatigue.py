@@ -38,4 +38,4 @@ if __name__ == "__main__":
     _, (force, damage) = plt.subplots(2, sharex=True, figsize=(7.5, 6), layout="constrained")
     ec.plot.strain_history(world, column="tension (N)", ax=force)
     ec.plot.strain_history(world, column="worst_damage", ax=damage)
-    save(out, fatigue=ec.plot.scene(world, color="damage", azimuth=-80, elevation=10), fatigue_history=damage)
+    save(out, fatigue=ec.plot.picture(world, color="damage", azimuth=-80, elevation=10), fatigue_history=damage)

@@ -17,6 +17,6 @@ def build() -> ec.World:
 if __name__ == "__main__":
     out, world = parser(__doc__).parse_args().out, build()
     world.run(seconds=1.1)
-    save(out, fire=ec.plot.scene(world, color="burnt", azimuth=-80, elevation=10))
+    save(out, fire=ec.plot.picture(world, color="burnt", azimuth=-80, elevation=10))
     world.run(seconds=5)
     save(out, fire_history=ec.plot.strain_history(world, column="burning"))

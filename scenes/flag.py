@@ -22,4 +22,4 @@ def simulate(seconds: float = 0.5) -> ec.World:
 
 if __name__ == "__main__":
     out, world = parser(__doc__).parse_args().out, simulate()
-    save(out, flag=ec.plot.scene(world, elevation=12, azimuth=-75), flag_strain=ec.plot.strain_history(world))
+    save(out, flag=ec.plot.picture(world, elevation=12, azimuth=-75), flag_strain=ec.plot.strain_history(world))

@@ -101,4 +101,5 @@ def fold(env: TowelFolding, seed: int = 0) -> tuple[float, bool]:
 if __name__ == "__main__":
     folder = parser(__doc__).parse_args().out
     print("Reward {:.3f}; folded: {}".format(*fold(env := TowelFolding())))
-    save(folder, folding=ec.plot.scene(env.world, color="style", elevation=20))
+    camera = ec.Camera((-0.3, -0.42, 0.22), (-0.06, 0, 0.055), fov=28)
+    save(folder, folding=ec.plot.picture(env.world, color="style", camera=camera))

@@ -27,4 +27,4 @@ def build(spacing: float = 0.008) -> ec.World:
 if __name__ == "__main__":
     out, world = parser(__doc__).parse_args().out, build()
     world.run(seconds=1)
-    save(out, fountain=ec.plot.scene(world, color="style"))
+    save(out, fountain=ec.plot.picture(world, color="style"))

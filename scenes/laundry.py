@@ -22,4 +22,4 @@ def simulate(seconds: float = 1.5) -> ec.World:
 
 
 if __name__ == "__main__":
-    save(parser(__doc__).parse_args().out, laundry=ec.plot.scene(simulate(), color="style", elevation=35))
+    save(parser(__doc__).parse_args().out, laundry=ec.plot.picture(simulate(), color="style", elevation=35))

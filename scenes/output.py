@@ -17,10 +17,9 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 
 def ground_figure(world: ec.World, azimuth: float = -65) -> Any:
     """The scene, beside its cut and fill."""
-    figure = plt.figure(figsize=(11, 4.5))
-    figure.set_layout_engine("constrained", wspace=0.12)
-    ec.plot.scene(world, color="style", elevation=35, azimuth=azimuth, ax=figure.add_subplot(121, projection="3d"))
-    return ec.plot.terrain(world, change=True, ax=figure.add_subplot(122))
+    _, (view, plan) = plt.subplots(1, 2, figsize=(11, 4.5), width_ratios=(3, 2), layout="constrained")
+    ec.plot.picture(world, color="style", elevation=30, azimuth=azimuth, size=(1050, 720), ax=view)
+    return ec.plot.terrain(world, change=True, ax=plan)
 
 
 def save(folder: Path, **pictures: Any) -> None:

@@ -29,4 +29,4 @@ def simulate() -> ec.World:
 
 if __name__ == "__main__":
     out, world = parser(__doc__).parse_args().out, simulate()
-    save(out, sphere=ec.plot.scene(world, elevation=35), sphere_strain=ec.plot.strain_history(world))
+    save(out, sphere=ec.plot.picture(world, elevation=35), sphere_strain=ec.plot.strain_history(world))

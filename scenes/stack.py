@@ -21,4 +21,4 @@ def simulate(seconds: float = 0.45) -> ec.World:
 
 if __name__ == "__main__":
     out, world = parser(__doc__).parse_args().out, simulate()
-    save(out, stack=ec.plot.scene(world, color="style", elevation=14), stack_strain=ec.plot.strain_history(world))
+    save(out, stack=ec.plot.picture(world, color="style", elevation=20), stack_strain=ec.plot.strain_history(world))

@@ -24,4 +24,4 @@ def simulate() -> ec.World:
 
 if __name__ == "__main__":
     out, world = parser(__doc__).parse_args().out, simulate()
-    save(out, thresholds=ec.plot.scene(world, color="style"), thresholds_strain=ec.plot.strain_history(world))
+    save(out, thresholds=ec.plot.picture(world, color="style"), thresholds_strain=ec.plot.strain_history(world))

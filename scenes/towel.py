@@ -31,4 +31,5 @@ def simulate(seconds: float = 2.2) -> ec.World:
 
 
 if __name__ == "__main__":
-    save(parser(__doc__).parse_args().out, towel=ec.plot.scene(simulate(), color="style", elevation=20))
+    out, camera = parser(__doc__).parse_args().out, ec.Camera((0.3, -1.05, 0.45), (-0.03, 0, 0.08), fov=28)
+    save(out, towel=ec.plot.picture(simulate(seconds=1.05), color="style", camera=camera))

@@ -42,4 +42,4 @@ def simulate(seconds: float = 2.0) -> ec.World:
 
 
 if __name__ == "__main__":
-    save(parser(__doc__).parse_args().out, tunic=ec.plot.scene(simulate(), color="style", elevation=10))
+    save(parser(__doc__).parse_args().out, tunic=ec.plot.picture(simulate(), color="style", elevation=10))

@@ -25,6 +25,7 @@ from scenes import (
     fountain,
     hill,
     laundry,
+    rip,
     river,
     sphere,
     stack,
@@ -192,6 +193,12 @@ def test_a_wet_scene_file_starts_and_its_water_moves(name):
 def test_the_balloon_bursts():
     (world := balloon.build(spacing=0.02)).run(seconds=0.055)
     assert world.history("balloon")["broken_total"][-1] > 0
+
+
+def test_the_nicked_sheet_rips_in_two_down_its_middle():
+    ((_, cloth),) = ran(rip.build(24, 18), 170).get_component(ec.Cloth)
+    lost = cloth.run_state.shape.points[cloth.all_edges[~cloth.live]].mean(axis=1)
+    assert np.abs(lost[:, 0]).max() < 0.1 and lost[:, 2].min() < 0.26
 
 
 def test_the_dome_bears_the_water_that_is_poured_on_it():

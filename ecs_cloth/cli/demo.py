@@ -102,7 +102,7 @@ def run_demo(out: Path) -> None:
         history.to_csv(staging / "history.csv", per_cloth=True)
         for name, axes in (
             ("strain.png", plot.strain_history(world)),
-            ("scene.png", plot.scene(world, **VIEW)),
+            ("scene.png", plot.picture(world, **VIEW)),
         ):
             axes.figure.savefig(staging / name, dpi=150)  # type: ignore[union-attr]
     table = Table("cloth", "peak strain", "edges torn", box=None)

@@ -62,7 +62,7 @@ class Name(Checked):
 class Style(Checked):
     """`color` is for a cloth's line in a history plot and for a plain surface; the next three, for wireframes.
 
-    `texture` is an image file, read at once. It follows the cloth's UVs in the viewer, GLB and USD.
+    `texture` is an image file, read at once. It follows the cloth's UVs for a camera, the viewer, GLB and USD.
     """
 
     color: Color | None = None

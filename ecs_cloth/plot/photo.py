@@ -1,5 +1,6 @@
 """A camera's picture, on matplotlib's axes."""
 
+import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 
 from ..components.labels import Color
@@ -8,6 +9,8 @@ from ..render.camera import SIZE
 from ..render.pinhole import check_size
 from ..render.shot import CameraChoice, Shot, View
 from .common import add_colour_bar, prepare_axes
+
+DPI, BAR_PIXELS = 120, 160
 
 
 def picture(
@@ -30,6 +33,11 @@ def picture(
     size, still = size if size is None else check_size("size", size), still_of(world, frame, color)
     shot = Shot(world, View(color, limits, camera, elevation, azimuth), still, background)
     pixels = shot.take(still, size or shot.size or SIZE).color
+    if ax is None:  # a pixel of the picture is then one of the figure's
+        (height, width), margin = pixels.shape[:2], 0 if shot.scale is None else BAR_PIXELS
+        paper = None if background is None else shot.setting.background
+        figure = plt.figure(figsize=((width + margin) / DPI, height / DPI), dpi=DPI, facecolor=paper, layout="none")
+        ax = figure.add_axes((0, 0, width / (width + margin), 1))
     axes: Axes = prepare_axes(ax, background)
     if axes.name == "3d":
         raise ValueError("a picture is flat, so it needs ordinary axes")

@@ -7,13 +7,13 @@ import numpy as np
 
 from .. import checks
 from ..checks import Floats
-from ..io.still import FrameData
+from ..io.still import FrameData, WaterPart
 from .pinhole import Pinhole
 
 MOST_SAMPLES = 120  # frames of a run that are looked at
 FILLED = 0.88  # of the picture's width or height
-# In sizes of the action: how far a fall into nothing is followed; a scrap or a spill; and a collider.
-FALL, STRAY, AROUND = 0.3, 0.5, 4.0
+# In sizes of the action: how far a fall into nothing is followed; a scrap; a collider; and a tank, up and down.
+FALL, STRAY, AROUND, HEADROOM = 0.3, 0.5, 4.0, 0.1
 _WAYS = np.array([way for way in itertools.product((-2, -1, 0, 1, 2), repeat=3) if np.gcd.reduce(way) == 1], float)
 _NONE = np.zeros((0, 3))
 
@@ -23,18 +23,18 @@ def extent_of(stills: Iterable[FrameData]) -> Floats:
 
     What falls for ever or blows away would shrink all else to a dot, so it is followed only a little way.
     """
-    bodies, strays, solids, planes = [], [], [], []  # the first three by frame
+    bodies, strays, solids, rooms, planes = [], [], [], [], []  # all but the last by frame
     for still in stills:
-        waters = [water.positions for water in still.waters]
-        bodies.append(_outline([c.positions[c.piece_sizes == 1] for c in still.cloths] + [*map(_bulk, waters)]))
+        bodies.append(_outline([c.positions[c.piece_sizes == 1] for c in still.cloths] + [*map(_bulk, still.waters)]))
         strays.append(_outline([cloth.framed for cloth in still.cloths]))
-        shapes = [solid.mesh(_NONE, sides=12)[0] for solid in still.solids if solid.kind != "plane"]
+        shapes = [solid.mesh(_NONE, sides=12)[0] for solid in still.solids if solid.kind in ("round", "mesh")]
+        rooms.append(_outline([room.values["nodes"] for room in still.of_kind("room")]))
         solids.append(_outline(shapes + [lines.values["nodes"] for lines in still.of_kind("lines")]))
         planes = [plane.values["nodes"] for plane in still.of_kind("plane")]
     start = np.concatenate([next((own for own in bodies if len(own)), _NONE), strays[0], solids[0]])
     if not len(start):
-        return _outline(solids)
-    has_floor = any(ahead[2] - point[2] > 0.5 for point, ahead in planes)
+        return _outline(solids + rooms)
+    has_floor = any(ahead[2] - point[2] > 0.5 for point, ahead in planes) or len(rooms[-1]) > 0
     # As deep as anything goes that is still there at the end.
     bottom = start[:, 2].min() - FALL * _size(start)
     ending = np.concatenate([bodies[-1], strays[-1], solids[-1]])
@@ -47,6 +47,9 @@ def extent_of(stills: Iterable[FrameData]) -> Floats:
         return _outline([others])
     action = np.concatenate([action, _within(_above(np.concatenate(strays), bottom), action, STRAY)])
     size = _size(action)
+    walls = np.concatenate(rooms)  # a tank is often far taller than what goes on in it
+    walls[:, 2] = walls[:, 2].clip(action[:, 2].min() - HEADROOM * size, action[:, 2].max() + HEADROOM * size)
+    others = np.concatenate([others, walls])
     lower, upper = action.min(axis=0) - AROUND * size, action.max(axis=0) + AROUND * size
     kept = [action, others[((others >= lower) & (others <= upper)).all(axis=1)]]
     for point, ahead in planes:
@@ -85,10 +88,13 @@ def _outline(sets: list[Floats]) -> Floats:
     return np.asarray(points[np.unique([(points @ way).argmax() for way in _WAYS])] if len(points) else points)
 
 
-def _bulk(water: Floats) -> Floats:
-    """Without its spray."""
-    lower, upper = np.quantile(water, (0.005, 0.995), axis=0) if len(water) else np.zeros((2, 3))
-    return np.asarray(water[((water >= lower) & (water <= upper)).all(axis=1)] if len(water) > 200 else water)
+def _bulk(water: WaterPart) -> Floats:
+    """Out to its surface, but without its spray."""
+    if not len(points := water.positions):
+        return points
+    lower, upper = water.framed
+    points = _outline([points[((points >= lower) & (points <= upper)).all(axis=1)]])
+    return (points[:, None] + water.spacing * np.vstack([np.eye(3), -np.eye(3)])).reshape(-1, 3)
 
 
 def _size(points: Floats) -> float:

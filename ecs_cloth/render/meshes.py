@@ -119,7 +119,7 @@ def _solid(solid: SolidPart, pinhole: Pinhole, setting: Setting | None) -> Itera
         points, faces = solid.mesh(nodes, sides=4 * int(np.clip(np.ceil(np.pi * np.sqrt(pixels) / 2), 3, 48)))
         yield Mesh(solid.entity, SOLID, points, faces, to_rgb(color or SOLID_COLOR), one_sided=True)
     else:
-        crease = 0.4 if "lattice" in solid.values else 0.75
+        crease = 0.3 if solid.values.keys() & {"lattice", "turn"} else 0.75  # terrain and traced shapes are rough
         yield Mesh(solid.entity, SOLID, *solid.mesh(nodes), to_rgb(color or SOLID_COLOR), crease=crease)
 
 

@@ -17,7 +17,7 @@ from .kernels import shadow
 from .kernels.normals import corner_normals
 from .kernels.painting import paint
 from .kernels.raster import NOTHING, Flats, Lens, fill, project, resolve
-from .kernels.shading import BAR, FLOOR, SOLID, WALL, WATER, Lighting, Surfaces
+from .kernels.shading import BACKDROP, BAR, BEHIND_ALL, FLOOR, SOLID, WALL, WATER, Lighting, Surfaces
 from .meshes import Mesh, meshes_of
 from .pinhole import Pinhole
 from .setting import Setting
@@ -29,7 +29,7 @@ MOST_TRIANGLES = 2**24  # single precision counts no further
 BAND_SAMPLES = 2**15  # so that a band stays in the second-level cache
 SHADOW_REACH = 1.2  # sizes of the action from its middle, within which things cast shadows
 # Shares of the depth. Cloth that lies exactly on a solid, or a solid on the floor, must not fight with it.
-RECESS = {SOLID: 1e-6, WALL: 2e-6, FLOOR: 3e-6}
+RECESS = {SOLID: 1e-6, WALL: 2e-6, FLOOR: 3e-6, BACKDROP: 1 - BEHIND_ALL}
 
 
 class Picture(NamedTuple):

@@ -47,7 +47,7 @@ def setting_for(
     lower, upper = (points.min(axis=0), points.max(axis=0)) if len(points) else np.zeros((2, 3))
     size = float((upper - lower).max()) or 1.0
     # At z = 0 where that will do, so that it holds still from one picture to the next.
-    height = -1e-3 * size if -1e-3 * size < lower[2] < 0.6 * size else float(lower[2]) - 0.08 * size
+    height = -1e-3 * size if -1e-3 * size < lower[2] < 0.15 * size else float(lower[2]) - 0.01 * size
     return Setting(
         column,
         scale,

@@ -21,7 +21,7 @@ from .bands import AMBIENT, COUNT, NO_VALUE, Bands, linear, paint_for, sliced
 
 TEAR_ON_FIELD, TEAR_ON_STYLE = (1.0, 0.1, 0.1), (0.0, 0.0, 0.0)
 MOST_LABELS = 24
-_DAYLIGHT = 0.8  # what viser's own lights give an upright face, roughly
+_FILL, _DAYLIGHT = 0.4, 1.0  # an ambient light; and that with what viser's own give an upright face, roughly
 _SKY = 2.5  # the environment's light, which shades all but bands, while they have theirs
 
 
@@ -36,14 +36,13 @@ class Stage:
         self._shown: set[str] = set()
         self._turn = 0
         self._surfaces = importlib.util.find_spec("pysplashsurf") is not None
-        self._ambient: Any = None
+        self._is_even: bool | None = None  # whether the light is that for bands
         self.palette = Palette()
         self.settled = True  # false while a textured mesh is still loading out of sight
 
     def clear(self) -> None:
         for node in (*(own for own, _ in self._nodes.values()), *self._frames.values()):
             node.remove()
-        self._set_light(even=False)
 
     def draw(self, still: FrameData, bands: Bands | None) -> None:
         """In `bands` of a field or, with None, in each cloth's own style."""
@@ -90,13 +89,11 @@ class Stage:
             self._nodes.pop(name)[0].remove()
 
     def _set_light(self, even: bool) -> None:
-        if even != (self._ambient is not None):
+        if even != self._is_even:
+            self._is_even = even
             self._scene.configure_default_lights(enabled=not even)
             self._scene.configure_environment_map("city", environment_intensity=_SKY if even else 1.0)
-            if even:
-                self._ambient = self._scene.add_light_ambient("/ambient", intensity=AMBIENT * np.pi)
-            else:
-                self._ambient = self._ambient.remove()
+            self._scene.add_light_ambient("/ambient", intensity=(AMBIENT if even else _FILL) * np.pi)
 
     def _draw_cloth(self, name: str, cloth: ClothPart, piece: Piece, bands: Bands | None) -> bool:
         """Returns whether it has a texture."""
@@ -180,7 +177,7 @@ class Stage:
 
     def _mesh(self, name: str, vertices: Floats, faces: Any, color: Any, **looks: Any) -> None:
         if "material" not in looks:
-            color = paint_for(color, _DAYLIGHT if self._ambient is None else AMBIENT + _SKY)
+            color = paint_for(color, _DAYLIGHT if not self._is_even else AMBIENT + _SKY)
         looks = {"side": "double", "receive_shadow": False, **looks}
         points, faces = vertices.astype(np.float32), faces.astype(np.uint32)
         if name in self._nodes and self._nodes[name][1] == tuple(looks.items()):

@@ -32,6 +32,7 @@ from .texturing import mix, texture_at
 # Finishes. A field is cloth that shows values; a wall is the far side of a tank; a backdrop shows only shadows.
 TEXTURED, CLOTH, FIELD, SOLID, WALL, WATER, FLOOR, BACKDROP = range(8)
 LIP = 0.8  # of the way from a particle to a tear, beyond which the cloth is darker
+BEHIND_ALL = 2.0**-20  # a factor on the backdrop's nearness, so that it hides nothing
 BAR = 256  # colours of a field; the next is for no value
 
 
@@ -80,6 +81,7 @@ def _stripes(u: Real, blur: Real) -> Real:
 @inline
 def _floor(s: Surfaces, light: Lighting, lens: Lens, face: int, ray: Vector, depth: Real, wanted: Mask) -> Vector:
     """Where rays meet one plane."""
+    depth = depth * (BEHIND_ALL if s.kinds[face, 0] == BACKDROP else 1.0)
     point, normal, background = ray * depth, get_point(s.normals[0], face), get_point(light.vectors, 3)
     lit = sunlight(light.shadows, point, normal, wanted)
     if s.kinds[face, 0] == BACKDROP:
@@ -165,7 +167,7 @@ def _surface(
     broad = gloss * gloss * gloss
     narrow = (broad * broad) * (broad * broad)
     direct = maximum(toward, where(is_cloth, toward * -0.35, 0.0)) * lit  # some light comes through cloth
-    bright = 0.3 + 0.12 * dot(normal, get_point(light.vectors, 1)) + 0.24 * front + 0.62 * direct
+    bright = 0.3 + 0.12 * dot(normal, get_point(light.vectors, 1)) + 0.24 * front + 0.56 * direct
     bright = where((finish == FIELD) | (finish == WATER), 0.27 + 0.7 * bright, bright)
     bright = where(finish == WALL, 0.7 + 0.3 * bright, bright) * (1.0 - 0.6 * _ramp(LIP, 1.0, along(mark, 2)))
     white = where(is_cloth, 0.07 * broad * lit + 0.06 * rim, 0.1 * narrow * lit)
