@@ -51,9 +51,9 @@ class ClothPart(Part):
     def live(self) -> Bools:
         return self.values["live"]
 
-    @property
+    @cached_property
     def edges(self) -> Ints:
-        return self.fixed.edges[self.live]
+        return self.fixed.edges.compress(self.live, axis=0)
 
     @cached_property
     def surface(self) -> Surface:

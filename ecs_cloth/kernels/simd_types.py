@@ -156,6 +156,7 @@ for _name, _symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}
     _define_comparison(getattr(operator, _name), _symbol)
 _define_logic(operator.and_, "and_")
 _define_logic(operator.or_, "or_")
+_define_logic(operator.xor, "xor")
 
 type_callable(operator.neg)(lambda _: lambda a: a if isinstance(a, Pack) else None)
 lower_builtin(operator.neg, Pack)(by_axis(lambda builder, a: builder.fneg(a)))

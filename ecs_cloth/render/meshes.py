@@ -60,12 +60,13 @@ def meshes_of(still: FrameData, pinhole: Pinhole, setting: Setting | None) -> It
 
 def _sheet(cloth: ClothPart, setting: Setting | None) -> Mesh:
     surface = cloth.surface
-    mesh = Mesh(cloth.entity, CLOTH, surface.vertices, surface.faces, lips_from=len(cloth.positions))
+    lips_from = len(cloth.positions) if len(surface.vertices) > len(cloth.positions) else None
+    mesh = Mesh(cloth.entity, CLOTH, surface.vertices, surface.faces, lips_from=lips_from)
     if setting is None:
         return mesh
     if setting.scale is not None:
         return _with_field(mesh, at_corners(cloth, setting.column), setting.scale)
-    shades = cloth.shades[surface.particles, None]
+    shades = cloth.shades[surface.particles, None] if "particles.wetness" in cloth.values else np.ones(1)
     if image := cloth.style.run_state.image:
         return mesh._replace(finish=TEXTURED, tints=shades * WHITE, uv=surface.uv, texture=texture_of(image))
     return mesh._replace(tints=shades * setting.palette.colours[cloth.name])

@@ -26,7 +26,7 @@ from .setting import Setting
 OFFSETS, MIDDLE = np.array([-1, 2, 0, -2, 1]) / 5, np.zeros(1)
 NO_VALUE = 0.8  # a grey
 MOST_TRIANGLES = 2**24  # single precision counts no further
-BAND_SAMPLES = 2**15  # so that a band stays in the second-level cache
+BAND_SAMPLES = 50_000  # so that a band stays in the second-level cache
 SHADOW_REACH = 1.2  # sizes of the action from its middle, within which things cast shadows
 # Shares of the depth. Cloth that lies exactly on a solid, or a solid on the floor, must not fight with it.
 RECESS = {SOLID: 1e-6, WALL: 2e-6, FLOOR: 3e-6, BACKDROP: 1 - BEHIND_ALL}
@@ -98,7 +98,7 @@ def draw(still: FrameData, pinhole: Pinhole, setting: Setting | None) -> Picture
                 fill(*layer, top, offsets, width, near, ids)
                 resolve(near, ids, entities, len(offsets), picture.depth[band], picture.entity[band])
             if looks is not None:
-                paint(*looks, lens, top, offsets, nearest, owners, room, picture.color[band])
+                paint(*looks, lens, top, offsets, nearest, owners, room, picture.color.reshape(height, -1)[band])
 
     run_tasks([partial(draw_bands, first) for first in range(threads)], threads, width * height * len(offsets))
     return picture
@@ -120,7 +120,7 @@ def _surfaces(scene: _Scene, setting: Setting) -> Surfaces:
         tiles[k] = mesh.tiles
         if mesh.uv is not None:
             marks[:, own, 0], marks[:, own, 1] = mesh.uv.T
-        if mesh.lips_from is not None and mesh.lips_from < len(mesh.points):
+        if mesh.lips_from is not None:
             marks[:, own, 2] = mesh.lips_from <= mesh.faces.T
         if mesh.texture is not None:
             images[k] = sum(map(len, texels)), mesh.texture.width, mesh.texture.height
@@ -134,8 +134,12 @@ def _surfaces(scene: _Scene, setting: Setting) -> Surfaces:
     if setting.scale is not None:
         bar[:BAR] = setting.scale.get_cmap()(np.linspace(0, 1, BAR))
     numbers = scene.by_face(range(len(meshes)), np.int32)
+    varies = (
+        any(np.ndim(mesh.tints) > 1 for mesh in meshes),
+        any(mesh.uv is not None or mesh.lips_from is not None for mesh in meshes),
+    )
     atlas = texels[0] if len(texels) == 1 else np.concatenate([np.zeros((0, 3), np.uint8), *texels])
-    return Surfaces(points, tints, faces, kinds, normals, marks, numbers, tiles, images, atlas, bar)
+    return Surfaces(points, tints, faces, kinds, normals, marks, numbers, tiles, images, atlas, bar, *varies)
 
 
 def _put(table: Any, values: Any) -> None:

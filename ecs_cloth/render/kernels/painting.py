@@ -7,7 +7,7 @@ import numpy as np
 from ...checks import Floats
 from ...kernels.jit import inline, kernel
 from ...kernels.memory import add, fetch, get, get_point, look_up, store
-from ...kernels.simd import Mask, absolute, along, bits, first_lanes, like, lowest_bit, maximum, minimum, where
+from ...kernels.simd import Mask, Vector, absolute, along, bits, first_lanes, like, lowest_bit, maximum, minimum, where
 from .raster import LANES, NOTHING, Lens
 from .shading import Lighting, Surfaces, shade
 
@@ -15,11 +15,10 @@ BEND = 0.15  # pixel widths: a kink in depth, across a pixel, that is an edge
 
 
 @inline
-def _differs(s: Surfaces, lens: Lens, nearest: Any, owners: Any, x: int, sample: int) -> Mask:
+def _differs(s: Surfaces, lens: Lens, nearest: Any, owners: Any, x: int, sample: int, kind: Vector) -> Mask:
     """Whether a sample is on another mesh than the middle one, or beyond a fold or an edge of the same."""
     middle = len(owners) // 2
     face, own, near = fetch(owners[sample], x), fetch(owners[middle], x), fetch(nearest[middle], x)
-    kind = look_up(s.kinds, where(own > 0.0, own, 0.0))
     kink = absolute(fetch(nearest[sample], x) + fetch(nearest[2 * middle - sample], x) - 2.0 * near)
     is_smooth = (own >= 0.0) & (face >= along(kind, 1)) & (face <= along(kind, 2)) & (kink < near * (BEND / lens.focal))
     return ~((face == own) | is_smooth)
@@ -30,10 +29,14 @@ def _queue_edges(s: Surfaces, lens: Lens, y: int, offsets: Floats, nearest: Any,
     """For a row of pixels: the face, x, y and nearness of each sample that needs a colour of its own."""
     count, middle = 0, len(offsets) // 2
     for x in range(0, lens.width, 8):
+        own, same = fetch(owners[middle], x), 0xFF
         for sample in range(len(offsets)):
-            if bits(fetch(owners[sample], x) == fetch(owners[middle], x)) == 0xFF:
-                continue
-            lanes = bits(_differs(s, lens, nearest, owners, x, sample) & first_lanes(lens.width - x))
+            same &= bits(fetch(owners[sample], x) == own)
+        if same == 0xFF:
+            continue
+        kind = look_up(s.kinds, maximum(own, 0.0))
+        for sample in range(len(offsets)):
+            lanes = bits(_differs(s, lens, nearest, owners, x, sample, kind) & first_lanes(lens.width - x))
             while lanes:
                 at, lanes = x + lowest_bit(lanes), lanes & (lanes - 1)
                 queue[0, count], queue[1, count] = owners[sample, at], at + offsets[sample]
@@ -49,7 +52,7 @@ def paint(
 ) -> None:
     """`nearest` and `owners` hold a band of samples, in layers: what is opaque and then, if there is any, water.
 
-    `room` is (14, a row's samples + 16), to work in.
+    `room` is (14, a row's samples + 16), to work in. `out` is (rows, 3 * width).
     """
     samples, middle, width = len(offsets), len(offsets) // 2, (lens.width + 7) // 8 * 8
     queue, colours, opacities, pixels, spare = room[:4], room[4:7], room[7], room[8:11], room[11:14]
@@ -86,7 +89,8 @@ def paint(
                 add(pixels, int(queue[1, k - width] + 0.5), get(colours, k) * (1.0 / samples))
         for x in range(0, width, 8):
             store(pixels, x, minimum(maximum(like(room, 0.0), fetch(pixels, x) * 255.0 + 0.5), 255.0))
-        row = out[y]
-        for x in range(lens.width):
-            for channel in range(3):
-                row[x, channel] = np.uint8(np.int32(pixels[channel, x]))
+        row, red, green, blue = out[y], pixels[0], pixels[1], pixels[2]
+        for x in range(np.uint32(lens.width)):
+            at = np.uint64(3) * np.uint64(x)
+            row[at], row[at + np.uint64(1)] = np.int32(red[x]), np.int32(green[x])
+            row[at + np.uint64(2)] = np.int32(blue[x])

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ...checks import Floats
 from ...kernels.jit import inline, kernel
 from ...kernels.memory import fetch, get_point, store
-from ...kernels.simd import Vector, along, cross, dot, first_lanes, vector, where
+from ...kernels.simd import Vector, along, cross, dot, vector, where
 
 NEAR = 1e-4  # m; what is closer is clipped
 NOTHING = -1
@@ -127,24 +127,24 @@ def fill(flats: Flats, count: int, top: int, offsets: Floats, width: int, neares
         across, down, offset = shape[6], shape[7], shape[8]
         long, upper, lower = (x2 - x0) / (y2 - y0), (x1 - x0) / (y1 - y0), (x2 - x1) / (y2 - y1)
         start, turn, stop = _line(y0 - first_y, samples), _line(y1 - first_y, samples), _line(y2 - first_y, samples)
-        sample, steps = np.uint32(start) % np.uint32(samples), lanes * across
+        left, right = int(min(max(0.0, min(x0, x1, x2)), width)), int(min(max(0.0, x0, x1, x2) + 1.5, width))
+        sample, steps, is_wide = np.uint32(start) % np.uint32(samples), lanes * across, right - left > 24
         for line in range(start, min(stop, lines)):
-            y, shift = first_y + line * pitch, offsets[sample]
+            y, shift, nears = first_y + line * pitch, offsets[sample], nearest[np.uint32(line)]
             sample = sample + np.uint32(1) if sample + 1 < samples else np.uint32(0)
             one = x0 + (y - y0) * long - shift
             other = (x0 if line < turn else x1) + (y - (y0 if line < turn else y1)) * (upper if line < turn else lower)
             other -= shift
-            x = math.ceil(min(max(0.0, min(one, other)), width))
-            right, base = math.ceil(min(max(0.0, one, other), width)), across * shift + down * y + offset
-            while True:
-                nearness, known = steps + (base + across * x), fetch(nearest[np.uint32(line)], x)
-                is_nearer = first_lanes(right - x) & (nearness > known)
-                store(nearest[np.uint32(line)], x, where(is_nearer, nearness, known))
+            if is_wide:
+                left, right = int(min(max(0.0, min(one, other)), width)), int(min(max(0.0, one, other) + 1.0, width))
+            base, x = across * shift + down * y + offset, left
+            while x < right:
+                nearness, known, columns = steps + (base + across * x), fetch(nears, x), lanes + x
+                is_nearer = ((columns >= one) ^ (columns >= other)) & (nearness > known)
+                store(nears, x, where(is_nearer, nearness, known))
                 if owners is not None:
                     store(owners[np.uint32(line)], x, where(is_nearer, face, fetch(owners[np.uint32(line)], x)))
                 x += 8
-                if x >= right:
-                    break
 
 
 @inline

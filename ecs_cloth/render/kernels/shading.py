@@ -17,6 +17,7 @@ from ...kernels.simd import (
     floor,
     inverse_sqrt,
     lane,
+    like,
     lowest_bit,
     maximum,
     minimum,
@@ -50,6 +51,8 @@ class Surfaces(NamedTuple):
     images: Any  # (m, 3) int64 by mesh: its texture's first texel, width and height
     texels: Any  # (t, 3) uint8: each texture, and then its halvings
     bar: Any  # a field's colours
+    tints_vary: bool  # within any mesh
+    has_marks: bool
 
 
 class Lighting(NamedTuple):
@@ -135,8 +138,12 @@ def _surface(
     wb, wc = _clamped(wb), _clamped(wc)
     wa = maximum(1.0 - wb - wc, 0.0)
     point = a + (b - a) * wb + (c - a) * wc
-    colour = (look_up(s.tints, i) * wa + look_up(s.tints, j) * wb + look_up(s.tints, k) * wc) / (wa + wb + wc)
-    ma, mb, mc = look_up(s.marks[0], face), look_up(s.marks[1], face), look_up(s.marks[2], face)
+    colour = look_up(s.tints, i)
+    if s.tints_vary:
+        colour = (colour * wa + look_up(s.tints, j) * wb + look_up(s.tints, k) * wc) / (wa + wb + wc)
+    ma = mb = mc = like(face, vector(0.0, 0.0, 0.0))
+    if s.has_marks:
+        ma, mb, mc = look_up(s.marks[0], face), look_up(s.marks[1], face), look_up(s.marks[2], face)
     mark = ma * wa + mb * wb + mc * wc
     if bits(finish == FIELD):
         shown = where(along(mark, 1) > 0.5, BAR, _clamped(along(mark, 0)) * (BAR - 0.5))

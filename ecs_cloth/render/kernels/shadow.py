@@ -20,7 +20,7 @@ def _disc(count: int) -> Floats:
     return np.stack([radius * np.cos(angle), radius * np.sin(angle), radius], axis=1)
 
 
-SEARCH, FILTER = _disc(10), _disc(32)
+SEARCH, FILTER = _disc(7), _disc(28)
 
 
 class Shadows(NamedTuple):
