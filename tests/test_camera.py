@@ -88,10 +88,13 @@ def test_a_balls_outline_and_shadow_fall_where_geometry_puts_them(light):
 
 
 def test_the_ground_takes_a_shadow_but_has_no_depth():
-    (world := ec.World()).create_entity(ec.SphereCollider((0, 0, 0.4), 0.3))
-    camera = ec.Camera((0, -3, 1), (0, 0, 0.3), size=(320, 240))
-    shaded, bare = (camera.render(world, background="white", ground=ground) for ground in (True, False))
-    assert (shaded.color[shaded.entity < 0, 0] < 230).sum() > 600 > (bare.color[bare.entity < 0, 0] < 230).sum() * 4
+    (world := ec.World()).create_entity(ec.SphereCollider((0, 0, 0.3), 0.3))
+    camera, sun = ec.Camera((0, -3, 2), (0, 0, 0), size=(321, 241)), np.array([-1, 0, 1])
+    shaded, bare = (camera.render(world, background="white", light=sun, ground=own) for own in (True, False))
+    ways = rays(camera)
+    is_under = miss(camera.position - ways * camera.position[2] / ways[..., 2:], sun, np.array([0, 0, 0.3])) < 0.27
+    is_under &= miss(camera.position, ways, np.array([0, 0, 0.3])) > 0.32
+    assert is_under.sum() > 500 and shaded.color[is_under].max() < 215 and bare.color[is_under].min() == 255
     assert (shaded.depth == bare.depth).all()
 
 
