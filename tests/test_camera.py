@@ -87,6 +87,19 @@ def test_a_balls_outline_and_shadow_fall_where_geometry_puts_them(light):
     assert (is_floor & (grey < 0.81)).sum() == pytest.approx((is_floor & (beyond < 0)).sum(), rel=0.05)
 
 
+@pytest.mark.parametrize("thickness", [0.002, 0.02, 0.5])
+def test_a_table_takes_a_shadow_however_thin_it_is(thickness):
+    world, center = ec.World(), np.array([0, 0, 0.06])
+    table = world.create_entity(ec.BoxCollider((0, 0, -thickness / 2), (1, 1, thickness)))
+    world.create_entity(ec.SphereCollider(center, 0.06))
+    camera = ec.Camera((0.3, -0.5, 0.5), (0, 0, 0), size=(640, 480))
+    picture, sun = camera.render(world, light=(-1, 0, 1)), np.array([-1, 0, 1])
+    on_table = (picture.entity == table) & (miss(camera.position, rays(camera), center) > 0.065)
+    beyond = miss(camera.point_cloud(world)[on_table[np.isfinite(picture.depth)]], sun, center) - 0.06
+    grey = picture.color[on_table, 1]
+    assert grey[beyond < -0.015].max() < 0.9 * np.median(grey[beyond > 0.02])
+
+
 def test_the_ground_takes_a_shadow_but_has_no_depth():
     (world := ec.World()).create_entity(ec.SphereCollider((0, 0, 0.3), 0.3))
     camera, sun = ec.Camera((0, -3, 2), (0, 0, 0), size=(321, 241)), np.array([-1, 0, 1])
@@ -128,6 +141,9 @@ def test_a_texture_is_upright_on_both_sides_and_blurs_when_it_is_too_fine(tmp_pa
     for distance, way in ((3, 1), (-3, -1)):
         seen = facing(distance).render(world).color[[[95], [145]], [135, 185]]
         assert ((seen > 128) == (quarters[:, ::way] > 128)).all()
+    Image.fromarray(quarters).save(tmp_path / "four.png")
+    style.texture = tmp_path / "four.png"
+    assert (facing().render(world).color[[[67], [172]], [107, 212]] < 30)[quarters == 0].all()  # no edge wraps round
     style.texture = tmp_path / "fine.png"
     middle = facing().render(world).color[90:150, 130:190]
     assert 100 < middle.min() <= middle.max() < 150
@@ -155,7 +171,7 @@ def test_a_cut_shows_at_once_and_the_gap_as_it_opens():
 
 class Sign(ext.Checked):
     def __init__(self, kind, cells):
-        self.kind, self.cells = kind, np.array(cells)
+        self.kind, self.cells = kind, cells
 
     def drawing(self):
         return ext.Drawing(self.kind, {"nodes": np.eye(3)[[0, 2, 1]] * (1, 0, 1), "radius": 0.05}, self.cells)
@@ -231,6 +247,21 @@ def test_a_camera_rides_on_its_entitys_collider(driven, tmp_path):
     assert (*camera.position, *camera.target) == pytest.approx((5.1, 0, 0, 6, 0, 0))
 
 
+def test_a_camera_that_was_moved_by_hand_sees_a_run_from_where_it_was(tmp_path):
+    class Dolly(ec.System):
+        priority = ec.Priority.FRAME_START
+
+        def process(self, world, dt):
+            camera.position += (0.1, 0, 0)
+
+    (world := ec.World()).create_entity(camera := facing())
+    world.create_entity(late := facing(), ec.Motion({0: (7, 7, 7)}))
+    world.add_system(Dolly())
+    run = ec.record_run(world, tmp_path, frames=3)
+    assert [camera.at(run, frame).position[0] for frame in range(4)] == pytest.approx([0, 0.1, 0.2, 0.3])
+    assert late.at(run, 0).position.tolist() == [7, 7, 7]
+
+
 def shares_of_the_view(camera, points):
     """(n, 2), from -1 to 1 across the picture."""
     seen = (np.c_[points, np.ones(len(points))] @ camera.extrinsics.T)[:, :3] @ camera.intrinsics.T
@@ -247,6 +278,17 @@ def test_the_default_view_holds_the_whole_run_with_its_colliders_but_not_a_scrap
     reach = np.abs(shares_of_the_view(camera, [*run.positions("sheet", 0), (3.1, 0, 1), (3, 0, 1.1), (-0.1, 0, 0.5)]))
     assert 0.75 < reach.max() < 1
     assert np.abs(shares_of_the_view(camera, run.positions("sheet"))).max() > 1
+
+
+def test_a_vast_collider_takes_no_other_out_of_the_default_view():
+    (world := ec.World()).create_entity(ec.Cloth.grid(4, 4, (0.4, 0.4), (-0.2, -0.2, 0.62), v=(0, 1, 0)))
+    world.create_entity(ec.SphereCollider((0, 0, 0.3), 0.3))
+    world.create_entity(ec.BoxCollider((0, 0, -0.05), (6, 6, 0.1)))
+    assert (
+        0.7
+        < np.abs(shares_of_the_view(ec.Camera.framing(world), [(0, 0, 0), (0, -0.3, 0.3), (0, 0.2, 0.62)])).max()
+        < 1
+    )
 
 
 def test_a_fall_to_a_floor_is_framed_from_top_to_bottom(tmp_path):

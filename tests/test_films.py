@@ -89,6 +89,28 @@ def test_render_takes_one_still_of_any_size_with_or_without_the_plot(run, scene,
     )
 
 
+def test_a_small_camera_that_came_late_is_filmed_through(tmp_path):
+    class Arrive(ec.System):
+        priority = ec.Priority.FRAME_START
+
+        def process(self, world, dt):
+            if world.frame == 2:
+                world.create_entity(ec.Name("eye"), ec.Camera((0, -3, 0), (0, 0, 0), size=(80, 80)))
+
+    (world := ec.World()).create_entity(ec.BoxCollider((0, 0.5, 0), (1, 1, 1)), ec.Style("red"))
+    world.add_system(Arrive())
+    film = ec.plot.animate(
+        ec.record_run(world, tmp_path / "run", frames=5), tmp_path / "a.gif", camera="eye", plot=False
+    )
+    assert red_area(pictures(film)[0]) == square_area(3, 720)
+
+
+def test_rounding_does_not_fill_the_colour_bar():
+    (world := ec.World()).create_entity(ec.Cloth.grid(9, 9))
+    world.particles.position[:] += np.random.default_rng(0).normal(0, 1e-10, (81, 3))
+    assert ec.plot.picture(world, size=SMALL).child_axes[0].get_ylim() == (0, 1e-3)
+
+
 def test_a_gif_holds_its_pictures_exactly_if_they_have_few_colours(tmp_path):
     rng = np.random.default_rng(0)
     given = rng.integers(0, 256, (40, 3), np.uint8)[rng.integers(0, 40, (4, 30, 50))]

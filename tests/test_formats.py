@@ -148,7 +148,7 @@ def test_a_removed_system_stays_removed_and_a_renamed_one_is_found_by_its_id(tmp
         assert header_of(path)["removed_systems"] == ["Probe", "ecs_cloth.blow"]
         world = ec.load_checkpoint(path, plugin("Counter"))
     assert [(type(s).__name__, s.count) for s in world.systems if hasattr(s, "count")] == [("Counter", 7)]
-    assert len(world.systems) == 14
+    assert len(world.systems) == 15
 
 
 def shorten(packed, arrays):

@@ -217,7 +217,7 @@ def test_nothing_made_from_a_replaced_run_is_left_looking_current():
 
 def test_what_version_01_made_from_a_replaced_run_is_set_aside():
     invoke("run", "a.toml", "--out", "run")
-    for line in ("render run", "plot run", "export run"):
+    for line in ("render run --size 960x384", "plot run", "export run"):
         invoke(*line.split())
     as_version_01("run")
     with pytest.warns(UserWarning, match="out of date"):

@@ -263,6 +263,14 @@ def test_a_saved_scene_is_loaded_again_with_its_tank_blade_and_floor_and_an_erro
 
         wait_for(shows_them, 30)
 
+        written(
+            tmp_path, text.replace("] }", "], size = [0.02, 0.02], origin = [5, 5, 5] }") + "style.texture = 'a.png'"
+        )
+        wait_for(lambda: "there is no file" in alerts(page))
+        Image.new("RGB", (2, 2)).save(tmp_path / "a.png")
+        wait_for(lambda: edges(page) == {"sheet": EDGES} and not alerts(page))
+        wait_for(lambda: (np.abs(pixels(page) - swatches(page.locator(".bar"))[0]).max(axis=2) < 5).sum() > 30_000, 30)
+
 
 @needs_browser
 def test_it_says_when_kernels_are_compiling(tmp_path):
@@ -300,6 +308,19 @@ def test_wind_and_thresholds_are_retuned_in_the_world(scene):
     live.step()
     assert live.world.component_for_entity(1, ec.Cloth).velocities[:, 1].mean() > 0.1
     assert own.velocity.tolist() == [1, 0, 0]
+
+
+def test_a_pull_takes_only_the_cloth_that_was_clicked():
+    world = ec.World(gravity=(0, 0, 0))
+    cloths = [ec.Cloth.grid(5, 5, origin=(0, y, 0)) for y in (0, 0.1)]
+    for cloth in cloths:
+        world.create_entity(cloth)
+    live = Live(world)
+    live.grab(1, np.array([0.5, 0, -0.5]))
+    live.pull(np.array([0.5, -1, -0.5]))
+    for _ in range(6):
+        live.step()
+    assert cloths[0].positions[:, 1].min() < -0.15 and cloths[1].positions[:, 1] == pytest.approx(0.1, abs=1e-3)
 
 
 def test_bands_share_out_each_triangle_as_its_values_do():

@@ -268,7 +268,7 @@ class FrameTaker:
             if kind == "ground":
                 grounds[entity] = values
             elif kind in ("water", "mesh", "lines", "camera"):
-                _check_drawing(type(component).__name__, kind, values, triangles)
+                triangles = _checked_cells(f"{type(component).__name__}.drawing's", kind, values, triangles)
                 add(entity, kind, _NO_TRIANGLES if triangles is None else triangles, values)
             else:
                 raise ValueError(
@@ -326,14 +326,16 @@ class FrameTaker:
         return values
 
 
-def _check_drawing(owner: str, kind: str, values: Arrays, cells: Any) -> None:
-    """The camera's kernels check no index."""
-    if (corners := {"mesh": 3, "lines": 2}.get(kind)) is None:
-        return
-    nodes = checks.array(f"{owner}.drawing's nodes", values.get("nodes"), (None, 3), finite=False)
-    if cells is not None:
-        checks.array(f"{owner}.drawing's triangles", cells, (None, corners))
-        checks.indices(f"{owner}.drawing's triangles", cells, len(nodes))
+def _checked_cells(owner: str, kind: str, values: Arrays, cells: Any) -> Any:
+    """The camera's kernels check no index. An array that is fit already is kept, so that a run stores it once."""
+    if (corners := {"mesh": 3, "lines": 2}.get(kind)) is None or cells is None:
+        return cells
+    nodes = checks.array(f"{owner} nodes", values.get("nodes"), (None, 3), finite=False)
+    if kind == "lines":
+        checks.array(f"{owner} radius", values.get("radius", 0.0), ())
+    checks.array(f"{owner} triangles", cells, (None, corners))
+    checks.indices(f"{owner} triangles", cells, len(nodes))
+    return cells if isinstance(cells, np.ndarray) and cells.dtype.kind == "i" else np.array(cells, np.int64)
 
 
 def _drawn(world: World) -> list[tuple[int, Any]]:

@@ -101,6 +101,8 @@ class Film:
         self._step = checks.positive("speed", speed) / self._fps  # s, simulated
         self._size = None if size is None else self._fitting(size)
         view.check()
+        if view.color == "style" and view.limits is not None:
+            warn('limits are for a field, and do nothing with color="style"', UserWarning)
 
     def write(
         self, source: Source, given: bool, progress: bool, frames: int | None = None, seconds: float | None = None
@@ -110,8 +112,7 @@ class Film:
         if isinstance(source, Run) and (frames, seconds) != (None, None):
             raise TypeError("a run is filmed whole, so it takes no frames or seconds")
         if isinstance(source, World):  # what would fail after it has been stepped fails now
-            shot = Shot(source, self._view._replace(color="style"), still_of(source, self._frame))
-            self._fitting(self._size or shot.size or SIZE)
+            Shot(source, self._view._replace(color="style"), still_of(source, self._frame))
         path, runs = self._path, [source.folder] if isinstance(source, Run) else []
         with (
             publishing(path.parent, path.name, [path.name], path.name if given else None, runs) as staging,
@@ -134,9 +135,7 @@ class Film:
             source.run(frames, seconds)
         still = still_of(source, self._frame, self._view.color)
         shot = Shot(source, self._view, still)
-        screen = Screen(
-            source, shot, self._fitting(self._size or shot.size or SIZE), self._plot, 2 if self._plot else None
-        )
+        screen = Screen(source, shot, self._size_for(shot), self._plot, 2 if self._plot else None)
         Image.fromarray(screen.show(still)).save(draft, "PNG" if self._suffix == ".png" else "JPEG", quality=92)
 
     def _write_film(self, run: Run, draft: Path, progress: bool) -> None:
@@ -149,7 +148,7 @@ class Film:
             )
         indices = np.interp(times[0] + self._step * np.arange(count), times, np.arange(len(times))).round().astype(int)
         shot = Shot(run, self._view, None)
-        size = self._fitting(self._size or shot.size or SIZE)
+        size = self._size_for(shot)
         screen = Screen(run, shot, size, self._plot, max(2, int(np.ceil(-np.log10(self._step) - 1e-6))))
         # In slow motion one stored frame may be shown several times.
         show = functools.lru_cache(1)(lambda index: screen.show(stills[index]))
@@ -164,6 +163,14 @@ class Film:
             write_gif(draft, map(show, chosen), self._fps, map(show, samples))
         else:
             write_mp4(draft, map(show, chosen), self._fps, size)
+
+    def _size_for(self, shot: Shot) -> tuple[int, int]:
+        if self._size is not None:
+            return self._size
+        width, height = shot.size or SIZE
+        factor = 1 if width >= SMALLEST[0] and height >= SMALLEST[1] else -(-SIZE[1] // max(width, height))
+        width, height = max(factor * width, SMALLEST[0]), max(factor * height, SMALLEST[1])
+        return (width + width % 2, height + height % 2) if self._suffix == ".mp4" else (width, height)
 
     def _fitting(self, size: Any) -> tuple[int, int]:
         width, height = check_size("size", size)

@@ -30,6 +30,8 @@ def picture(
 
     `camera` and `size` are as for `animate`.
     """
+    if color == "style" and limits is not None:
+        raise ValueError('limits are for a field, such as color="strain"')
     size, still = size if size is None else check_size("size", size), still_of(world, frame, color)
     shot = Shot(world, View(color, limits, camera, elevation, azimuth), still, background)
     pixels = shot.take(still, size or shot.size or SIZE).color

@@ -5,7 +5,7 @@ from typing import Any, cast
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 from PIL import Image
 
 from ..io.source import Source
@@ -38,6 +38,8 @@ class Screen:
         if plot:
             axes = self._figure.add_axes((VIEW + 0.085, 0.11, 0.9 - VIEW, 0.85))
             draw_histories(axes, source, usual_column([source]), shot.setting.palette.colours)
+            if max(np.abs(axes.get_ylim())) < 1e-4:  # its labels would be too long
+                axes.set_ylim(0, 1e-3)
             self._cursor = axes.axvline(sum(axes.get_xlim()) / 2, color="0.2", lw=1, animated=True)
         self._canvas.draw()
         self._backdrop = self._canvas.copy_from_bbox(self._figure.bbox)
@@ -57,6 +59,6 @@ class Screen:
 
     def _add_bar(self, scale: Any, place: tuple[float, float, float, float]) -> None:
         column, axes = self._shot.setting.column, self._figure.add_axes(place)
-        ticks = PercentFormatter(xmax=1) if is_strain(column) else None
+        ticks = FuncFormatter(lambda share, _: f"{100 * share:.4g}%") if is_strain(column) else None
         self._figure.colorbar(scale, axes, location="bottom", format=ticks, ticks=MaxNLocator(5), extend="max")
         axes.text(-0.04, 0.4, literal(title_of(column)), ha="right", va="center", transform=axes.transAxes)

@@ -118,7 +118,7 @@ class Camera(Mounted):
         return pinhole_of(self.at(source, frame)).unprojected(self.render(source, frame, color=None).depth)
 
     def at(self, source: Source, frame: int | None = None) -> Camera:
-        """A copy, posed as `render` poses it: in a run, where its `Motion` or its collider had it then."""
+        """A copy, posed as `render` poses it: in a run, where it was recorded or else where its `Motion` has it."""
         from ..io.source import still_of
 
         return self._posed(source, still_of(source, frame))
@@ -130,7 +130,12 @@ class Camera(Mounted):
 
     def drawing(self) -> Drawing:
         """A run keeps it, to be filmed through. It is not itself drawn."""
-        return Drawing("camera", {name: np.array(getattr(self, name)) for name in Camera.field_checks})
+        # It will jump to the start of its path, and so would a film after its first picture.
+        motion, storage = self.run_state.companion(Motion), self.run_state.storage
+        shown: Camera = self
+        if motion is not None and storage is not None and not (motion.run_state.begun or _has_carrier(self)):
+            shown = _on_path(self, storage.time)
+        return Drawing("camera", {name: np.array(getattr(shown, name)) for name in Camera.field_checks})
 
     def get_pivot(self) -> Floats:
         return np.asarray(self.position)
@@ -154,14 +159,18 @@ def recorded_camera(values: dict[str, Any]) -> Camera:
 def posed_in(camera: Camera, still: FrameData) -> Camera:
     """A copy, where it was in a frame of a run."""
     state = camera.run_state
+    for part in still.of_kind("camera"):
+        if part.entity == state.entity:
+            return dataclasses.replace(recorded_camera(part.values), fov=camera.fov, size=camera.size)
     if _has_carrier(camera):
-        for part in still.of_kind("camera"):
-            if part.entity == state.entity:
-                return dataclasses.replace(recorded_camera(part.values), fov=camera.fov, size=camera.size)
         raise ValueError("this Camera is carried by what else is on its entity, and the run did not record it")
-    if (motion := state.companion(Motion)) is None:
+    return _on_path(camera, still.time)
+
+
+def _on_path(camera: Camera, time: float) -> Camera:
+    if (motion := (state := camera.run_state).companion(Motion)) is None:
         return dataclasses.replace(camera)
-    position, rotation = (motion.value_at(name, still.time) for name in ("position", "rotation"))
+    position, rotation = (motion.value_at(name, time) for name in ("position", "rotation"))
     position = camera.position if position is None else position
     target, up = _aim_after(camera, position, np.eye(3) if rotation is None else matrix_of(rotation) @ state.turned.T)
     return dataclasses.replace(camera, position=position, target=target, up=up)

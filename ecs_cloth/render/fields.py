@@ -12,6 +12,7 @@ from ..checks import Floats
 from ..io.still import FACE_STRAINS, FACE_STRESSES, ClothPart, FrameData
 
 Rgb = tuple[float, float, float]
+ROUNDING = 1e-6  # less strain or stress than this is noise, and must not fill the colour bar
 _UNTORN_GREY = colormaps["plasma"].with_extremes(bad="0.8")
 _UNITS = {"shear_strain": " (rad)", **dict.fromkeys(FACE_STRESSES, " (N/m)")}
 
@@ -43,6 +44,8 @@ def colour_scale(stills: Iterable[FrameData], column: str, limits: tuple[float, 
         low, high = 0.0 if column == "strain" else everything.min(), float(np.percentile(everything, 99))
         if column in FACE_STRAINS + FACE_STRESSES:  # the peak is what tears
             low, high = min(low, 0.0), max(everything.max(), 0.0)
+        if column in ("strain", *FACE_STRAINS, *FACE_STRESSES) and max(high, -low) < ROUNDING:
+            low, high = 0.0, max(everything.max(), 1e-3)
         high = high if high > low else max(everything.max(), low + 1e-3)
         if column == "damage" and not is_own:
             low, high = 0.0, 1.0

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,8 @@ FILLED = 0.88  # of the picture's width or height
 # In sizes of the action: how far a fall into nothing is followed; a scrap; a collider; and a tank, up and down.
 FALL, STRAY, AROUND, HEADROOM = 0.3, 0.5, 4.0, 0.1
 _WAYS = np.array([way for way in itertools.product((-2, -1, 0, 1, 2), repeat=3) if np.gcd.reduce(way) == 1], float)
+_BALL = _WAYS / np.linalg.norm(_WAYS, axis=1, keepdims=True)
+CROWD = 50  # colliders
 _NONE = np.zeros((0, 3))
 
 
@@ -27,9 +30,12 @@ def extent_of(stills: Iterable[FrameData]) -> Floats:
     for still in stills:
         bodies.append(_outline([c.positions[c.piece_sizes == 1] for c in still.cloths] + [*map(_bulk, still.waters)]))
         strays.append(_outline([cloth.framed for cloth in still.cloths]))
-        shapes = [solid.mesh(_NONE, sides=12)[0] for solid in still.solids if solid.kind in ("round", "mesh")]
+        shapes = [_outline([mesh.mesh(_NONE)[0]]) for mesh in still.solids if mesh.kind == "mesh"]
+        shapes += [_round(ball.values["nodes"], ball.values["radius"]) for ball in still.of_kind("round")]
         rooms.append(_outline([room.values["nodes"] for room in still.of_kind("room")]))
-        solids.append(_outline(shapes + [lines.values["nodes"] for lines in still.of_kind("lines")]))
+        shapes += [_outline([lines.values["nodes"]]) for lines in still.of_kind("lines")]
+        # Each is kept, as the largest may prove too large; but a crowd is known by its outline.
+        solids.append(_outline(shapes) if len(shapes) > CROWD else np.concatenate([_NONE, *shapes]))
         planes = [plane.values["nodes"] for plane in still.of_kind("plane")]
     start = np.concatenate([next((own for own in bodies if len(own)), _NONE), strays[0], solids[0]])
     if not len(start):
@@ -85,7 +91,13 @@ def _outline(sets: list[Floats]) -> Floats:
     """The outermost points, in each of a hundred directions."""
     points = np.concatenate([_NONE, *sets])
     points = points[np.isfinite(points).all(axis=1)]
-    return np.asarray(points[np.unique([(points @ way).argmax() for way in _WAYS])] if len(points) else points)
+    if len(points) <= len(_WAYS):
+        return np.asarray(points)
+    return np.asarray(points[np.unique([(points @ way).argmax() for way in _WAYS])])
+
+
+def _round(centers: Floats, radius: Any) -> Floats:
+    return np.asarray((centers[:, None] + radius * _BALL).reshape(-1, 3))
 
 
 def _bulk(water: WaterPart) -> Floats:
@@ -93,8 +105,7 @@ def _bulk(water: WaterPart) -> Floats:
     if not len(points := water.positions):
         return points
     lower, upper = water.framed
-    points = _outline([points[((points >= lower) & (points <= upper)).all(axis=1)]])
-    return (points[:, None] + water.spacing * np.vstack([np.eye(3), -np.eye(3)])).reshape(-1, 3)
+    return _round(_outline([points[((points >= lower) & (points <= upper)).all(axis=1)]]), water.spacing)
 
 
 def _size(points: Floats) -> float:

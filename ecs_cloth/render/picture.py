@@ -109,7 +109,7 @@ def _surfaces(scene: _Scene, setting: Setting) -> Surfaces:
     (points, tints), (faces, kinds) = np.empty((2, vertices, 4), np.float32), np.empty((2, count, 4), np.float32)
     marks, images, tiles = (
         np.zeros((3, count, 4), np.float32),
-        np.zeros((len(meshes), 3), int),
+        np.zeros((len(meshes), 4), np.int64),
         np.zeros((len(meshes), 2, 4)),
     )
     texels, stop = list[Any](), 0
@@ -123,7 +123,7 @@ def _surfaces(scene: _Scene, setting: Setting) -> Surfaces:
         if mesh.lips_from is not None:
             marks[:, own, 2] = mesh.lips_from <= mesh.faces.T
         if mesh.texture is not None:
-            images[k] = sum(map(len, texels)), mesh.texture.width, mesh.texture.height
+            images[k] = sum(map(len, texels)), *mesh.texture[:2], np.abs(marks[:, own, :2] - 0.5).max() > 0.501
             texels.append(mesh.texture.texels)
     _put(points, scene.points)
     _put(faces, scene.faces)

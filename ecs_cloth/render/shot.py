@@ -49,13 +49,16 @@ class Shot:
 
         view.check()
         self._is_run, self._camera, first = isinstance(source, Run), view.camera, next(iter(samples(1)))
-        names = [part.name for part in first.of_kind("camera")]
+        found: dict[str, Camera] = {}  # each as it is first seen
+        for part in (part for own in samples(COLOUR_SAMPLES) for part in own.of_kind("camera")):
+            found.setdefault(part.name, recorded_camera(part.values))
+        names = list(found)
         if view[2:] == (None, None, None) and names:
             self._camera = names[0]
         if isinstance(self._camera, str) and self._camera not in names:
             hint = checks.nearest(self._camera, names) if names else "there is none in this scene"
             raise ValueError(f"camera: no entity named {self._camera!r} has a Camera; {hint}")
-        self._last: Camera | None = None
+        self._last = found[self._camera] if isinstance(self._camera, str) else None
         self._extent = extent_of(samples(MOST_SAMPLES))
         self._angles = (
             ELEVATION if view.elevation is None else view.elevation,
@@ -78,7 +81,7 @@ class Shot:
         return draw(still, pinhole_of(self._camera_in(still)).resized(size), self.setting)
 
     def _camera_in(self, still: FrameData) -> Camera:
-        if isinstance(chosen := self._camera, str):  # one that is deleted stays where it last was
+        if isinstance(chosen := self._camera, str):  # while it is not in the scene, it stays as it was last seen
             found = (recorded_camera(part.values) for part in still.of_kind("camera") if part.name == chosen)
             camera = self._last = next(found, self._last)
         elif isinstance(chosen, Camera):

@@ -53,7 +53,7 @@ class Colouring:
         low, high, problem = -_rounded_up(-least), _rounded_up(most), ""
         high = max(high, 1e-3) if is_strain(column) else high  # not the rounding of a cloth at rest
         if least > high / 2:  # as a temperature in kelvins
-            low, high = least, most
+            low, high = least, max(most, 1.01 * least)
         how = "for the whole run" if isinstance(session, Replay) else "following the cloth"
         if text := self._tops.get(column, "").strip():
             try:

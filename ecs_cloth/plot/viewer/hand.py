@@ -16,11 +16,14 @@ FAR = 300  # sizes of the scene, to the unseen ball round it on which a stroke m
 class Hand:
     def __init__(self, server: Any, inbox: Inbox, live: Live, around: Floats) -> None:
         self._scene, self._inbox, self.live = server.scene, inbox, live
-        middle = around.mean(axis=0)
-        self._ball = capsule(middle, middle, FAR * float(np.ptp(around, axis=0).max()), sides=8)
         self._tool = server.gui.add_dropdown("Tool", ("pull", "cut"))
         self._stroke: Floats | None = None  # m: a point under the mouse, as far as it has cut
         inbox.on(self._tool.on_update, self._add_backdrop)
+        self.surround(around)
+
+    def surround(self, around: Floats) -> None:
+        middle = around.mean(axis=0)
+        self._ball = capsule(middle, middle, FAR * float(np.ptp(around, axis=0).max()), sides=8)
         self._add_backdrop()
 
     @property

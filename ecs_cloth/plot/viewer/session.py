@@ -1,10 +1,13 @@
 """What the viewer shows: a world that it steps and may change, or a recording."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ...checks import Floats
 from ...components.air import Wind
 from ...components.cloth import Cloth
+from ...components.cloth_state import ClothState
 from ...components.grip import Grip
 from ...components.tearing import Tearing
 from ...core.history import History
@@ -14,6 +17,15 @@ from ...world import World, state_of
 
 SHOWN_FRAMES = 3600  # of a live history
 MOST_SPEED = 2.0  # cloth sizes a second; a hand that jumped would rip whatever it held
+
+
+class _Fingers(Grip):
+    """They leave a neighbouring cloth alone."""
+
+    chosen = 0
+
+    def aim_held_particles(self, cloths: Sequence[ClothState]) -> None:
+        super().aim_held_particles([cloth for cloth in cloths if cloth.entity == self.chosen])
 
 
 class Replay:
@@ -87,7 +99,8 @@ class Live:
         self.let_go()
         if (cloth := self.world.try_component(entity, Cloth)) is not None:
             shape, points = cloth.run_state.shape, cloth.positions[cloth.run_state.shape.keep]
-            grip = Grip(points[np.linalg.norm(points - point, axis=1).argmin()], radius=1.5 * shape.spacing)
+            grip = _Fingers(points[np.linalg.norm(points - point, axis=1).argmin()], radius=1.5 * shape.spacing)
+            grip.chosen = entity
             self._hand = self.world.create_entity(grip), grip, MOST_SPEED * np.ptp(shape.points, axis=0).max()
             self._pointer = grip.target.copy()
 

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from ...components.air import Wind
 from ...components.cloth import Cloth
 from ...components.tearing import Tearing, lowest_threshold
@@ -110,7 +112,8 @@ class Tuning:
                     self._add(entity, self._label(entity), show, write, partial(self._effect, entity))
 
     def _threshold(self, entity: int) -> str:
-        return percent(own) if (own := self._live.threshold(entity)) else ""
+        tearing = self._live.world.try_component(entity, Tearing)
+        return "" if tearing is None or (lowest := np.min(tearing.threshold)) == math.inf else percent(float(lowest))
 
     def _set_threshold(self, entity: int, text: str) -> None:
         threshold = 0.0 if text.strip().lower() in ("", "never", "inf") else read_number(text, "3% or 0.03")

@@ -12,14 +12,17 @@ class SceneFile:
     """`read` gives the scene at `path`, with whatever the command line changes in it."""
 
     def __init__(self, path: Path, read: Callable[[], Scene]) -> None:
-        self._read, self._paths = read, {path}
+        self._read, self._path, self._paths = read, path, {path}
         self._loaded = self._seen = self._stamps()
 
     def load(self) -> World:
+        # If it fails for want of a file, that will arrive in one of these.
+        folders = {self._path.parent, *self._path.parent.glob("*/")}
+        self._paths |= folders
         self._loaded = self._stamps()  # first, so that a bad file is tried only once
         scene = self._read()
-        self._paths |= scene.sources()
-        self._loaded = self._stamps() | self._loaded
+        self._paths = {self._path} | scene.sources()
+        self._loaded = {path: self._loaded.get(path, stamp) for path, stamp in self._stamps().items()}
         return scene.build()
 
     def has_changed(self) -> bool:

@@ -188,7 +188,17 @@ class Window:
         self._tuning.remove()
         self._session = self._hand.live = live
         self._drawn = still
-        self._stage = Stage(self._server.scene, self._around(), self._listen_to_cloth)
+        self._stage = Stage(self._server.scene, around := self._around(), self._listen_to_cloth)
+        self._hand.surround(around)
+        view = self._server.initial_camera
+        before = np.array([view.position, view.look_at])
+        self._aim(around)
+        # The user's own view stays, so long as it may still show the scene.
+        leeway = 0.0 if still.of_kind("camera") else 0.5 * np.linalg.norm(view.position - view.look_at)
+        if np.linalg.norm([view.position, view.look_at] - before, axis=1).max() > leeway:
+            for client in self._server.get_clients().values():
+                for name in ("position", "look_at", "fov", "near", "far"):
+                    setattr(client.camera, name, getattr(view, name))
         self._tuning = Tuning(self._server.gui, self._inbox, live, self._help.order + 1)
 
     def _draw(self) -> None:

@@ -7,7 +7,7 @@ from ...kernels.jit import kernel
 from ...kernels.memory import get_point, put_point
 from ...kernels.simd import cross, dot, norm, vector
 
-FLAT = 0.98  # a face that leans from the mean at its corner by less than this cosine has no crease near it
+SMOOTH = 0.5  # on a mesh with no creases, a face within this cosine of the mean at its corner takes that mean
 
 
 @kernel
@@ -36,7 +36,7 @@ def corner_normals(points: Floats, faces: Any, creases: Any, first: Any, later: 
         own = get_point(flat, face)
         for k in range(3):
             total, corner = get_point(means, faces[face, k]), first[faces[face, k]]
-            if dot(own, total) < (FLAT if creases[face] > 0.0 else 0.5):
+            if creases[face] > 0.0 or dot(own, total) < SMOOTH:
                 total = own * 1e-30
                 while corner >= 0:
                     other = get_point(flat, corner // 3)

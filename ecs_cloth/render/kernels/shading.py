@@ -34,6 +34,7 @@ from .texturing import mix, texture_at
 TEXTURED, CLOTH, FIELD, SOLID, WALL, WATER, FLOOR, BACKDROP = range(8)
 LIP = 0.8  # of the way from a particle to a tear, beyond which the cloth is darker
 BEHIND_ALL = 2.0**-20  # a factor on the backdrop's nearness, so that it hides nothing
+MOST_BULGE = 3.0  # times a shadow's lift; more would pass over what lies on a coarse mesh
 BAR = 256  # colours of a field; the next is for no value
 
 
@@ -48,7 +49,7 @@ class Surfaces(NamedTuple):
     marks: Any  # (3, f, 4) by corner: u and v, or a field's share of its bar and 1 for no value; and 1 on a torn lip
     meshes: Any  # (f,) int32: the one that each face is in
     tiles: Floats  # (m, 2, 4) by mesh, of a floor: the gradient and offset of each coordinate, in tiles
-    images: Any  # (m, 3) int64 by mesh: its texture's first texel, width and height
+    images: Any  # (m, 4) int64 by mesh: its texture's first texel, width and height, and whether it repeats
     texels: Any  # (t, 3) uint8: each texture, and then its halvings
     bar: Any  # a field's colours
     tints_vary: bool  # within any mesh
@@ -117,7 +118,7 @@ def _textured(s: Surfaces, face: Real, uv: Vector, blur: Vector, wanted: Mask, r
         k, lanes = lowest_bit(lanes), lanes & (lanes - 1)
         image, u, v = s.images[s.meshes[int(lane(face, k))]], lane(along(uv, 0), k), lane(along(uv, 1), k)
         size = max(lane(along(blur, 0), k) * image[1], lane(along(blur, 1), k) * image[2])
-        put(room, k, texture_at(s.texels, image[0], image[1], image[2], u, v, size))
+        put(room, k, texture_at(s.texels, image[0], image[1], image[2], image[3], u, v, size))
     return fetch(room, 0)
 
 
@@ -161,6 +162,7 @@ def _surface(
     side = where(dot(normal, sun) > 0.0, wa * 0.0 + 1.0, -1.0)
     # Shadows are looked up on the smooth surface, or each facet would cast its own (Hanika 2021).
     bulge = _bulge(a, na, point, side) * wa + _bulge(b, nb, point, side) * wb + _bulge(c, nc, point, side) * wc
+    bulge = bulge * minimum(inverse_sqrt(dot(bulge, bulge) + 1e-30) * (MOST_BULGE * light.shadows.lift), 1.0)
     lit = sunlight(light.shadows, point + bulge, normal * side, wanted)
 
     normal, view = where(facing < 0.0, -normal, normal), ray * -inverse_sqrt(dot(ray, ray))

@@ -20,7 +20,9 @@ def _texel(texels: Any, index: int) -> Vector:
 
 
 @inline
-def _bilinear(texels: Any, first: int, width: int, height: int, u: float, v: float) -> Vector:
+def _bilinear(texels: Any, first: int, width: int, height: int, repeats: int, u: float, v: float) -> Vector:
+    if not repeats:  # or its far side would bleed in
+        u, v = min(max(u, 0.5 / width), 1.0 - 0.5 / width), min(max(v, 0.5 / height), 1.0 - 0.5 / height)
     x, y = (u - math.floor(u)) * width - 0.5, (math.ceil(v) - v) * height - 0.5
     left, top = math.floor(x), math.floor(y)
     x0, x1 = left if left >= 0 else width - 1, left + 1 if left + 1 < width else 0
@@ -30,14 +32,16 @@ def _bilinear(texels: Any, first: int, width: int, height: int, u: float, v: flo
 
 
 @inline
-def texture_at(texels: Any, first: int, width: int, height: int, u: float, v: float, blur: float) -> Vector:
+def texture_at(
+    texels: Any, first: int, width: int, height: int, repeats: int, u: float, v: float, blur: float
+) -> Vector:
     """Between the two halvings whose texels are nearest to `blur` of the whole image's in size."""
     if not abs(u) + abs(v) < 1e9:
         u, v = 0.0, 0.0
     while blur >= 2.0 and width * height > 1:
         first, width, height, blur = first + width * height, (width + 1) // 2, (height + 1) // 2, blur / 2
-    fine = _bilinear(texels, first, width, height, u, v)
+    fine = _bilinear(texels, first, width, height, repeats, u, v)
     if not (blur > 1.0 and width * height > 1):
         return fine
-    coarse = _bilinear(texels, first + width * height, (width + 1) // 2, (height + 1) // 2, u, v)
+    coarse = _bilinear(texels, first + width * height, (width + 1) // 2, (height + 1) // 2, repeats, u, v)
     return mix(fine, coarse, blur - 1.0)
