@@ -7,7 +7,7 @@ import ecs_cloth as ec
 from ecs_cloth import fluid
 from scenes.fountain import dome
 from validation.terrain import METHODS, mesh_tank
-from validation.water import still_water, tank, wet_world
+from validation.water import open_tank, still_water, tank, wet_world
 
 from .common import ROOT, publish, seconds
 
@@ -70,6 +70,13 @@ def overheads():
     yield "Compressed lists, for the first 0.2 s", f"{more:.1f} and {less:.1f}", f"{more / less:.3g}"
 
 
+def stray_drop():
+    """By the frame, as it is the number of steps that a drop would raise."""
+    worlds = [dam(*open_tank(*SIZE), *more) for more in ([fluid.Fluid(0.5 / 23, [(3, 0, -4414)], (0, 0, -294))], [])]
+    more, less = step_times(*worlds) * [world.history(1)["steps"][3:].mean() for world in worlds]
+    return [(f"{more:.0f} and {less:.0f}", f"{more / less:.2f}")]
+
+
 def kinds():
     times = step_times(*(dam((tank(*SIZE), fluid.Wall(method=method))) for method in METHODS))
     for method, time in zip(METHODS, times, strict=True):
@@ -85,6 +92,7 @@ def kinds():
 
 def main():
     publish("walls", ("At 24,334 particles", "ms a step", "Ratio"), list(overheads()))
+    publish("stray", ("ms a frame, with the drop and without", "Ratio"), stray_drop())
     header = (
         "`method`",
         "The wall is",

@@ -33,6 +33,16 @@ def tank(*size):
     return ec.BoxCollider(np.divide(size, 2), size, inside=True)
 
 
+def open_tank(*size):
+    """A floor and four sides, each a solid box, so that water can miss it."""
+    size, steps = np.array(size), np.eye(3)
+    sides = [(axis, way) for axis in range(3) for way in (-1, 1)][:5]
+    return [
+        ec.BoxCollider(size / 2 + way * steps[axis] * (size / 2 + 0.05), np.where(steps[axis], 0.1, size + 0.2))
+        for axis, way in sides
+    ]
+
+
 def mean_over(world, frames, measure):
     return np.mean([world.step() or measure() for _ in range(frames)], axis=0)
 

@@ -142,13 +142,15 @@ def hand_back(water: Water, columns: Columns) -> None:
 
 
 @kernel
-def drift(position: Floats, velocity: Floats, count: int, dt: float) -> float:
-    """Returns the longest way that any particle went."""
+def drift(position: Floats, velocity: Floats, count: int, dt: float, down: Floats, brink: float) -> float:
+    """Returns the longest way that any particle went, but for those that are falling on beyond the `brink`."""
     most = spread(0.0)
     for at in range(0, count, WIDTH):
         moved = where(first_lanes(count - at), load(velocity, at) * dt, 0.0)
+        way = vector(down[0], down[1], down[2])
+        is_stray = (dot(load(position, at), way) > brink) & (dot(moved, way) >= 0.0)
         store(position, at, load(position, at) + moved)
-        most = maximum(most, dot(moved, moved))
+        most = maximum(most, where(is_stray, 0.0, dot(moved, moved)))
     return math.sqrt(largest(most))
 
 

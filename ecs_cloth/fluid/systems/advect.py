@@ -25,4 +25,5 @@ class Advect(WaterSystem):
             hand_back(step.water, columns_of(world))
             check_water(world)
             step.around.push_colliders()
-        frame_of(world).stride = drift(by_axis(store, "position"), by_axis(store, "velocity"), len(store), dt)
+        now = frame_of(world)
+        now.stride = drift(by_axis(store, "position"), by_axis(store, "velocity"), len(store), dt, *now.brink)

@@ -17,6 +17,7 @@ from ..kernels.cells import first_wild_row
 from ..kernels.erosion import Soil
 from ..sorting import Crowded
 from ..step import WaterStep
+from ..strays import NO_BRINK
 
 
 class WaterSystem(System):
@@ -48,6 +49,7 @@ class WaterFrame:
     begins = weighed = warned = False  # `weighed`: whether the step's neighbours are those of the store's rows
     left = steps = sweeps = torn = 0
     fastest_wall = 0.0, 0  # m/s, and its entity
+    brink = NO_BRINK
     stride = travel = 0.0  # m: the most that water has moved in this substep, and in this step
     odometer = range = 0.0  # m: the most that it and cloth can have closed in; and may, before faces are listed again
 

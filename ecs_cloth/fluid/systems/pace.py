@@ -14,6 +14,7 @@ from ..kernels.smoothing import REACH
 from ..solids import Surroundings, WallPose
 from ..sorting import NO_PERIOD
 from ..step import WaterStep
+from ..strays import brink_of, relative_speeds
 from .base import WaterFrame, WaterSystem, blaming_crowds, check_rows, check_water
 
 SUBSTEPS = 4  # in a step, as the frame begins; so a splash within the frame can have shorter ones
@@ -23,7 +24,8 @@ TOO_NEAR = 0.45  # spacings from a wall; a row that starts there is over-dense, 
 class PaceWater(WaterSystem):
     """Begin a step of the water whenever the last has run out. One spans several substeps.
 
-    In a step no particle goes further than `cfl` spacings.
+    In a step no particle goes further than `cfl` spacings; or, once it has fallen past everything, than that from those
+    beside it.
     """
 
     priority = 590
@@ -67,6 +69,7 @@ class PaceWater(WaterSystem):
         check_water(world)
         around = Surroundings(world)
         now.fastest_wall = around.speed, around.fastest
+        now.brink = brink_of(world, [wall.pose for wall in around.poses], fluids[0][1].spacing)
         for entity, fluid in fluids:
             if not fluid.run_state.begun and len(fluid.positions):
                 self._check_start(world, entity, fluid)
@@ -82,13 +85,16 @@ class PaceWater(WaterSystem):
         """In s."""
         store = water_store(world)
         fluids, squares = world.get_component(Fluid), np.einsum("ij,ij->i", store.velocity, store.velocity)
+        spacing, brink = fluids[0][1].spacing, self.water_frame.brink
+        if len(squares) and brink.passed_by(store.position[row := squares.argmax()], store.velocity[row]):
+            strays = np.flatnonzero(brink.passed_by(store.position, store.velocity))
+            squares[strays] = relative_speeds(store.position[strays], store.velocity[strays], spacing, world.dt) ** 2
         speeds = [self.water_frame.fastest_wall, *((rain.speed, entity) for entity, rain in world.get_component(Rain))]
         if len(squares):
             speeds.append((math.sqrt(squares[row := squares.argmax()]), int(store.owner[row])))
         for entity, emitter in world.get_component(Emitter):
             if emitter.start <= world.time + world.dt and world.time < emitter.stop:
                 speeds.append((math.hypot(*emitter.velocity), entity))
-        spacing = fluids[0][1].spacing
         for speed, entity in speeds:
             if not speed * world.dt * SUBSTEPS < MAX_SUBSTEPS * self.cfl * spacing:
                 raise state_of(world).diverged(
