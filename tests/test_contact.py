@@ -1,5 +1,6 @@
 """Colliders, rigid bodies, and cloth against cloth."""
 
+import gc
 import itertools
 import sys
 
@@ -301,6 +302,7 @@ def test_ten_times_the_bodies_take_no_more_than_ten_times_the_python():
         for k in range(count):
             world.create_entity(ec.SphereCollider((k % 10, k // 10, 0.1), 0.1), ec.RigidBody())
         world.run(2)
+        gc.collect()  # or the finalisers of earlier tests' objects may be counted
         sys.setprofile(lambda *_: seen.append(0))
         world.step()
         sys.setprofile(None)

@@ -1,6 +1,7 @@
 """The fast paths give the same physics as the plain ones. Their speed is for `make bench`."""
 
 import copy
+import gc
 import os
 import pickle
 import shutil
@@ -60,6 +61,7 @@ def test_a_quiet_frame_calls_no_more_python_for_many_cloths_than_for_few(materia
         for k in range(count):
             world.create_entity(sheet(3, 3, origin=(100 * k, 0, 0)), material(), ec.Pins("top"), ec.Tearing(9))
         world.run(2)
+        gc.collect()  # or the finalisers of earlier tests' objects may be counted
         sys.setprofile(lambda *_: seen.append(0))
         world.step()
         sys.setprofile(None)
