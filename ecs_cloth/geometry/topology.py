@@ -36,6 +36,12 @@ def sharing(keys: Ints) -> Ints:
     return counts[inverse].reshape(keys.shape)
 
 
+def borders(triangles: Ints, count: int) -> Ints:
+    """(m, 2): the sides that only one triangle has, among `count` vertices."""
+    pairs = sides(triangles).reshape(-1, 2)
+    return np.asarray(pairs[sharing(pair_keys(pairs, count)) == 1])
+
+
 def twins(keys: Ints) -> Ints:
     """(k, 2) positions in flat `keys` of the values that occur exactly twice."""
     positions = np.flatnonzero(sharing(keys) == 2)

@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from ..components.labels import Color
 from ..io.source import Source, still_of
 from ..render.camera import SIZE
+from ..render.fields import check_limits
 from ..render.pinhole import check_size
 from ..render.shot import CameraChoice, Shot, View
 from .common import add_colour_bar, prepare_axes
@@ -30,8 +31,7 @@ def picture(
 
     `camera` and `size` are as for `animate`.
     """
-    if color == "style" and limits is not None:
-        raise ValueError('limits are for a field, such as color="strain"')
+    check_limits(color, limits)
     size, still = size if size is None else check_size("size", size), still_of(world, frame, color)
     shot = Shot(world, View(color, limits, camera, elevation, azimuth), still, background)
     pixels = shot.take(still, size or shot.size or SIZE).color

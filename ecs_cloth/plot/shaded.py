@@ -137,8 +137,7 @@ def _are_covered(triangles: Floats, vertices: Floats, faces: Ints) -> Bools:
     """Which of a body's lie just under a cloth, away from its border. They would show through it."""
     from scipy.spatial import KDTree
 
-    sides = topology.sides(faces)
-    inner = np.setdiff1d(faces, sides[topology.sharing(topology.pair_keys(sides, len(vertices))) == 1])
+    inner = np.setdiff1d(faces, topology.borders(faces, len(vertices)))
     if not len(inner) or not np.isfinite(vertices).all():
         return np.zeros(len(triangles), bool)
     reach = 0.7 * np.median(topology.lengths(vertices, faces[:, :2]))

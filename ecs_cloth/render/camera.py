@@ -98,7 +98,7 @@ class Camera(Mounted):
         direction toward the sun. `ground` catches shadows in a scene with no floor, and has no depth or entity.
         """
         from ..io.source import still_of
-        from .fields import colour_scale
+        from .fields import check_limits, colour_scale
         from .picture import draw
         from .setting import setting_for
 
@@ -108,14 +108,17 @@ class Camera(Mounted):
             if limits is not None or background is not None or light is not None:
                 raise ValueError("limits, background and light are for colours, and color is None")
             return draw(still, pinhole, None)
-        if color == "style" and limits is not None:
-            raise ValueError('limits are for a field, such as color="strain"')
+        check_limits(color, limits)
         scale = colour_scale([still], checks.text("color", color), limits)
         return draw(still, pinhole, setting_for([still], color, scale, background, light, ground))
 
     def point_cloud(self, source: Source, frame: int | None = None) -> Floats:
         """(n, 3) m in the world: a point for each pixel of finite depth, row by row."""
-        return pinhole_of(self.at(source, frame)).unprojected(self.render(source, frame, color=None).depth)
+        from ..io.source import still_of
+        from .picture import draw
+
+        pinhole = pinhole_of(self._posed(source, still := still_of(source, frame)))
+        return pinhole.unprojected(draw(still, pinhole, None).depth)
 
     def at(self, source: Source, frame: int | None = None) -> Camera:
         """A copy, posed as `render` poses it: in a run, where it was recorded or else where its `Motion` has it."""

@@ -20,16 +20,19 @@ _UNITS = {"shear_strain": " (rad)", **dict.fromkeys(FACE_STRESSES, " (N/m)")}
 class Palette:
     """Each cloth's colour, by its name. One that has no style keeps the colour that it first got, whoever leaves."""
 
-    def __init__(self, stills: Iterable[FrameData] = ()) -> None:
+    def __init__(self) -> None:
         self._numbers: dict[str, int] = {}
         self.colours: dict[str, Rgb] = {}
-        for still in stills:
-            self.meet(still)
 
     def meet(self, still: FrameData) -> None:
         for cloth in still.of_kind("cloth"):
             number = self._numbers.setdefault(cloth.name, len(self._numbers))
             self.colours[cloth.name] = to_rgb(cloth.style.color or f"C{number}")
+
+
+def check_limits(column: str, limits: object) -> None:
+    if column == "style" and limits is not None:
+        raise ValueError('limits are for a field, such as color="strain"')
 
 
 def colour_scale(stills: Iterable[FrameData], column: str, limits: tuple[float, float] | None) -> ScalarMappable | None:

@@ -55,9 +55,7 @@ def extent_of(stills: Iterable[FrameData]) -> Floats:
     size = _size(action)
     walls = np.concatenate(rooms)  # a tank is often far taller than what goes on in it
     walls[:, 2] = walls[:, 2].clip(action[:, 2].min() - HEADROOM * size, action[:, 2].max() + HEADROOM * size)
-    others = np.concatenate([others, walls])
-    lower, upper = action.min(axis=0) - AROUND * size, action.max(axis=0) + AROUND * size
-    kept = [action, others[((others >= lower) & (others <= upper)).all(axis=1)]]
+    kept = [action, _within(np.concatenate([others, walls]), action, AROUND)]
     for point, ahead in planes:
         heights = (action - point) @ (ahead - point)
         if abs(heights.min()) < size:

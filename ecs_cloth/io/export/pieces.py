@@ -14,6 +14,10 @@ _SHARP = np.radians(30)  # between a triangle and the mean at its corner
 _MUD, _HALF_MUDDY = np.array([0.45, 0.29, 0.12]), 60.0  # kg/m³
 
 
+def linear(srgb: Any) -> Any:
+    return np.where((srgb := np.asarray(srgb)) <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+
+
 def muddiness(sediment: Floats) -> Floats:
     return np.array(sediment / (sediment + _HALF_MUDDY))
 
@@ -71,7 +75,7 @@ class Piece(NamedTuple):
 
     @property
     def linear_color(self) -> list[float]:
-        return [c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in self.color]
+        return [float(part) for part in linear(self.color)]
 
     def split_at_seams(self) -> "Piece":
         """For formats with one UV a vertex; `uv` becomes (v, 2). With no seam the vertices stay as they are."""

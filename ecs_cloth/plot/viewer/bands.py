@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...checks import Floats, Ints
+from ...io.export.pieces import linear
 
 COUNT = 16
 AMBIENT = 3.0  # times what shows a white surface as 1
@@ -25,10 +26,6 @@ class Bands(NamedTuple):
     low: float
     high: float
     colours: Floats  # (COUNT, 3) sRGB
-
-
-def linear(srgb: Any) -> Any:
-    return np.where((srgb := np.asarray(srgb)) <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
 
 
 def _encoded(light: Any) -> Any:

@@ -69,7 +69,7 @@ class Live:
         self.world, self._taker, self._start = world, FrameTaker(), world.snapshot()
         self._hand: tuple[int, Grip, float] | None = None  # its entity, and its speed in m/s
         self._pointer = np.zeros(3)
-        self._by_edge: dict[int, Floats] = {}  # thresholds that are switched off, by entity
+        self._by_edge: dict[int, Floats] = {}  # by entity: its thresholds over their lowest, to outlast a "never"
 
     @property
     def dt(self) -> float:

@@ -12,15 +12,16 @@ from ...checks import Floats
 from ...geometry import topology
 from ...geometry.rotation import basis
 from ...io.export.meshes import glb
-from ...io.export.pieces import FLOOR_COLOR, Names, Piece, muddied, muddiness, pieces_of
+from ...io.export.pieces import FLOOR_COLOR, Names, Piece, linear, muddied, muddiness, pieces_of
 from ...io.still import ClothPart, FrameData, Part
 from ...render import shapes
 from ...render.fields import Palette, at_corners
 from ...render.meshes import FRAME_COLOR, LINE_COLOR, WALL_COLOR, tile_for
-from .bands import AMBIENT, COUNT, NO_VALUE, Bands, linear, paint_for, sliced
+from .bands import AMBIENT, COUNT, NO_VALUE, Bands, paint_for, sliced
 
 TEAR_ON_FIELD, TEAR_ON_STYLE = (1.0, 0.1, 0.1), (0.0, 0.0, 0.0)
 MOST_LABELS = 24
+_CLEAR: dict[str, Any] = {"side": "front", "opacity": 0.7}  # water
 _FILL, _DAYLIGHT = 0.4, 1.0  # an ambient light; and that with what viser's own give an upright face, roughly
 _SKY = 2.5  # the environment's light, which shades all but bands, while they have theirs
 
@@ -67,9 +68,7 @@ class Stage:
                     name_of(part), piece, muddiness(piece.sediment), muddied(piece.color, np.arange(COUNT) / COUNT)
                 )
             else:
-                corners = piece.corner_normals() if part.kind == "mesh" else None
-                is_sharp = corners is not None and (corners != piece.normals()[piece.cells]).any(axis=2).mean() > 0.2
-                looks = {"side": "front", "opacity": 0.7} if part.kind == "water" else {"flat_shading": bool(is_sharp)}
+                looks = _CLEAR if part.kind == "water" else {"flat_shading": _is_faceted(piece)}
                 self._mesh(name_of(part), piece.vertices, piece.cells, piece.color, **looks)
         for room in still.of_kind("room"):
             name, walls = name_of(room), shapes.inward(nodes := room.values["nodes"], room.fixed)
@@ -126,8 +125,8 @@ class Stage:
         """A fresh cut has no width, so its lips are lined. In a field, the hem keeps the cloth's own `color`."""
         if color is None and cloth.live.all():
             return
-        vertices, sides = cloth.surface.vertices, topology.sides(cloth.surface.faces).reshape(-1, 2)
-        borders = sides[topology.sharing(topology.pair_keys(sides, len(vertices))) == 1]
+        vertices = cloth.surface.vertices
+        borders = topology.borders(cloth.surface.faces, len(vertices))
         ends, is_lip = np.sort(cloth.surface.particles[borders]), (borders >= len(cloth.positions)).any(axis=1)
         # From a particle to its own lip is the last half of a hem; between two is a tear.
         is_tear = is_lip & ((borders >= len(cloth.positions)).all(axis=1) | (ends[:, 0] != ends[:, 1]))
@@ -159,7 +158,7 @@ class Stage:
 
     def _draw_shades(self, name: str, piece: Piece, shares: Floats, colors: Floats) -> None:
         bands = np.clip(shares[piece.cells].mean(axis=1) * COUNT, 0, COUNT - 1).astype(int)
-        looks = {"side": "front", "opacity": 0.7} if piece.part.kind == "water" else {}
+        looks = _CLEAR if piece.part.kind == "water" else {}
         for band in np.unique(bands):
             used, cells = np.unique(piece.cells[bands == band], return_inverse=True)
             self._mesh(f"{name} {band}", piece.vertices[used], cells.reshape(-1, 3), colors[band], **looks)
@@ -208,6 +207,12 @@ class Stage:
             self._nodes[name] = add(name, *arguments, **named), given
         self._shown.add(name)
         return self._nodes[name][0]
+
+
+def _is_faceted(piece: Piece) -> bool:
+    if piece.part.kind != "mesh":
+        return False
+    return bool((piece.corner_normals() != piece.normals()[piece.cells]).any(axis=2).mean() > 0.2)
 
 
 def _levels(values: Floats, bands: Bands) -> Floats:
