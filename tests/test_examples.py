@@ -25,6 +25,7 @@ from scenes import (
     fountain,
     hill,
     laundry,
+    pier,
     rip,
     river,
     sphere,
@@ -188,6 +189,12 @@ def test_the_laundry_scene_file_lands_on_its_ring():
 @pytest.mark.parametrize("name", ["curtain", "tarpaulin", "dipping", "paddle"])
 def test_a_wet_scene_file_starts_and_its_water_moves(name):
     assert ran(ec.load_scene(ROOT / "scenes" / f"{name}.toml"), 2).history("water")["kinetic_energy"][-1] > 0
+
+
+def test_the_current_drags_the_pier_and_the_banner():
+    world = ran(pier.build(spacing=0.04), 6)
+    assert world.history("pier")["drag"].sum() > 0 and world.history("banner")["drag"].sum() > 0
+    assert len(pier.figure_of(world).axes) == 3
 
 
 def test_the_balloon_bursts():

@@ -55,8 +55,10 @@ def test_a_fixture_loads_exactly_as_its_writer_saw_it_and_goes_on_alike(version,
             np.testing.assert_array_equal(now[key], then[key], err_msg=key)
 
     world.run(2)
+    # Cloth now holds off water from further away than when these were written, by up to half a spacing.
+    alike = max((water.spacing / 2 for _, water in world.get_component(fluid.Fluid)), default=0.002)
     for _, cloth in world.get_component(ec.Cloth):
-        assert np.linalg.norm(cloth.positions - then["later/position"][cloth.rows], axis=1).mean() < 0.002
+        assert np.linalg.norm(cloth.positions - then["later/position"][cloth.rows], axis=1).mean() < alike
     for entity, _ in world.get_component(fluid.Fluid):
         water, towel = world.history(entity), world.history("towel")
         balance = water["mass"] + water["drained"] - water["poured"] + towel["absorbed"]

@@ -101,8 +101,9 @@ def test_any_vessel_keeps_the_level(vessel):
 
 def test_crushed_water_is_reported():
     lid = (ec.PlaneCollider((0, 0, 0.08), (0, 0, -1)), ec.Motion([(0, (0, 0, 0.08)), (0.2, (0, 0, 0.05))]))
-    with pytest.warns(ec.AccuracyWarning, match="water is compressed"):
+    with pytest.warns(ec.AccuracyWarning, match="water is compressed|did not converge") as said:
         wet_world(Fluid.block((0, 0, 0), (0.08,) * 3, 0.02), tank(0.08, 0.08, 1), lid).run(8)
+    assert any("water is compressed" in str(one.message) for one in said)
 
 
 def test_no_rain_appears_in_a_solid_but_it_does_in_a_tank():
@@ -208,7 +209,8 @@ def test_a_wet_run_of_format_1_opens_whole_resumes_and_exports_its_sediment(tmp_
         [(e, type(c), sorted(vars(c).keys() - {"_found", "_turn", "_claimed_by"})) for e, c in w.get_component(object)]
         for w in (stored, fresh)
     ]
-    assert shapes[0] == shapes[1] and sorted(stored.stores["water"]) == sorted(fresh.stores["water"])
+    solvers_own = {"warm_smooth", "warm_rough", "warm_unborne"}  # which they add as they need them
+    assert shapes[0] == shapes[1] and set(stored.stores["water"]) == set(fresh.stores["water"]) - solvers_own
     cli("run", DATA / "muddy.toml", "--out", folder, "--frames", 5, "--resume")
     run = ec.open_run(folder)
     water, ground = run.history("water"), run.history("ground")

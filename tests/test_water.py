@@ -46,15 +46,8 @@ def test_validation(case):
     check(case())
 
 
-@pytest.fixture(scope="module")
-def round_a_sheet():
-    return dict(zip(("level", "density", "rest"), cases.deep_sheet(layers=20), strict=True))
-
-
-@pytest.mark.xfail(strict=True, raises=AssertionError, reason="the pressure solver does not foresee cloth's push")
-@pytest.mark.parametrize("kept", ["level", "density", "rest"])
-def test_deep_water_is_as_still_round_a_sheet_as_without_it(round_a_sheet, kept):
-    check([round_a_sheet[kept]])
+def test_deep_water_is_as_still_round_a_sheet_as_without_it():
+    check(cases.deep_sheet(layers=20))
 
 
 @pytest.mark.filterwarnings("ignore:water is compressed")  # random points are crowded
@@ -221,7 +214,6 @@ def test_a_heavy_box_sinks_and_a_piston_raises_the_level(stone_and_water):
     assert water.positions[:, 2].mean() == pytest.approx(middle, rel=0.02)
 
 
-@pytest.mark.xfail(strict=True, raises=AssertionError, reason="it rests on a film of particles")
 def test_a_sunken_box_lies_on_the_floor(stone_and_water):
     assert stone_and_water[0].center[2] == pytest.approx(0.03, abs=0.002)
 

@@ -8,6 +8,7 @@ import ecs_cloth as ec
 from . import (
     air,
     contact,
+    currents,
     dressing,
     dynamics,
     figures,
@@ -218,6 +219,25 @@ def water_section():
     yield from each("Floating", water.floating_ball())
 
 
+def currents_section():
+    yield "Taylor-Green", currents.taylor_green()
+    for method in ("projection", "corrected"):
+        yield "Taylor-Green", currents.taylor_green(50, 1, method, 0.05)
+    yield "Taylor-Green", currents.open_vortices()
+    yield from each("Cavity", currents.cavity() + currents.cavity(method="corrected"))
+    yield from each("Deep column", currents.deep_column() + currents.deep_column("projection"))
+    yield from each("Sealed box", currents.sealed_box() + currents.sealed_box("projection"))
+    yield "Iterations", currents.local_iterations()
+    yield from each("Drowned", currents.buoyancy() + currents.rising_ball() + currents.sinking_ball())
+    yield from each("Bag", currents.bag() + currents.bag(0.93, 1500))
+    yield from each("Drop", currents.tension())
+    yield from each("Panel", currents.panel())
+
+
+def square_section():
+    yield from each("Square", currents.square_cylinder(method="corrected"))
+
+
 def terrain_section():
     yield "Mesh wall", terrain.half_space()
     yield "Mesh wall", terrain.corners()
@@ -240,6 +260,8 @@ SECTIONS = {
     "walker": walker_section,
     "layers": layers_section,
     "water": water_section,
+    "currents": currents_section,
+    "square": square_section,
     "terrain": terrain_section,
     "rips": rips_section,
     "spot": spot_section,

@@ -26,7 +26,7 @@ def integrals(points, vertices, faces):
     lists = np.arange(len(points) + 2) * count, np.tile(np.arange(count), len(points)), np.zeros(0)
     solid_shares(
         np.array(points, float).T.copy(),
-        Sheets(np.array(vertices, float).T.copy(), np.array(faces, np.int64), np.zeros(0), *lists),
+        Sheets(np.array(vertices, float).T.copy(), np.array(faces, np.int64), np.zeros(0), *lists, np.zeros((3, 0))),
         1.0,
         out,
     )

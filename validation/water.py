@@ -4,6 +4,7 @@ import numpy as np
 
 import ecs_cloth as ec
 from ecs_cloth import fluid
+from ecs_cloth.fluid.schemes.dfsph import DivergenceFree
 
 from .common import G, Result
 
@@ -100,19 +101,20 @@ def divergence(across=16):
     """In a dam break, among the particles that are not at a surface."""
     (world, _), ratios = dam(across), []
 
-    class Watched(fluid.SolvePressure):
-        def _remove_divergence(self, step, slack):
+    class Watched(DivergenceFree):
+        name = "watched"
+
+        def remove_divergence(self, step, slack, limits):
             full = step.fills > 0.99
             before = np.maximum(step.fill_rates()[full], 0).mean()
-            result = super()._remove_divergence(step, slack)
+            result = super().remove_divergence(step, slack, limits)
             ratios.append((before, np.maximum(step.fill_rates()[full], 0).mean()))
             return result
 
-    world.remove_system(fluid.SolvePressure)
-    world.add_system(Watched())
+    world.create_entity(fluid.PressureSolver("watched"))
     world.run(seconds=0.5)
     before, after = np.sum(ratios, axis=0)
-    return [Result("compressing divergence after its solve, over that before", after / before, None, 0.1)]
+    return [Result("DFSPH: compressing divergence after its solve, over that before", after / before, None, 0.1)]
 
 
 def poiseuille(rows=16):
@@ -300,9 +302,9 @@ def deep_sheet(layers=40, seconds=3, with_sheet=True):
     level, compression = 2 * water.positions[:, 2].mean(), world.history(1)["mean_compression"][-20:].mean()
     speed = np.sqrt((water.velocities**2).sum(axis=1).mean() / (G * depth))
     return [
-        Result(f"level round a sheet, {layers} spacings deep (m)", level, depth, 0.02, known_defect=with_sheet),
-        Result("mean compression there", compression, None, 0.001, known_defect=with_sheet),
-        Result("RMS speed there, over sqrt(g h)", speed, None, 0.005, known_defect=with_sheet),
+        Result(f"level round a sheet, {layers} spacings deep (m)", level, depth, 0.01),
+        Result("mean compression there", compression, None, 0.001),
+        Result("RMS speed there, over sqrt(g h)", speed, None, 0.005),
     ]
 
 

@@ -22,9 +22,12 @@ _YIELDING: set[str] = set()
 
 
 def register_newcomer(name: str, kind: type) -> None:
-    """A built-in that came after the first release. A user's program may have the name already, and then keeps it."""
-    register(name, kind)
-    _YIELDING.add(name)
+    """Register a library's new component. If a program has one of this name, that keeps it, and this is `ec_<name>`."""
+    if name in REGISTRY and name_of(kind) != name:  # the user's came first
+        register(f"ec_{name}", kind)
+    else:
+        register(name, kind)
+        _YIELDING.add(name)
 
 
 def register(name: str, kind: type, version: int = 1) -> None:

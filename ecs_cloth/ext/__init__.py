@@ -11,6 +11,7 @@ from ..components.checked import Checked, Drawing, RunState, Shaped, StateOf, fl
 from ..components.cloth_state import BoundState, ClothState
 from ..components.materials import Material
 from ..core.jobs import CompiledSystem, Cycle, Job, StepLimit
+from ..core.registry import register_newcomer
 from ..core.schedule import MAX_SUBSTEPS
 from ..core.store import Store
 from ..core.threads import run_tasks
@@ -61,6 +62,7 @@ __all__ = [
     "norm",
     "push",
     "put",
+    "register_newcomer",
     "require",
     "run_tasks",
     "simd",

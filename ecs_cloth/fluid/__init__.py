@@ -4,11 +4,15 @@ from ecs_cloth import World
 from ecs_cloth.ext import state_of
 
 from .components import Absorbent, Drain, Emitter, Periodic, Rain, Wall
+from .currents import Flat, ForceGauge, Inflow, Outflow
 from .erodible import Erodible
 from .fluid import STORE, Fluid, add_water_store
+from .poisson import Convergence
+from .schemes.base import PressureSolver, Scheme
 from .step import WaterStep
 from .systems.advect import Advect
 from .systems.base import step_of
+from .systems.channel import Feed, Release
 from .systems.cloth import MeetCloth
 from .systems.erode import Erode
 from .systems.measure import MeasureWater
@@ -17,23 +21,34 @@ from .systems.pace import PaceWater
 from .systems.pour import Pour
 from .systems.pressure import SolvePressure
 from .systems.soak import Soak
+from .systems.tension import PullSurface
 from .systems.viscosity import Viscosity
 
 __all__ = [
     "Absorbent",
     "Advect",
+    "Convergence",
     "Drain",
     "Emitter",
     "Erode",
     "Erodible",
+    "Feed",
     "FindNeighbours",
+    "Flat",
     "Fluid",
+    "ForceGauge",
+    "Inflow",
     "MeasureWater",
     "MeetCloth",
+    "Outflow",
     "PaceWater",
     "Periodic",
     "Pour",
+    "PressureSolver",
+    "PullSurface",
     "Rain",
+    "Release",
+    "Scheme",
     "Soak",
     "SolvePressure",
     "Viscosity",
@@ -51,10 +66,13 @@ def plugin(world: World) -> None:
         world.add_store(STORE, {"force": (float, (0, 0, 0)), "density": float, "pressure": float, "warm_start": float})
         for system in (
             PaceWater,
+            Feed,
             Pour,
             FindNeighbours,
             Viscosity,
+            PullSurface,
             SolvePressure,
+            Release,
             Erode,
             Advect,
             MeetCloth,

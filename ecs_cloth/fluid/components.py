@@ -14,7 +14,7 @@ def _time(name: str, value: Any) -> float:
     return math.inf if isinstance(value, float) and value == math.inf else checks.number(name, value)
 
 
-def _check_times(start: float, stop: float) -> None:
+def check_times(start: float, stop: float) -> None:
     if stop < start:
         raise ValueError(f"stop must not be before start, but they are {stop} and {start}")
 
@@ -72,7 +72,7 @@ class Emitter(NeedsPlugin):
     run_state = StateOf(EmitterState)
 
     def __post_init__(self) -> None:
-        _check_times(self.start, self.stop)
+        check_times(self.start, self.stop)
 
     def check_values(self) -> None:
         super().check_values()
@@ -122,7 +122,7 @@ class Rain(Region):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _check_times(self.start, self.stop)
+        check_times(self.start, self.stop)
 
 
 def _axes(name: str, value: Any) -> str:

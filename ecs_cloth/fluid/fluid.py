@@ -15,6 +15,7 @@ from . import filling
 from .components import NeedsPlugin
 
 STORE = "water"
+_UNSHOWN = ("position", "owner", "force", "warm_start", "warm_smooth", "warm_rough", "warm_unborne")
 
 
 def water_store(world: World) -> Store:
@@ -76,6 +77,7 @@ class Fluid(NeedsPlugin):
 
     `viscosity` is kinematic, in m²/s. By default it stands for the eddies that are too small to be drawn:
     `0.1 sqrt(9.81 spacing³)`. With `carve`, particles that start in or too near a collider are left out.
+    Clean water's `surface_tension` is 0.0728 N/m.
     The arrays are views, good until particles next come or go.
     """
 
@@ -83,10 +85,12 @@ class Fluid(NeedsPlugin):
     density: float  # kg/m³
     viscosity: float | None
     carve: bool
+    surface_tension: float = 0.0  # N/m
     field_checks: ClassVar = {
         **dict.fromkeys(("spacing", "density"), checks.positive),
         "viscosity": checks.optional(checks.non_negative),
         "carve": checks.flag,
+        "surface_tension": checks.non_negative,
     }
     unstored_fields: ClassVar = ("positions", "velocities")
     run_state = StateOf(FluidState)
@@ -100,8 +104,10 @@ class Fluid(NeedsPlugin):
         density: float = 1000,
         viscosity: float | None = None,
         carve: bool = False,
+        surface_tension: float = 0.0,
     ) -> None:
         self.spacing, self.density, self.viscosity, self.carve = spacing, density, viscosity, carve
+        self.surface_tension = surface_tension
         given = checks.as_array("positions", positions)
         filling.check_count(given.size // 3, self.spacing, least=0)
         points = checks.array("positions", given if given.size else np.zeros((0, 3)), (None, 3))
@@ -173,9 +179,7 @@ class Fluid(NeedsPlugin):
     def drawing(self) -> Drawing:
         """What plots and exports show of it."""
         store = self.run_state.store
-        shown = {
-            name: store[name][self.rows] for name in store if name not in ("position", "owner", "force", "warm_start")
-        }
+        shown = {name: store[name][self.rows] for name in store if name not in _UNSHOWN}
         thinned = {f"water.{name}": v.astype(np.float32) if v.dtype == np.float64 else v for name, v in shown.items()}
         return Drawing("water", {"positions": self.positions, "spacing": np.array(self.spacing), **thinned})
 

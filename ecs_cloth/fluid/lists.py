@@ -9,23 +9,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecs_cloth.ext import run_tasks
+from ecs_cloth.ext.checks import Ints
 from ecs_cloth.ext.simd import padded
 
 from .kernels import neighbours, packing
 from .kernels.cells import Cells, Water
-from .kernels.neighbours import Block
+from .kernels.neighbours import BLOCK, Block, Candidates
 from .kernels.sheets import Sheets
 from .sorting import MOST_NEAR, Crowded
 
-BLOCK = 2048  # particles, whatever the thread count, so that sums come out the same
-USUAL_PAIRS = 38
+USUAL_PAIRS, USUAL_CANDIDATES = 38, 2048
 _SPARE = threading.local()
 
 
-def _block(start: int, stop: int, room: int) -> Block:
-    return Block(
-        start, stop, np.zeros(BLOCK + 1, np.int64), np.empty(room, np.int32), padded(3, room, dtype=np.float32)
-    )
+def _block(room: int) -> Block:
+    first, others = np.zeros(BLOCK + 1, np.int64), np.empty(room, np.int32)
+    return Block(0, 0, first, others, padded(3, room, dtype=np.int16), padded(room, dtype=np.int16), 1.0)
+
+
+def _candidates(room: int) -> Candidates:
+    return Candidates(padded(3, room), np.empty(room, np.int32), np.empty((18, 2), np.int64))
 
 
 class Lists:
@@ -38,13 +41,15 @@ class Lists:
     def find(self, water: Water, cells: Cells, sheets: Sheets, compressed: bool, threads: int) -> None:
         self._water, self._cells, self._threads, self._compressed = water, cells, threads, compressed
         self._starts = range(0, water.size, BLOCK)
-        count, empty = len(self._starts), _block(0, 0, 0)
+        count, empty = len(self._starts), _block(0)
         self._blocks = [] if compressed else (self._blocks + [empty] * count)[:count]
         self._codes = [(np.zeros(0, np.uint8), 0)] * count * compressed
 
         def find_block(index: int) -> None:
-            block = self._room_for(index, USUAL_PAIRS * min(BLOCK, water.size) + 64)
-            while not neighbours.search(block, water, cells, sheets, np.empty((18, 2), np.int64)):
+            block = self._room_for(index, USUAL_PAIRS * min(BLOCK, water.size) + 512)
+            room = USUAL_CANDIDATES
+            while not neighbours.search(block, water, cells, sheets, _candidates(room)):
+                room = min(8 * room, water.size + 64)
                 if len(block.others) > MOST_NEAR * BLOCK + water.size:
                     raise Crowded(block.start + int(np.diff(block.first[: block.stop - block.start + 1]).argmax()))
                 block = self._room_for(index, len(block.others) * 3 // 2)
@@ -66,10 +71,20 @@ class Lists:
         self._run(call)
         return sum(results)
 
-    def each_in_turn(self, kernel: Callable[..., Any], *arguments: Any) -> None:
-        """For a kernel that writes to other blocks' particles."""
-        for index in range(len(self._starts)):
-            kernel(self._unpacked(index), *arguments)
+    def each_in_turn(self, kernel: Callable[..., Any], *arguments: Any, backwards: bool = False) -> float:
+        """For a kernel that writes to other blocks' particles, or reads what they write."""
+        order = range(len(self._starts))[:: -1 if backwards else 1]
+        return float(sum(kernel(self._unpacked(index), *arguments) or 0.0 for index in order))
+
+    def pairs(self) -> tuple[Ints, Ints]:
+        owners, others = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
+        for block in map(self._unpacked, range(len(self._starts))):
+            first = block.first[: block.stop - block.start + 1]
+            own = np.repeat(np.arange(block.start, block.stop), np.diff(first))
+            is_real = block.others[: len(own)] != own
+            owners.append(own[is_real])
+            others.append(block.others[: len(own)][is_real])
+        return np.concatenate(owners), np.concatenate(others)
 
     @property
     def index_bytes(self) -> int:
@@ -85,8 +100,8 @@ class Lists:
         start = self._starts[index]
         block = getattr(_SPARE, "block", None) if self._compressed else self._blocks[index]
         if block is None or len(block.others) < room:
-            block = _block(0, 0, room)
-        block = block._replace(start=start, stop=min(start + BLOCK, self._water.size))
+            block = _block(room)
+        block = block._replace(start=start, stop=min(start + BLOCK, self._water.size), spacing=self._water.spacing)
         if self._compressed:
             _SPARE.block = block
         else:

@@ -9,6 +9,7 @@ from ecs_cloth.ext import Pose, state_of
 from ecs_cloth.ext.checks import Floats
 
 from .components import Wall
+from .currents import Inflow
 from .kernels.walls import Walls
 
 STEEP = 1.0  # rise over run
@@ -32,7 +33,8 @@ def _has_no_formula(collider: Collider) -> bool:
 class Surroundings:
     def __init__(self, world: World) -> None:
         self._colliders = state_of(world).colliders
-        count = len(poses := self._colliders.poses())
+        self.inflows = [inflow for _, inflow in world.get_component(Inflow) if inflow.is_open(world.time)]
+        count = len(poses := self._colliders.poses()) + len(self.inflows) + 1
         pivot, velocity, spin, impulse, twist = (np.zeros((3, count)) for _ in range(5))
         self.walls = walls = Walls(
             pivot, velocity, spin, np.zeros(count), np.zeros(count), np.zeros((3, 3, count)), impulse, twist
@@ -50,7 +52,15 @@ class Surroundings:
             if by_triangles and isinstance(collider, MeshCollider | HeightfieldCollider):  # it may be changing shape
                 drift, velocity[:, k], spin[:, k] = pose.node_velocities, 0.0, 0.0
             self.poses.append(WallPose(pose, wall.method, by_triangles, drift))
+        for k, inflow in enumerate(self.inflows, len(poses)):
+            walls.grip[k] = 1.0
+            speeds.append((float(np.linalg.norm(inflow.velocity)), inflow.run_state.entity))
+        self.cloth = count - 1  # its number among the walls
         self.speed, self.fastest = max(speeds)  # m/s, and the entity that has it
+
+    def on_trial(self) -> Walls:
+        """A copy of the walls, to which impulses can be given for nothing."""
+        return self.walls._replace(impulse=self.walls.impulse.copy(), twist=self.walls.twist.copy())
 
     def push_colliders(self) -> None:
         for k, wall in enumerate(self.poses):

@@ -12,6 +12,7 @@ from .kernels.cells import Cells, sort_by_cell
 from .kernels.sheets import Sheets
 
 NO_PERIOD = np.full(3, np.inf)
+_NO_IMPULSE = np.zeros((3, 0))
 _SHARE = 256  # faces that a thread takes at once
 _SPARE_CELLS = 2**22
 # Water has about 35 particles within reach of a particle or of a small face. With many more, the lists would grow
@@ -80,6 +81,6 @@ def sheets_near(
     return sheets
 
 
-def bare_faces(position: Floats, corners: Ints, grip: Floats) -> Sheets:
+def bare_faces(position: Floats, corners: Ints, grip: Floats, impulse: Floats = _NO_IMPULSE) -> Sheets:
     none = np.zeros(0, np.int64)
-    return Sheets(position, np.array(corners, np.int64, order="C"), grip, none, none, np.zeros(0))
+    return Sheets(position, np.array(corners, np.int64, order="C"), grip, none, none, np.zeros(0), impulse)

@@ -1,26 +1,37 @@
 """One step of the water, as its systems share it."""
 
+import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ecs_cloth import World
-from ecs_cloth.ext import state_of
+from ecs_cloth.ext import checks, state_of
 from ecs_cloth.ext.checks import Bools, Floats, Ints, read_only
 from ecs_cloth.ext.simd import by_axis, padded, padded_points
 
 from .contacts import WallContacts
+from .flatness import flat_axis
 from .fluid import Fluid, viscosity_of, water_store
 from .kernels import cells as cell_kernels
+from .kernels import gradients as gradient_kernels
+from .kernels import neighbours as neighbour_kernels
 from .kernels import pressure as pressure_kernels
 from .kernels import walls as wall_kernels
 from .kernels.cells import Columns, Water
+from .kernels.neighbours import BLOCK
 from .kernels.sheets import Sheets
+from .kernels.shifting import accelerate
 from .kernels.smoothing import REACH
+from .kernels.walls import Contacts, Walls
 from .lists import Lists
+from .loads import load_walls
+from .poisson import Convergence, Poisson
 from .solids import Surroundings
 from .sorting import NO_PERIOD, cells_for
+
+ONE_SIDED = 0.4  # of the area that could move; the rims of a drowned sheet seem less than this
 
 
 def columns_of(world: World) -> Columns:
@@ -42,7 +53,10 @@ class WaterStep:
         self.corner, self.period = np.zeros(3), NO_PERIOD
         self.sheets: Sheets | None = None
         self.speed = 0.0  # m/s, of the fastest particle or wall
-        self.is_enclosed = False
+        self.is_enclosed = False  # with no free surface, and nothing that gives way to even pressure; it may then suck
+        self.has_outlet = False  # whether any water is beyond an `Outflow`
+        self.gravity = np.zeros(3)
+        self.offsets: Floats | None = None
         self.spare = np.zeros(0)
         self.trial = padded_points(0)
 
@@ -76,25 +90,135 @@ class WaterStep:
         """(n,) Pa, writable. It starts as the last step left it."""
         return self._view(self.water.pressure)
 
+    @property
+    def exposures(self) -> Floats:
+        """(n,) 1 at a free surface, and 0 under it."""
+        return read_only(self._view(self.water.exposure))
+
+    def pairs(self) -> tuple[Ints, Ints]:
+        """Each particle's number, once for each of its neighbours; and those neighbours' numbers."""
+        return self.lists.pairs()
+
+    def gradient(self, values: Floats) -> Floats:
+        """(n, 3) of `values` (n,), per metre. Away from walls and surfaces it is exact for a linear field."""
+        out = padded_points(self.water.size)
+        self.lists.each(gradient_kernels.differentiate, self.water, self._each(values), out)
+        return self._view(out)
+
+    def accelerate(self) -> None:
+        """Add the step's `accelerations` to `velocities`."""
+        accelerate(self.water, self.dt)
+
     def fill_rates(self) -> Floats:
         """(n,) 1/s: how fast `fills` rise at the present velocities, which is minus their divergence."""
-        water, size = self.water, self.water.size
-        wall_kernels.close_in(water, self.around.walls, self.contacts.found, self.contacts.count)
-        rates = np.empty(size)
-        self.lists.each(pressure_kernels.measure_rates, water, rates)
+        self.close_in(self.around.walls)
+        rates = np.empty(self.water.size)
+        self.lists.each(pressure_kernels.measure_rates, self.water, rates)
         return rates
 
+    def trial_fills(self, pressures: Floats) -> Floats:
+        """(n,) the fills that these pressures would leave after the step, as bodies and cloth give way to them."""
+        water, own, bodies = self.water, self._each(pressures), self.around.on_trial()
+        self.lists.each(pressure_kernels.push, water, own, self.dt, self.trial)
+        wall_kernels.sway(water, bodies, *self.near, own, self.dt)
+        self.close_in(bodies)
+        rates = np.empty(water.size)
+        self.lists.each(pressure_kernels.measure_rates, water._replace(velocity=self.trial), rates)
+        return self.fills + self.dt * (rates - self.dt * self._view(water.give) * (own - self.borne))
+
+    def solve_poisson(
+        self, excess: Floats, anchors: Floats, zero: Bools, enough: float, most: int
+    ) -> tuple[Floats, Convergence]:
+        """The change of pressure (n,), of either sign, that would take `excess` (n,) off the fills in the step.
+
+        Each is tied towards zero by its `anchors`, a share of its neighbours' weight; or is zero, where `zero` is true.
+        It goes on until the residual is cut fiftyfold or is under `enough`, or for `most` sweeps.
+        """
+        weights, none = self._each(anchors) * self._view(self.water.conductance), np.zeros(self.water.size)
+        return self.solve_from(none, self._each(excess), weights, self._each(zero) > 0, False, enough, most)
+
+    def solve_from(
+        self, last: Floats, excess: Floats, anchors: Floats, given: Bools, is_sealed: bool, enough: float, most: int
+    ) -> tuple[Floats, Convergence]:
+        matrix = Poisson(self.lists, self.water, self.around.walls, self.contacts, anchors)
+        source, given = excess / self.dt**2, given | self.held
+        found, ending = matrix.solve(source, last, given, is_sealed, enough / self.dt**2, most)
+        return found, ending._replace(residual=ending.residual * self.dt**2)
+
     def apply_pressures(self, pressures: Floats) -> None:
-        """Change `velocities` by these pressures (n,) over the step, and push the walls back."""
-        own = np.array(np.broadcast_to(pressures, self.water.size), float, order="C")
+        """Change `velocities` by these pressures (n,) over the step, and push the walls and the cloth back."""
+        own = self._each(pressures)
         self.lists.each(pressure_kernels.push, self.water, own, self.dt, self.trial)
         self.water.velocity[: self.water.size] = self.trial[: self.water.size]
-        wall_kernels.press(self.water, self.around.walls, self.contacts.found, self.contacts.count, own, self.dt)
+        wall_kernels.press(self.water, self.around.walls, *self.near, own, self.dt)
 
-    def is_near_cloth(self) -> Bools:
-        if self.sheets is None or not len(self.sheets.face):
-            return np.zeros(self.water.size, bool)
-        return np.diff(self.sheets.first[:-1]) > 0
+    def shift(self, offsets: Floats) -> None:
+        """Have `Advect` move the particles by these (n, 3) m as well, short of any wall, at no change of velocity."""
+        own = checks.broadcast("offsets", offsets, (self.water.size, 3))
+        self.offsets = padded_points(self.water.size) if self.offsets is None else self.offsets
+        self.offsets[: self.water.size, :3] += own
+
+    @property
+    def borne(self) -> Floats:
+        return self._view(self.water.borne)
+
+    @property
+    def held(self) -> Bools:
+        return self.water.held[: self.water.size]
+
+    @property
+    def near(self) -> tuple[Contacts, int]:
+        return self.contacts.found, self.contacts.count
+
+    @property
+    def is_sealed(self) -> bool:
+        return self.is_enclosed and not self.has_outlet
+
+    def can_swell(self) -> bool:
+        # Whether even pressure would move something: a piston, or cloth that is dry behind.
+        (c, count), bodies = self.near, self.around.on_trial()
+        is_loose = (bodies.inverse_mass[c.wall[:count]] > 0) | (
+            (c.wall[:count] == self.around.cloth) & (self.water.give[c.particle[:count]] > 0)
+        )
+        if not is_loose.any():
+            return False
+        trial = c._replace(impulse=np.zeros_like(c.impulse))
+        load_walls(
+            self.water, bodies, trial, count, self.cells, self.spare, np.ones(self.water.size), np.zeros(3), 0.0, 1.0
+        )
+        borne, areas = (np.linalg.norm(own[:, :count][:, is_loose], axis=0) for own in (trial.impulse, c.gradient))
+        return bool(borne.sum() > ONE_SIDED * areas.sum() * self.water.spacing**3)
+
+    def close_in(self, walls: Walls) -> None:
+        wall_kernels.close_in(self.water, walls, *self.near, True)
+
+    def load_walls(self, walls: Walls, contacts: Contacts, pressures: Floats) -> Floats:
+        least, count = -math.inf if self.is_enclosed else 0.0, self.contacts.count
+        return load_walls(
+            self.water, walls, contacts, count, self.cells, self.spare, pressures, self.gravity, least, self.dt
+        )
+
+    def apply_smoothly(self, pressures: Floats, paired: Floats) -> None:
+        # As `apply_pressures`, but by the corrected gradient, and on the walls' true areas.
+        water, walls, gained = self.water, self.around.walls, np.zeros((3, self.water.size // BLOCK + 1))
+        before = walls.impulse.sum(axis=1)
+        slopes = self.load_walls(walls, self.contacts.found, pressures)
+        self.lists.each(gradient_kernels.push_smoothly, water, pressures, paired, slopes, self.dt, gained)
+        if not self.has_outlet:  # these forces are not in pairs, so their sum is a little off
+            made = gained.sum(axis=1) * water.spacing**3 + walls.impulse.sum(axis=1) - before
+            gradient_kernels.take_back(water, pressures, made)
+        water.smooth[: water.size] = pressures
+
+    def average(self, values: Floats) -> Floats:
+        out = np.empty(self.water.size)
+        self.lists.each(neighbour_kernels.average, self.water, self._each(values), out)
+        return out
+
+    def _each(self, values: ArrayLike) -> Floats:
+        own = np.asarray(values, float)
+        return np.require(
+            own if own.shape == (self.water.size,) else np.broadcast_to(own, self.water.size), None, ("C", "W")
+        )
 
     def _view(self, values: NDArray[Any]) -> Floats:
         return values[: self.water.size, :3] if values.ndim == 2 else values[: self.water.size]
@@ -105,7 +229,13 @@ class WaterStep:
         if len(self.water.row) < size:
             self.water = _water(room := size * 5 // 4 if self.water.size else size)
             self.spare, self.trial = padded(room), padded_points(room)
-        water = self.water = self.water._replace(size=size, spacing=fluids[0][1].spacing)
+        water = self.water = self.water._replace(
+            size=size,
+            spacing=fluids[0][1].spacing,
+            flat_axis=flat_axis(world),
+            is_uniform=len({(fluid.density, viscosity_of(fluid)) for _, fluid in fluids}) == 1,
+        )
+        self.gravity, self.offsets = np.array(world.gravity), None
         self.cells, self.bounds = cells_for(
             store.position, size, REACH * water.spacing, water.row, self.corner, self.period
         )
@@ -115,12 +245,17 @@ class WaterStep:
         cell_kernels.take_in(water, store, world.gravity, densities, viscosities)
         self.around = Surroundings(world)
         reach = water.spacing + 2 * (self.speed + self.around.speed) * self.dt
-        self.contacts.find(self.around.poses, water, self.cells, self.bounds, reach, state_of(world).threads)
+        self.contacts.find(self.around, water, self.cells, self.bounds, reach, state_of(world).threads)
 
 
 def _water(room: int) -> Water:
-    points = {name: padded_points(room) for name in ("point", "velocity", "acceleration", "gradient")}
-    numbers = {
-        name: padded(room) for name in ("mobility", "viscosity", "density_ratio", "stiffness", "closing", "pressure")
+    points = ("point", "velocity", "acceleration", "gradient")
+    numbers = "mobility viscosity density_ratio stiffness closing pressure smooth conductance exposure"
+    arrays = {
+        **{name: padded_points(room) for name in points},
+        **{name: padded(room) for name in numbers.split()},
+        **{name: padded(3, room, dtype=np.float32) for name in ("straight", "crossed")},
+        **{name: padded(room, dtype=np.float32) for name in ("give", "borne")},
+        "closure": padded_points(room, np.float32),
     }
-    return Water(size=0, spacing=1.0, row=np.zeros(room, np.int64), position=padded(3, room), **points, **numbers)
+    return Water(0, 1.0, -1, True, np.zeros(room, np.int64), padded(3, room), held=np.zeros(room, bool), **arrays)

@@ -10,6 +10,7 @@ from ecs_cloth.ext import Pose
 from ecs_cloth.ext.checks import Bools, Floats
 
 from .components import Drain, Emitter, Periodic, Rain
+from .currents import Inflow, Outflow
 from .kernels.smoothing import REACH
 
 CLEAR = 4 * REACH  # spacings below all else
@@ -31,7 +32,7 @@ NO_BRINK = Brink(np.zeros(3), math.inf)
 
 def brink_of(world: World, poses: list[Pose], spacing: float) -> Brink:
     pull = float(np.linalg.norm(world.gravity))
-    if not pull or any(map(_is_endless, poses)) or world.get_component(Periodic):
+    if not pull or any(map(_is_endless, poses)) or any(map(world.get_component, (Periodic, Outflow))):
         return NO_BRINK
     down, depths = world.gravity / pull, list[float]()
     for pose in poses:
@@ -43,6 +44,7 @@ def brink_of(world: World, poses: list[Pose], spacing: float) -> Brink:
     for _, region in (*world.get_component(Drain), *world.get_component(Rain)):
         depths.append(np.maximum(region.lower * down, region.upper * down).sum())
     depths += [emitter.center @ down + emitter.radius for _, emitter in world.get_component(Emitter)]
+    depths += [np.maximum(one.lower * down, one.upper * down).sum() for _, one in world.get_component(Inflow)]
     return Brink(down, max(depths) + CLEAR * spacing + pull * world.dt**2) if depths else NO_BRINK
 
 

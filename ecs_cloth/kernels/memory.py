@@ -34,6 +34,7 @@ from .simd_types import (
 )
 from .transposing import by_axes, by_points
 
+_SHORTS = ir.VectorType(ir.IntType(16), WIDTH)
 _LINE = 64  # bytes in a cache line
 
 
@@ -137,6 +138,8 @@ def load(_: Any, array: Any, start: Any) -> Any:
     if array.dtype == types.boolean:
         octets = ir.VectorType(ir.IntType(8), WIDTH)
         return Flags()(array, types.intp), _reader(octets, lambda b, v: b.icmp_unsigned("!=", v, octets(None)), 1)
+    if array.dtype == types.int16:
+        return pack(_axes(array), WIDTH)(array, types.intp), _reader(_SHORTS, lambda b, v: b.sitofp(v, DOUBLES), 2)
     if array.dtype == types.float32:
         return pack(_axes(array), WIDTH)(array, types.intp), _reader(SINGLES, _widened, 4)
     return (pack(_axes(array), WIDTH)(array, types.intp), _reader(DOUBLES)) if array.dtype == types.float64 else None
@@ -151,7 +154,20 @@ def fetch(_: Any, array: Any, start: Any) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, start: Any, value: Any) -> Any:
-    return types.void(array, types.intp, value), _writer(_lanes_of(array), WIDTH)
+    """Set eight entries. For an array of int16 they are rounded, and must be in its range."""
+
+    def rounded(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        parts = split(context, builder, value, values[2], _axes(array), WIDTH, True)
+        for part, address in zip(
+            parts, _addresses(context, builder, array, values[0], values[1], _SHORTS), strict=True
+        ):
+            whole = builder.fptosi(
+                call(builder, f"llvm.rint.{suffix(SINGLES)}", SINGLES, part), ir.VectorType(INT32, WIDTH)
+            )
+            builder.store(builder.trunc(whole, _SHORTS), address, align=2)
+
+    generate = rounded if array.dtype == types.int16 else _writer(_lanes_of(array), WIDTH)
+    return types.void(array, types.intp, value), generate
 
 
 @intrinsic
@@ -278,13 +294,28 @@ def append_where(_: Any, mask: Any, array: Any, count: Any, first: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         (address,), whole = _addresses(context, builder, array, values[1], values[2]), ir.VectorType(INT32, WIDTH)
-        numbers = builder.add(splat(builder, values[3]), whole(list(range(WIDTH))))
-        call(builder, f"llvm.masked.compressstore.v{WIDTH}i32", ir.VoidType(), numbers, address, values[0])
-        return builder.add(
-            values[2], builder.ctpop(builder.zext(builder.bitcast(values[0], ir.IntType(WIDTH)), values[2].type))
+        chosen, lanes = (
+            builder.zext(builder.bitcast(values[0], ir.IntType(WIDTH)), values[2].type),
+            whole(list(range(WIDTH))),
         )
+        added = builder.ctpop(chosen)
+        if has_feature(context, "avx512f"):
+            numbers = builder.add(splat(builder, values[3]), lanes)
+            call(builder, f"llvm.masked.compressstore.v{WIDTH}i32", ir.VoidType(), numbers, address, values[0])
+        else:  # where LLVM would branch on each lane
+            octets = ir.VectorType(ir.IntType(8), WIDTH)
+            table = ir.ArrayType(octets, 2**WIDTH)([octets(_true_lanes(flags)) for flags in range(2**WIDTH)])
+            row = builder.gep(context.insert_unique_const(builder.module, "true_lanes", table), [INT32(0), chosen])
+            numbers = builder.add(splat(builder, values[3]), builder.zext(builder.load(row), whole))
+            written = builder.icmp_signed("<", lanes, splat(builder, builder.trunc(added, INT32)))
+            call(builder, f"llvm.masked.store.v{WIDTH}i32.p0", ir.VoidType(), numbers, address, INT32(4), written)
+        return builder.add(values[2], added)
 
     return types.intp(mask, array, types.intp, types.int32), generate
+
+
+def _true_lanes(flags: int) -> list[int]:
+    return sorted(range(WIDTH), key=lambda number: not flags >> number & 1)
 
 
 @inline

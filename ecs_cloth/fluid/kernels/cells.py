@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from ecs_cloth.ext.checks import FARTHEST, Floats, Ints
+from ecs_cloth.ext.checks import FARTHEST, Bools, Floats, Ints
 from ecs_cloth.ext.simd import (
     WIDTH,
     Vector,
@@ -44,6 +44,8 @@ class Water(NamedTuple):
 
     size: int
     spacing: float  # m
+    flat_axis: int  # along which a flat world is one spacing thick; or -1
+    is_uniform: bool  # whether all have one density and viscosity
     row: Ints  # (n,) in the store
     position: Floats  # (3, n) m
     point: Floats  # the same
@@ -56,6 +58,16 @@ class Water(NamedTuple):
     stiffness: Floats  # (n,) m/kg: how fast its own pressure lowers its fill
     closing: Floats  # (n,) 1/s: how fast the walls' motion raises its fill
     pressure: Floats  # (n,) Pa
+    smooth: Floats  # (n,) Pa: the part of that which acted through the corrected gradient
+    closure: Floats  # points, float32, 1/m: the sum of its pairs' gradients, the walls' too; away from a free surface
+    conductance: Floats  # (n,) m/kg: the sum of its pairs' weights
+    exposure: Floats  # (n,) 1 at a free surface, and 0 under it
+    give: Floats  # (n,) float32, m/kg: the part of `stiffness` that comes from cloth, which yields
+    borne: Floats  # (n,) float32, Pa, that cloth bore in the last step
+    held: Bools  # (n,) beyond an `Outflow`, where `pressure` is given
+    # (3, n) float32: the gradient of position that the neighbours give, as in `tensors`. It is near the unit matrix.
+    straight: Floats
+    crossed: Floats
 
 
 @inline
@@ -116,6 +128,7 @@ class Columns(NamedTuple):
     velocity: Floats
     force: Floats
     warm_start: Floats  # (n,)
+    warm_unborne: Floats  # (n,) float32, Pa of that, which cloth gave way to
     owner: Ints
 
 
@@ -131,14 +144,19 @@ def take_in(water: Water, columns: Columns, gravity: Floats, densities: Floats, 
         pushed = get(columns.force, row) * (water.mobility[i] / water.spacing**3)
         put_point(water.acceleration, i, vector(gravity[0], gravity[1], gravity[2]) + pushed)
         water.pressure[i], water.closing[i] = columns.warm_start[row], 0.0
+        water.smooth[i], water.give[i], water.held[i] = 0.0, 0.0, False
+        water.borne[i] = columns.warm_start[row] - columns.warm_unborne[row]
 
 
 @kernel
 def hand_back(water: Water, columns: Columns) -> None:
     for i in range(water.size):
+        if water.flat_axis >= 0:  # whatever rounding, or a user's system, has done
+            water.point[i, water.flat_axis] = water.position[water.flat_axis, i]
+            water.velocity[i, water.flat_axis] = 0.0
         put(columns.position, water.row[i], get_point(water.point, i))
         put(columns.velocity, water.row[i], get_point(water.velocity, i))
-        columns.warm_start[water.row[i]] = water.pressure[i]
+        columns.warm_start[water.row[i]], columns.warm_unborne[water.row[i]] = water.pressure[i], 0.0
 
 
 @kernel

@@ -13,7 +13,6 @@ from ecs_cloth.ext.simd import (
     get_point,
     inline,
     kernel,
-    load,
     maximum,
     quick_total,
     rough_inverse_sqrt,
@@ -24,7 +23,7 @@ from ecs_cloth.ext.simd import (
 )
 
 from .cells import Water
-from .neighbours import Block, list_of
+from .neighbours import Block, gradient_at, list_of
 from .walls import Contacts, Walls, wall_velocity
 
 MOST_CONCENTRATION = 0.3  # by volume
@@ -126,6 +125,6 @@ def pass_on(
 
 @inline
 def _share(block: Block, at: int, fall: Vector, mixing: float) -> Vector:
-    gradient = load(block.gradient, at)
+    gradient = gradient_at(block, at)
     square = square_plus(gradient, TINY)
     return maximum(dot(gradient, fall), 0.0) + square * rough_inverse_sqrt(square) * mixing

@@ -15,7 +15,7 @@ from ecs_cloth.ext.simd import TINY, Vector, cross, dot, get, get_point, inline,
 from .cells import Water
 from .sheets import Sheets, closest_on, corners_of
 from .smoothing import REACH
-from .walls import Contacts, add_contact
+from .walls import Contacts, add_contact, rescale
 
 MOST_CONTACTS = 4  # of a particle with one mesh
 _STEPS = 512
@@ -36,7 +36,7 @@ _TABLE = _tables()
 
 
 @inline
-def _flat(q: float) -> tuple[float, float]:
+def half_space(q: float) -> tuple[float, float]:
     place = (q / REACH if 0.0 <= q < REACH else 1.0) * _STEPS  # NaN is out of reach
     k, part = int(place), place - int(place)
     return _TABLE[k, 0] + part * (_TABLE[k + 1, 0] - _TABLE[k, 0]), _TABLE[k, 1] + part * (
@@ -45,12 +45,12 @@ def _flat(q: float) -> tuple[float, float]:
 
 
 @inline
-def _triangle(corners: tuple[Vector, Vector, Vector]) -> tuple[float, Vector]:
+def shadow_of(corners: tuple[Vector, Vector, Vector]) -> tuple[float, Vector]:
     """For corners in spacings from a point: this triangle's part of the integral, and of its gradient."""
     normal = cross(corners[1] - corners[0], corners[2] - corners[0])
     normal = normal / (norm(normal) + TINY)
     height = -dot(corners[0], normal)
-    solid, sheet = _flat(abs(height))
+    solid, sheet = half_space(abs(height))
     volume = area = 0.0
     for k in range(3):
         a, b = corners[k], corners[(k + 1) % 3]
@@ -67,7 +67,7 @@ def _triangle(corners: tuple[Vector, Vector, Vector]) -> tuple[float, Vector]:
             along = low + (high - low) / pieces * (point // 2 + 0.2113248654 + 0.5773502692 * (point % 2))
             across = aside**2 + along**2 + TINY
             distance = math.sqrt(across + height**2)
-            far_solid, far_sheet = _flat(distance)
+            far_solid, far_sheet = half_space(distance)
             angle = aside / across * (high - low) / (2 * pieces)
             volume, area = (
                 volume + (solid - far_solid * abs(height) / distance) * angle,
@@ -89,7 +89,7 @@ def _integral(
     falling, falling_slope = volume, gradient
     for face in faces:
         a, b, c = corners_of(mesh.position, mesh, face)
-        part, change = _triangle(((a - point) / spacing, (b - point) / spacing, (c - point) / spacing))
+        part, change = shadow_of(((a - point) / spacing, (b - point) / spacing, (c - point) / spacing))
         volume, gradient, facing = volume + part, gradient + change, 0.0
         for k in own:
             facing = max(facing, -dot(change, get(normals, k)) * math.copysign(1.0, part) / (norm(change) + TINY))
@@ -110,7 +110,7 @@ def solid_shares(points: Floats, mesh: Sheets, spacing: float, out: Floats) -> N
 
 
 @inline
-def _nearest_new(mesh: Sheets, i: int, point: Vector, reach: float, c: Contacts, first: int, count: int) -> int:
+def nearest_new(mesh: Sheets, i: int, point: Vector, reach: float, c: Contacts, first: int, count: int) -> int:
     """The nearest face that lies beyond none of the planes of the contacts so far, or -1."""
     best, chosen = reach, -1
     for pair in range(mesh.first[i], mesh.first[i + 1]):
@@ -150,7 +150,7 @@ def mesh_contacts(
 ) -> int:
     """For the particles `near` a mesh whose nodes have this `velocity` (3, n). Returns how many contacts that made.
 
-    Each gets its nearest face, which carries the whole integral, and in a corner the next few as stops. Where
+    Each gets its nearest face and, in a corner, the next few, which share the whole integral. Where
     all in reach is one plane, the integral is a half space's, which the contact has already.
     """
     count = 0
@@ -159,7 +159,7 @@ def mesh_contacts(
         faces = mesh.face[mesh.first[i] : mesh.first[i + 1]]
         flat = _is_flat(planes, faces, water.spacing)
         for _ in range(1 if flat else MOST_CONTACTS):
-            face = _nearest_new(mesh, i, point, max(reach, REACH * water.spacing * (count > first)), c, first, count)
+            face = nearest_new(mesh, i, point, max(reach, REACH * water.spacing * (count > first)), c, first, count)
             if face < 0:
                 break
             corners = corners_of(mesh.position, mesh, face)
@@ -177,25 +177,24 @@ def mesh_contacts(
 
 @inline
 def _weigh_contacts(c: Contacts, first: int, stop: int, volume: float, gradient: Vector, spacing: float) -> None:
-    """Give a particle's first contact the fill of the whole solid, whose integral is `volume`.
+    """Give a particle's contacts, between them, the fill of the whole solid, whose integral is `volume`.
 
     In terms of -log(1 - share), walls that meet at right angles add. The integral is scaled as those of flat
     walls at the contacts' distances would have to be, to become the fills that a flat wall has.
     """
     fills, solids, fill_slope, solid_slope = 0.0, TINY, gradient * 0.0, gradient * 0.0
     for k in range(first, stop):
-        solid, sheet = _flat(c.distance[k] / spacing)
+        solid, sheet = half_space(c.distance[k] / spacing)
         fills, solids = fills - math.log(1.0 - c.density_ratio[k]), solids - math.log(1.0 - solid)
         fill_slope += get(c.gradient, k) / (1.0 - c.density_ratio[k])
         solid_slope -= get(c.normal, k) * (sheet / ((1.0 - solid) * spacing))
-        c.density_ratio[k] = 0.0
-        put(c.gradient, k, 0.0)
     whole, scale = -math.log(1.0 - min(volume, 0.95)), fills / solids
     slope = gradient * (scale / ((1.0 - min(volume, 0.95)) * spacing)) + (fill_slope - solid_slope * scale) * (
         whole / solids
     )
-    c.density_ratio[first] = min(1.0 - math.exp(-whole * scale), 0.9)
-    put(c.gradient, first, slope * (1.0 - c.density_ratio[first]))
+    share = whole * scale / (fills + TINY)
+    for k in range(first, stop):
+        rescale(c, k, share, (slope - fill_slope * share) * (1.0 if k == first else 0.0))
 
 
 @kernel

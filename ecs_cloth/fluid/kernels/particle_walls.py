@@ -1,14 +1,15 @@
 """Walls of particles: a dense layer that counts in the density, or radial forces."""
 
+import math
 from typing import NamedTuple
 
 from ecs_cloth.ext.checks import Floats, Ints
-from ecs_cloth.ext.simd import TINY, add, dot, get, get_point, kernel, maximum, norm, put
+from ecs_cloth.ext.simd import TINY, add, dot, get, get_point, kernel, maximum, norm, put, vector
 
 from .cells import Cells, Water, cell_of
 from .neighbours import list_ranges
 from .smoothing import REACH, fill, slope
-from .walls import Contacts
+from .walls import Contacts, rescale
 
 FORCE_REACH = 1.3  # spacings
 FORCE_SCALE = 1.9  # about 1 / the force of a flat wall, half a spacing away
@@ -61,11 +62,23 @@ def sum_boundary(
 
 
 @kernel
-def use_boundary(c: Contacts, start: int, stop: int, radial: bool, amount: Floats, way: Floats) -> None:
-    """Give each particle's sums to the first of its contacts. The others remain as stops."""
+def use_boundary(c: Contacts, start: int, stop: int, radial: bool, amount: Floats, way: Floats, flat: Floats) -> None:
+    """Give each particle's sums to its contacts. `flat` (4, n) is working space, and must be zero.
+
+    A force goes to the first of them. A fill is shared as flat walls' would be, so each wall of a corner has its own.
+    """
     for k in range(start, stop):
-        i = c.particle[k]
-        c.density_ratio[k], amount[i] = min(amount[i], 0.9), 0.0
-        put(c.gradient, k, get(way, i) * (0.0 if radial else 1.0))
-        put(c.repulsion, k, get(way, i) * (1.0 if radial else 0.0))
+        add(flat, c.particle[k], get(c.gradient, k) / (1.0 - c.density_ratio[k]))
+        flat[3, c.particle[k]] -= math.log(1.0 - c.density_ratio[k])
+    for k in range(start, stop):
+        i, whole = c.particle[k], min(amount[c.particle[k]], 0.9)
+        if radial or not flat[3, i]:
+            put(c.repulsion, k, get(way, i) * (1.0 if radial else 0.0))
+            rescale(c, k, 0.0, vector(0.0, 0.0, 0.0))
+        elif c.density_ratio[k]:
+            share = -math.log(1.0 - whole) / flat[3, i]
+            rescale(c, k, share, get(way, i) / (1.0 - whole) - get(flat, i) * share)
+            put(flat, i, 0.0)
+        else:
+            continue
         put(way, i, 0.0)

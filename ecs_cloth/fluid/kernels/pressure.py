@@ -1,4 +1,6 @@
-"""The two halves of a sweep of the pressure solver, and viscosity."""
+"""The two halves of a sweep of the pressure solver."""
+
+from typing import NamedTuple
 
 from ecs_cloth.ext.checks import Floats
 from ecs_cloth.ext.simd import (
@@ -9,21 +11,26 @@ from ecs_cloth.ext.simd import (
     inline,
     kernel,
     load,
-    maximum,
-    minimum,
     put_point,
     quick_total,
     spread,
     vector,
-    where,
 )
 
-from .cells import Cells, Water
-from .neighbours import Block, list_of, pairs_at
-from .smoothing import slope
+from .cells import Water
+from .neighbours import Block, gradient_unit, list_of
 
-CLUMPED = 0.7  # spacings
-PARTING = 0.02  # of what a clumped pair lacks of that, which each is sent back in a step
+WARM = 0.5  # of the last pressure, to start from; with all of it, what a solve leaves over would ring
+MOST_RELIEF = 0.02  # of the fill in a step; water that is laid too dense must not leap apart
+
+
+class Demand(NamedTuple):
+    """What the sweeps are to bring about."""
+
+    excess: Floats  # (n,) the fill that a particle has to lose; negative if it has room
+    slack: Floats  # (n,) how much of that it may keep
+    least: Floats  # (n,) Pa
+    usual: Floats  # (n,) Pa that cloth bears already, and does not yield to
 
 
 @kernel
@@ -33,22 +40,31 @@ def push(block: Block, water: Water, pressure: Floats, dt: float, trial: Floats)
         summed = spread(vector(0.0, 0.0, 0.0))
         for at in list_of(block, i):
             summed += load(block.gradient, at) * gather(pressure, block.others, at)
-        force = quick_total(summed) + get_point(water.gradient, i) * pressure[i]
+        force = quick_total(summed) * gradient_unit(block) + get_point(water.gradient, i) * pressure[i]
         put_point(trial, i, get_point(water.velocity, i) - force * (dt * water.mobility[i]))
 
 
 @inline
-def _fill_rate(block: Block, water: Water, velocity: Floats, i: int) -> float:
+def fill_rate(block: Block, water: Water, velocity: Floats, i: int) -> float:
     summed = spread(0.0)
     for at in list_of(block, i):
         summed += dot(load(block.gradient, at), gather_points(velocity, block.others, at))
-    return float(dot(get_point(water.gradient, i), get_point(velocity, i)) - quick_total(summed) + water.closing[i])
+    return float(
+        dot(get_point(water.gradient, i), get_point(velocity, i))
+        - quick_total(summed) * gradient_unit(block)
+        + water.closing[i]
+    )
 
 
 @kernel
 def measure_rates(block: Block, water: Water, out: Floats) -> None:
     for i in range(block.start, block.stop):
-        out[i] = _fill_rate(block, water, water.velocity, i)
+        out[i] = fill_rate(block, water, water.velocity, i)
+
+
+@inline
+def _bounded(push: float, slack: float, least: float) -> float:
+    return max(push - slack, 0.0) + max(min(push, 0.0), least)
 
 
 @kernel
@@ -56,39 +72,24 @@ def relax(
     block: Block,
     water: Water,
     trial: Floats,
-    excess: Floats,
+    demand: Demand,
     pressure: Floats,
     other: Floats,
     dt: float,
     gain: float,
     momentum: float,
 ) -> float:
-    """Turn `other`, the pressures before these, into the next. Returns the summed error that these leave.
-
-    `excess` is the fill that a particle has to lose; negative if it has room.
-    """
+    """Turn `other`, the pressures before these, into the next. Returns the summed error that these leave."""
     error = 0.0
     for i in range(block.start, block.stop):
-        left, own = excess[i] + dt * _fill_rate(block, water, trial, i), dt * dt * water.stiffness[i]
-        error += abs(max(left, -pressure[i] * own))  # or it was pushed apart for no reason
-        change = gain * left / own + momentum * (pressure[i] - other[i]) if own > 0.0 else 0.0
-        other[i] = max(pressure[i] + change, 0.0)
+        if water.held[i]:
+            other[i] = demand.least[i]
+            continue
+        yielded = dt * water.give[i] * (pressure[i] - demand.usual[i])
+        left, own = demand.excess[i] + dt * (fill_rate(block, water, trial, i) - yielded), dt * dt * water.stiffness[i]
+        # What a step would change of its fill, between pushing as hard as it must and pulling as hard as it may.
+        now, slack, least = pressure[i] * own, demand.slack[i], demand.least[i] * own
+        error += abs(_bounded(now + left, slack, least) - now)
+        wanted = now + gain * left + momentum * (pressure[i] - other[i]) * own
+        other[i] = _bounded(wanted, gain * slack, least) * (1.0 / own) if own > 0.0 else 0.0
     return error
-
-
-@kernel
-def add_viscosity(block: Block, water: Water, cells: Cells, dt: float) -> None:
-    """Add the acceleration of viscosity (Morris, Fox and Zhu 1997), and of the guard against clumping."""
-    for i in range(block.start, block.stop):
-        summed, own = spread(vector(0.0, 0.0, 0.0)), water.mobility[i]
-        for at in list_of(block, i):
-            span, q, inverse, real = pairs_at(block, water, cells, i, at)
-            slip = get_point(water.velocity, i) - gather_points(water.velocity, block.others, at)
-            weight = slope(q) * minimum(inverse, 2.0 / water.spacing) * (1.0 / water.spacing)
-            drag = slip * (weight * (water.viscosity[i] + gather(water.viscosity, block.others, at)))
-            # Where there is no pressure, as in spray, nothing else keeps two particles apart.
-            parting = maximum(CLUMPED - q, 0.0) * (PARTING * water.spacing / dt)
-            braking = where(q < CLUMPED, maximum(-0.25 * dot(slip, span) * inverse, 0.0), 0.0)
-            share = 2.0 * own / (own + gather(water.mobility, block.others, at))  # so that momentum is kept
-            summed += where(real, (drag + span * ((parting + braking) * inverse * (1.0 / dt))) * share, 0.0)
-        put_point(water.acceleration, i, get_point(water.acceleration, i) + quick_total(summed))

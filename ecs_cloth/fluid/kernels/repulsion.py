@@ -37,6 +37,7 @@ from .sheets import Sheets, closest_on, corners_of
 from .smoothing import wall_drag
 
 RADIUS = 0.5  # spacings that a particle keeps from cloth
+COVERED_RADIUS = 0.35  # the same under the surface, where the pressure solve keeps it off
 LAST_STAND = 0.25  # of that; the spring's place is then taken by a hard stop
 SPRING_SPEED = 10.0  # m/s: the spring's frequency times the spacing. A metre of water presses it in by a fifth.
 TOUCH = np.dtype(
@@ -46,6 +47,7 @@ TOUCH = np.dtype(
         ("weights", np.float64, 4),
         ("normal", np.float64, 3),
         ("gap", np.float64),  # m, as the substep began
+        ("radius", np.float64),  # m
         ("turn", np.float64),  # rad: the spring's frequency times the substep
         ("grips", np.bool_),  # whether it is the one through which the particle feels friction
     ],
@@ -73,7 +75,7 @@ def _motion(p: Particles, sheets: Sheets, face: int, weights: Any, moved: Vector
 
 
 @inline
-def _mobility(p: Particles, sheets: Sheets, face: int, weights: Any) -> float:
+def mobility_at(p: Particles, sheets: Sheets, face: int, weights: Any) -> float:
     mobility = 0.0
     for k in range(3):
         mobility += weights[k + 1] ** 2 * p.inverse_mass[sheets.corners[face, k]]
@@ -81,35 +83,36 @@ def _mobility(p: Particles, sheets: Sheets, face: int, weights: Any) -> float:
 
 
 @inline
-def _push_face(p: Particles, sheets: Sheets, face: int, weights: Any, push: Vector, dt: float) -> None:
+def push_face(p: Particles, sheets: Sheets, face: int, weights: Any, push: Vector, dt: float) -> None:
     """`push` is the force on the water, times the step squared."""
     for k in range(3):
         row = sheets.corners[face, k]
         add(p.position, row, push * (weights[k + 1] * p.inverse_mass[row]))
+        add(sheets.impulse, row, push * (weights[k + 1] / dt))
         if p.pinned[row]:
             add(p.pull, row, push * (weights[k + 1] / dt))
 
 
 @inline
-def _normal(touch: Any) -> Vector:
+def normal_of(touch: Any) -> Vector:
     return vector(touch.normal[0], touch.normal[1], touch.normal[2])
 
 
 @inline
-def _relative(water: Water, store: Columns, sheets: Sheets, p: Particles, touch: Any, dt: float) -> Vector:
+def relative_motion(water: Water, store: Columns, sheets: Sheets, p: Particles, touch: Any, dt: float) -> Vector:
     return _motion(p, sheets, touch.face, touch.weights, get(store.velocity, water.row[touch.particle]) * dt)
 
 
 @inline
-def _move_water(water: Water, store: Columns, i: int, shift: Vector, dt: float) -> None:
+def move_water(water: Water, store: Columns, i: int, shift: Vector, dt: float) -> None:
     add(store.position, water.row[i], shift)
     add(store.velocity, water.row[i], shift * (1.0 / dt))
 
 
 @inline
 def _push(water: Water, store: Columns, sheets: Sheets, p: Particles, touch: Any, push: Vector, dt: float) -> None:
-    _push_face(p, sheets, touch.face, touch.weights, push, dt)
-    _move_water(water, store, touch.particle, push * (water.mobility[touch.particle] / water.spacing**3), dt)
+    push_face(p, sheets, touch.face, touch.weights, push, dt)
+    move_water(water, store, touch.particle, push * (water.mobility[touch.particle] / water.spacing**3), dt)
 
 
 @inline
@@ -140,6 +143,7 @@ def _find(
                 touch.particle, touch.face, touch.gap, touch.grips = i, face, gap, False
                 for axis in range(3):
                     touch.weights[axis + 1], touch.normal[axis] = weights[axis + 1], along(between, axis) / gap
+                touch.radius = (COVERED_RADIUS + (RADIUS - COVERED_RADIUS) * water.exposure[i]) * water.spacing
                 # It stiffens as it is pressed in.
                 touch.turn = SPRING_SPEED / water.spacing * dt * max(radius / max(gap, LAST_STAND * radius), 1.0)
                 best, count = count if best < 0 or gap < touches[best].gap else best, count + 1
@@ -167,13 +171,13 @@ def repel(
     count = _find(water, store, sheets, p, near, odometer, step, dt, touches)
     radius, pressed = RADIUS * water.spacing, False
     for touch in touches[:count]:
-        mass, normal, turn = water.spacing**3 / water.mobility[touch.particle], _normal(touch), touch.turn
-        opening = dot(_relative(water, store, sheets, p, touch, dt), normal)
+        mass, normal, turn = water.spacing**3 / water.mobility[touch.particle], normal_of(touch), touch.turn
+        opening = dot(relative_motion(water, store, sheets, p, touch, dt), normal)
         pressed |= touch.gap + opening < 2.0 * LAST_STAND * radius
-        depth = radius - touch.gap - opening
+        depth = touch.radius - touch.gap - opening
         wanted = mass * turn * (turn * depth + 2.0 * min(-opening, max(depth, 0.0)))
         if wanted > 0.0:
-            give = 1.0 + (1.0 + mass * _mobility(p, sheets, touch.face, touch.weights)) * turn * (turn + 2.0)
+            give = 1.0 + (1.0 + mass * mobility_at(p, sheets, touch.face, touch.weights)) * turn * (turn + 2.0)
             _push(water, store, sheets, p, touch, normal * (wanted / give), dt)
     for touch in touches[:count]:
         if touch.grips:
@@ -184,10 +188,10 @@ def repel(
 
 @inline
 def _add_friction(water: Water, store: Columns, sheets: Sheets, p: Particles, touch: Any, dt: float) -> None:
-    mass, normal = water.spacing**3 / water.mobility[touch.particle], _normal(touch)
-    slide, drag = _relative(water, store, sheets, p, touch, dt), wall_drag(touch.gap / water.spacing)
+    mass, normal = water.spacing**3 / water.mobility[touch.particle], normal_of(touch)
+    slide, drag = relative_motion(water, store, sheets, p, touch, dt), wall_drag(touch.gap / water.spacing)
     rate = sheets.grip[touch.face] * water.viscosity[touch.particle] * drag * dt / water.spacing**2
-    share = mass * rate / (1.0 + rate * (1.0 + mass * _mobility(p, sheets, touch.face, touch.weights)))
+    share = mass * rate / (1.0 + rate * (1.0 + mass * mobility_at(p, sheets, touch.face, touch.weights)))
     _push(water, store, sheets, p, touch, (normal * dot(slide, normal) - slide) * share, dt)
 
 
@@ -198,9 +202,11 @@ def _stop_short(water: Water, store: Columns, sheets: Sheets, p: Particles, touc
     for _ in range(8):
         settled = True
         for touch in touches:
-            lacking = min(least - touch.gap, 0.0) - dot(_relative(water, store, sheets, p, touch, dt), _normal(touch))
+            lacking = min(least - touch.gap, 0.0) - dot(
+                relative_motion(water, store, sheets, p, touch, dt), normal_of(touch)
+            )
             if lacking > 1e-3 * min(touch.gap, least):
-                _move_water(water, store, touch.particle, _normal(touch) * lacking, dt)
+                move_water(water, store, touch.particle, normal_of(touch) * lacking, dt)
                 settled = False
         if settled:
             break

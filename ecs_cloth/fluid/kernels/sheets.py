@@ -39,6 +39,7 @@ class Sheets(NamedTuple):
     first: Ints  # (particles + 2,) where each particle's faces start
     face: Ints  # (pairs,)
     due: Floats  # (pairs,) m; the pair cannot touch until the odometer reads this
+    impulse: Floats  # (3, n) N s, that the cloths' particles have had from water in this frame
 
 
 @inline

@@ -2,7 +2,7 @@
 
 import math
 
-from ecs_cloth.ext.simd import Real, inline, maximum, where
+from ecs_cloth.ext.simd import Real, inline, maximum, sqrt, where
 
 REACH = 2.0  # spacings
 OWN_FILL = 1 / math.pi
@@ -24,6 +24,24 @@ def slope(q: Real) -> Real:
     """`fill`'s derivative; it is negative."""
     far, near = maximum(2.0 - q, 0.0), maximum(1.0 - q, 0.0)
     return where(q < _STEEPEST, -1.0, 3.0 * near * near - 0.75 * far * far) * OWN_FILL
+
+
+@inline
+def fill_and_steepness(q: Real, inverse: Real, is_flat: bool) -> tuple[Real, Real]:
+    """`fill`, and `slope` over `q`, whose `inverse` is given.
+
+    In a flat world a particle stands for an endless row, a spacing apart, of which three are in reach. So a slice
+    flows just as a stack of slices would, and meets the same walls.
+    """
+    if not is_flat:
+        return fill(q), slope(q) * inverse
+    beside = sqrt(q * q + 1.0)
+    return fill(q) + 2.0 * fill(beside), slope(q) * inverse + 2.0 * slope(beside) / beside
+
+
+@inline
+def own_fill(is_flat: bool) -> float:
+    return OWN_FILL * (1.5 if is_flat else 1.0)
 
 
 @inline

@@ -25,10 +25,11 @@ from ecs_cloth.ext.simd import (
 
 from .cells import Water
 from .smoothing import wall_drag, wall_fill
+from .tensors import rolled
 
 PLANE, ROUND, BOX, GROUND = range(4)
 CLEARANCE = 0.3  # spacings; no particle goes nearer to a wall
-EXPOSED = 0.4  # the gradient of the fill, per spacing, above which a particle is at a free surface
+GAP = 1.2, 1.7  # spacings from a wall, within which what is missing is the wall; and beyond which it is not
 BURIED = 3.0  # spacings; a particle deeper than this under a heightfield came in from the side
 
 
@@ -40,7 +41,7 @@ class Solid(NamedTuple):
 
 
 class Walls(NamedTuple):
-    """An entry for each collider."""
+    """An entry for each collider, then for each `Inflow`, and last one for all cloth."""
 
     pivot: Floats  # (3, k) m
     velocity: Floats  # (3, k) m/s
@@ -63,6 +64,7 @@ class Contacts(NamedTuple):
     gradient: Floats  # (3, n) 1/m
     drift: Floats  # (3, n) m/s, of a mesh there
     repulsion: Floats  # (3, n) 1/m: an acceleration, over the square of the speed that the step allows
+    impulse: Floats  # (3, n) N s, that the wall has received through it
 
 
 @inline
@@ -117,8 +119,17 @@ def add_contact(c: Contacts, count: int, i: int, wall: int, distance: float, nor
     put(c.normal, count, normal)
     put(c.drift, count, 0.0)
     put(c.repulsion, count, 0.0)
+    put(c.impulse, count, 0.0)
     put(c.gradient, count, normal * (change / spacing))
     return count + 1
+
+
+@inline
+def rescale(c: Contacts, k: int, share: float, more: Vector) -> None:
+    """Multiply a contact's -log(1 - fill), in which walls add, by `share`; and add `more` to that one's gradient."""
+    slope = get(c.gradient, k) * (share / (1.0 - c.density_ratio[k])) + more
+    c.density_ratio[k] = min(1.0 - (1.0 - c.density_ratio[k]) ** share, 0.9)
+    put(c.gradient, k, slope * (1.0 - c.density_ratio[k]))
 
 
 @kernel
@@ -156,6 +167,12 @@ def wall_velocity(water: Water, walls: Walls, c: Contacts, k: int) -> Vector:
 
 @inline
 def give(water: Water, walls: Walls, c: Contacts, k: int, impulse: Vector) -> None:
+    add(c.impulse, k, impulse)
+    _move(water, walls, c, k, impulse)
+
+
+@inline
+def _move(water: Water, walls: Walls, c: Contacts, k: int, impulse: Vector) -> None:
     add(walls.impulse, c.wall[k], impulse)
     add(walls.twist, c.wall[k], cross(_arm(water, walls, c, k), impulse))
 
@@ -166,9 +183,27 @@ def _turned(walls: Walls, wall: int, twist: Vector) -> Vector:
     return vector(dot(get(rows[0], wall), twist), dot(get(rows[1], wall), twist), dot(get(rows[2], wall), twist))
 
 
+@inline
+def gap_of(c: Contacts, k: int, spacing: float) -> float:
+    """In m, but for a particle that has been pressed too near."""
+    return float(max(c.distance[k], CLEARANCE * spacing))
+
+
+@inline
+def lacking_area(water: Water, c: Contacts, k: int) -> float:
+    """In 1/m: what a covered particle lacks of neighbours on a wall's side, beyond what the contact stands for.
+
+    That is wall too. A contact's gradient fades within a spacing, and water that drew so far off would be free of it.
+    """
+    i, normal = c.particle[k], get(c.normal, k)
+    near = min(max((GAP[1] - c.distance[k] / water.spacing) / (GAP[1] - GAP[0]), 0.0), 1.0)
+    lacking = max(2.0 * dot(get_point(water.closure, i), normal), dot(get(c.gradient, k), normal))
+    return float((1.0 - water.exposure[i]) * near * lacking)
+
+
 @kernel
-def add_walls(water: Water, walls: Walls, c: Contacts, count: int, open_share: Floats, crowd: Floats) -> int:
-    """Add the walls to each particle's sums, and return how many particles are at a free surface.
+def add_walls(water: Water, walls: Walls, c: Contacts, count: int, open_share: Floats, crowd: Floats) -> None:
+    """Add the walls to each particle's sums.
 
     Where walls meet, each fills its share of what the others leave open.
     """
@@ -180,11 +215,13 @@ def add_walls(water: Water, walls: Walls, c: Contacts, count: int, open_share: F
         put(c.gradient, k, get(c.gradient, k) * (open_share[i] / (1.0 - c.density_ratio[k])))
         put_point(water.gradient, i, get_point(water.gradient, i) + get(c.gradient, k) * 0.5)
         crowd[c.wall[k]] += norm(get(c.gradient, k))
-    exposed = 0  # half of a wall's gradient is its image's own motion; the rest balances the neighbours'
-    for i in range(water.size):
-        exposed += (
-            norm(get_point(water.gradient, i)) * water.spacing > EXPOSED or water.density_ratio[i] < 0.5 * open_share[i]
-        )
+        reach = get(c.gradient, k) * (gap_of(c, k, water.spacing) / (norm(get(c.gradient, k)) + TINY))
+        add(water.straight, i, get(c.gradient, k) * reach)
+        add(water.crossed, i, get(c.gradient, k) * rolled(reach))
+    for i in range(
+        water.size
+    ):  # half of a wall's gradient is its image's own motion; the rest balances the neighbours'
+        put_point(water.closure, i, get_point(water.gradient, i))
     for k in range(count):
         wall = c.wall[k]
         put_point(water.gradient, c.particle[k], get_point(water.gradient, c.particle[k]) + get(c.gradient, k) * 0.5)
@@ -194,8 +231,8 @@ def add_walls(water: Water, walls: Walls, c: Contacts, count: int, open_share: F
             water.stiffness[c.particle[k]] += 0.5 * norm(get(c.gradient, k)) * crowd[wall] * mobility
     for i in range(water.size):
         water.density_ratio[i] += 1.0 - open_share[i]
-        water.stiffness[i] += water.mobility[i] * dot(get_point(water.gradient, i), get_point(water.gradient, i))
-    return exposed
+        gradient = get_point(water.gradient, i)
+        water.stiffness[i] += water.give[i] + water.mobility[i] * dot(gradient, gradient)
 
 
 @kernel
@@ -206,12 +243,22 @@ def press(water: Water, walls: Walls, c: Contacts, count: int, pressure: Floats,
 
 
 @kernel
-def close_in(water: Water, walls: Walls, c: Contacts, count: int) -> None:
-    """Work out `closing`, with rigid bodies moved by what they have received."""
+def sway(water: Water, bodies: Walls, c: Contacts, count: int, pressure: Floats, dt: float) -> None:
+    """As `press`, but on trial: for a copy of the walls, and only where they are rigid bodies."""
+    for k in range(count):
+        if bodies.inverse_mass[c.wall[k]]:
+            _move(water, bodies, c, k, get(c.gradient, k) * (pressure[c.particle[k]] * dt * water.spacing**3))
+
+
+@kernel
+def close_in(water: Water, walls: Walls, c: Contacts, count: int, drifting: bool) -> None:
+    """Work out `closing`, with rigid bodies moved by what they have received. Meshes and cloth may be left still."""
     for k in range(count):
         water.closing[c.particle[k]] = 0.0
     for k in range(count):
         wall, velocity = c.wall[k], wall_velocity(water, walls, c, k)
+        if not drifting:
+            velocity -= get(c.drift, k)
         if walls.inverse_mass[wall]:
             velocity += get(walls.impulse, wall) * walls.inverse_mass[wall]
             velocity += cross(_turned(walls, wall, get(walls.twist, wall)), _arm(water, walls, c, k))
@@ -229,10 +276,10 @@ def add_wall_viscosity(water: Water, walls: Walls, c: Contacts, count: int, dt: 
             give(water, walls, c, k, pushed * (-dt * water.spacing**3 / water.mobility[i]))
         if walls.grip[c.wall[k]]:
             slip = get_point(water.velocity, i) - wall_velocity(water, walls, c, k)
-            rate = (
-                walls.grip[c.wall[k]] * water.viscosity[i] * wall_drag(c.distance[k] / water.spacing) / water.spacing**2
-            )
-            braking = (slip - normal * dot(slip, normal)) * min(rate, 0.5 / dt)
+            area = lacking_area(water, c, k) / gap_of(c, k, water.spacing)
+            drag = max(wall_drag(c.distance[k] / water.spacing) / water.spacing**2 + area, 0.0)
+            rate = walls.grip[c.wall[k]] * water.viscosity[i] * drag
+            braking = (slip - normal * dot(slip, normal) * water.exposure[i]) * min(rate, 0.5 / dt)
             put_point(water.acceleration, i, get_point(water.acceleration, i) - braking)
             give(water, walls, c, k, braking * (dt * water.spacing**3 / water.mobility[i]))
 
@@ -242,6 +289,8 @@ def keep_out(water: Water, walls: Walls, c: Contacts, count: int, dt: float) -> 
     """Stop what pressure does not, such as a lone drop. One that is too near already is lifted, and not flung."""
     for sweep in range(3):
         for k in range(count):
+            if c.wall[k] == len(walls.grip) - 1:  # cloth has its own stop
+                continue
             i, normal, room = c.particle[k], get(c.normal, k), c.distance[k] - CLEARANCE * water.spacing
             if sweep == 0 and room < 0.0:
                 put_point(water.point, i, get_point(water.point, i) - normal * room)

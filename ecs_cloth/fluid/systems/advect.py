@@ -5,6 +5,8 @@ from ecs_cloth.ext.simd import by_axis
 
 from ..fluid import water_store
 from ..kernels.cells import drift, hand_back
+from ..kernels.cloth_walls import load_bearings
+from ..kernels.shifting import displace
 from ..kernels.walls import keep_out
 from ..step import columns_of
 from .base import WaterSystem, check_rows, check_water, frame_of, step_of
@@ -18,12 +20,18 @@ class Advect(WaterSystem):
 
     def process(self, world: World, dt: float) -> None:
         check_rows(world)
-        store = water_store(world)
+        store, now = water_store(world), frame_of(world)
         if step := step_of(world):
             check_water(world)
-            keep_out(step.water, step.around.walls, step.contacts.found, step.contacts.count, step.dt)
+            if step.offsets is not None and step.sheets is not None:
+                now.odometer = now.travel = displace(step.water, step.sheets, *step.near, step.offsets)
+                step.offsets = None
+            keep_out(step.water, step.around.walls, *step.near, step.dt)
+            load_bearings(step.contacts.found, step.contacts.count - len(now.bearings), now.bearings, step.dt)
             hand_back(step.water, columns_of(world))
             check_water(world)
             step.around.push_colliders()
-        now = frame_of(world)
+            for impulse, wall in zip(step.around.walls.impulse.T, step.around.poses, strict=False):
+                entity = wall.pose.collider.run_state.entity
+                now.on_colliders[entity] = now.on_colliders.get(entity, 0.0) + impulse
         now.stride = drift(by_axis(store, "position"), by_axis(store, "velocity"), len(store), dt, *now.brink)

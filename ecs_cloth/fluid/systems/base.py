@@ -14,10 +14,13 @@ from ecs_cloth.ext.simd import by_axis
 from ..erodible import Erodible
 from ..fluid import Fluid, water_store
 from ..kernels.cells import first_wild_row
+from ..kernels.cloth_walls import BEARING
 from ..kernels.erosion import Soil
 from ..sorting import Crowded
 from ..step import WaterStep
 from ..strays import NO_BRINK
+
+NO_BEARINGS = np.empty(0, BEARING)
 
 
 class WaterSystem(System):
@@ -46,7 +49,9 @@ class WaterSystem(System):
 class WaterFrame:
     """The water within one frame. `PaceWater` has it."""
 
-    begins = weighed = warned = False  # `weighed`: whether the step's neighbours are those of the store's rows
+    begins = weighed = warned = unconverged = (
+        False  # `weighed`: whether the step's neighbours are those of the store's rows
+    )
     left = steps = sweeps = torn = 0
     fastest_wall = 0.0, 0  # m/s, and its entity
     brink = NO_BRINK
@@ -56,6 +61,10 @@ class WaterFrame:
     def __init__(self) -> None:
         self.step = WaterStep()
         self.soils: dict[Collider, tuple[Erodible, Soil]] = {}
+        self.bearings: Any = NO_BEARINGS
+        self.borne: Any = None  # the faces that those name
+        self.on_cloth = np.zeros((3, 0))  # N s, by row of the cloths' particles
+        self.on_colliders: dict[int, checks.Floats] = {}  # N s, by entity
         self.touches: Any = None  # working space
         self.near: checks.Ints = np.zeros(0, np.int64)  # the particles that have faces within reach
 

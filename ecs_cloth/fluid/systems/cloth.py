@@ -6,6 +6,7 @@ from ecs_cloth import Cloth, World
 from ecs_cloth.ext import state_of
 from ecs_cloth.ext.simd import particles_of
 
+from ..kernels.cloth_walls import bear
 from ..kernels.repulsion import RADIUS, TOUCH, fastest, repel
 from ..kernels.smoothing import REACH
 from ..sorting import sheets_near
@@ -33,6 +34,8 @@ class MeetCloth(WaterSystem):
         state_of(world).check_cloths(positions_only=True)
         water, stride = step.water, MARGIN * (now.stride + fastest(p, len(world.particles)))
         torn, faces = count_torn(world), step.sheets
+        if now.begins:
+            now.borne = faces  # as they are numbered in the bearings
         if torn != now.torn:
             now.torn, faces = torn, whole_faces(world)
         # It could meet a face that is not listed, or one that is gone.
@@ -48,7 +51,9 @@ class MeetCloth(WaterSystem):
                 np.flatnonzero(np.diff(step.sheets.first[:-1])),
                 np.empty(len(step.sheets.face), TOUCH),
             )
-            now.range = now.odometer + MARGIN * (REACH - RADIUS) * water.spacing
+            now.range = now.odometer * stale + MARGIN * (REACH - RADIUS) * water.spacing
+        if len(now.bearings):
+            bear(water, columns_of(world), now.borne, p, now.bearings, dt)
         if len(now.near):
             repel(water, columns_of(world), step.sheets, p, now.near, now.odometer, stride, dt, now.touches)
         now.odometer, now.travel = now.odometer + stride, now.travel + MARGIN * now.stride

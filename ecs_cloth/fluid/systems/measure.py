@@ -2,17 +2,18 @@
 
 import numpy as np
 
-from ecs_cloth import Priority, World
+from ecs_cloth import Cloth, Priority, World
 from ecs_cloth.ext import state_of
 from ecs_cloth.ext.simd import by_axis
 
+from ..currents import ForceGauge, unit
 from ..fluid import Fluid, water_store
 from ..kernels.neighbours import report_pressure
 from .base import WaterSystem, check_water, frame_of
 
 
 class MeasureWater(WaterSystem):
-    """Set the densities and pressures, and add a row to each fluid's history."""
+    """Set the densities and pressures, and add a row to the history of each fluid and each `ForceGauge`."""
 
     priority = Priority.MEASURE
     checkpoint_id = "ecs_cloth.fluid.measure_water"
@@ -41,9 +42,16 @@ class MeasureWater(WaterSystem):
             for name, value in columns.items():
                 state_of(world).record(name, float(value), entity)
 
+        for entity, gauge in world.get_component(ForceGauge):
+            impulse, cloth = now.on_colliders.get(entity, np.zeros(3)), world.try_component(entity, Cloth)
+            force = (impulse + (now.on_cloth[:, cloth.rows].sum(axis=1) if cloth else 0.0)) / world.dt
+            state_of(world).record("drag", float(force @ unit("along", gauge.along)), entity)
+            state_of(world).record("lift", float(force @ unit("across", gauge.across)), entity)
+
     def after_substeps(self, world: World) -> None:
         step, store = (now := frame_of(world)).step, water_store(world)
         store.force[:] = 0.0
         if now.weighed:
             store.density[step.rows] = step.fills / step.water.mobility[: len(store)]
-            step.lists.each(report_pressure, step.water, step.cells, by_axis(store, "pressure"))
+            rough = step.water.pressure - step.water.smooth
+            step.lists.each(report_pressure, step.water, step.cells, rough, by_axis(store, "pressure"))

@@ -1,5 +1,6 @@
 """Who is near whom."""
 
+import math
 from typing import ClassVar
 
 import numpy as np
@@ -10,12 +11,18 @@ from ecs_cloth.ext.simd import particles_of
 
 from ..components import Wall
 from ..fluid import water_store
+from ..kernels.exposure import expose
 from ..kernels.sheets import Sheets
 from ..kernels.smoothing import REACH
 from ..kernels.walls import add_walls
 from ..sorting import bare_faces, sheets_near
 from ..step import WaterStep
-from .base import WaterSystem, blaming_crowds, check_water, frame_of
+from .base import NO_BEARINGS, WaterSystem, blaming_crowds, check_water, frame_of
+from .channel import check_way_out, hold_outflows
+
+ENCLOSED = 0.05  # of a layer of the water, at most, is at a free surface
+CHANNEL = 0.5  # the same with an `Outflow`, where a gap in a wake must not pass for one
+PRESSED = 3.0, 0.02  # pressure over density that no surface has: in layers' weights, and in (spacings / step)²
 
 
 class FindNeighbours(WaterSystem):
@@ -50,13 +57,20 @@ class FindNeighbours(WaterSystem):
             faces = sheets_near(
                 water.position, water.size, step.cells, step.bounds, faces, reach, state_of(world).threads
             )
-        step.sheets = faces
-        step.lists.find(water, step.cells, faces, self.compressed, state_of(world).threads)
-        walls = step.around.walls
-        exposed = add_walls(
-            water, walls, step.contacts.found, step.contacts.count, step.spare, np.empty(len(walls.grip))
+        step.sheets, now, walls = faces, frame_of(world), step.around.walls
+        now.bearings = (
+            step.contacts.meet_cloth(water, faces, particles_of(world), step.around) if len(faces.face) else NO_BEARINGS
         )
-        step.is_enclosed = exposed < 0.05 * water.size ** (2 / 3)
+        step.lists.find(water, step.cells, faces, self.compressed, state_of(world).threads)
+        add_walls(water, walls, *step.near, step.spare, np.empty(len(walls.grip)))
+        hold_outflows(world, step)
+        pressed = PRESSED[0] * math.hypot(*world.gravity) * water.spacing + PRESSED[1] * (water.spacing / step.dt) ** 2
+        layer = water.size ** (1 / 2 if water.flat_axis >= 0 else 2 / 3)
+        is_covered = step.lists.each(expose, water, pressed) < (CHANNEL if step.has_outlet else ENCLOSED) * layer
+        step.is_enclosed = is_covered and (step.has_outlet or not step.can_swell())
+        if step.is_enclosed:
+            water.exposure[:] = 0.0
+        check_way_out(world, step)
 
 
 def count_torn(world: World) -> int:
@@ -69,4 +83,6 @@ def whole_faces(world: World) -> Sheets:
     for cloth in (cloth for _, cloth in world.get_component(Cloth)):
         corners.append(cloth.faces + cloth.rows.start)
         grips.append(np.full(len(corners[-1]), 1 - (cloth.run_state.companion(Wall) or Wall()).slip))
-    return bare_faces(particles_of(world).previous, np.concatenate(corners), np.concatenate(grips))
+    return bare_faces(
+        particles_of(world).previous, np.concatenate(corners), np.concatenate(grips), frame_of(world).on_cloth
+    )

@@ -9,6 +9,8 @@ from ecs_cloth import BoxCollider, Cloth, Collider, CylinderCollider, Heightfiel
 from ecs_cloth.ext import MAX_SUBSTEPS, WildInput, checks, state_of
 
 from ..components import Emitter, Periodic, Rain, Wall
+from ..currents import ForceGauge
+from ..flatness import check_flat
 from ..fluid import Fluid, viscosity_of, water_store
 from ..kernels.smoothing import REACH
 from ..solids import Surroundings, WallPose
@@ -63,11 +65,13 @@ class PaceWater(WaterSystem):
     def before_substeps(self, world: World) -> None:
         now, fluids = self.water_frame, world.get_component(Fluid)
         now.begins, now.left, now.steps, now.weighed = False, 0, 0, False
-        now.sweeps = 0
+        now.sweeps, now.on_colliders, now.on_cloth = 0, {}, np.zeros((3, len(world.particles)))
+        water_store(world).add_column("warm_unborne", np.float32)  # which an older checkpoint lacks
         self._check(world, fluids)
         state_of(world).check_cloths()
         check_water(world)
         around = Surroundings(world)
+        check_flat(world, around)
         now.fastest_wall = around.speed, around.fastest
         now.brink = brink_of(world, [wall.pose for wall in around.poses], fluids[0][1].spacing)
         for entity, fluid in fluids:
@@ -103,7 +107,12 @@ class PaceWater(WaterSystem):
         self.water_frame.step.speed = speed = max(speeds)[0]
         falling = math.sqrt(math.hypot(*world.gravity) * spacing) * 4  # as a speed, for a column at rest
         viscous = 10 * max(viscosity_of(fluid) for _, fluid in fluids) / spacing**2
-        return 1 / max(math.hypot(speed, falling) / (self.cfl * spacing), viscous, 1 / world.dt)
+        ripples = math.sqrt(max(fluid.surface_tension / fluid.density for _, fluid in fluids) / spacing) * 4
+        # Cloth answers a pressure only in the next step, so it must not get far in one.
+        borne = store.warm_start[store.warm_unborne != 0].max(initial=0.0) / min(fluid.density for _, fluid in fluids)
+        return 1 / max(
+            math.hypot(speed, falling, ripples, math.sqrt(borne)) / (self.cfl * spacing), viscous, 1 / world.dt
+        )
 
     def _wrap(self, world: World) -> None:
         step = self.water_frame.step
@@ -126,6 +135,11 @@ class PaceWater(WaterSystem):
         for entity, wall in world.get_component(Wall):
             if wall.method and not world.try_component(entity, Collider):
                 raise ValueError(f"{state_of(world).label(entity)}: a Wall's method needs a box, mesh or heightfield")
+        for entity, _ in world.get_component(ForceGauge):
+            if not (world.try_component(entity, Collider) or world.try_component(entity, Cloth)):
+                raise ValueError(
+                    f"{state_of(world).label(entity)}: a ForceGauge needs a collider or a Cloth on its entity"
+                )
         step.period = NO_PERIOD.copy()
         for entity, box in world.get_component(Periodic):
             for axis in map("xyz".index, box.axes):

@@ -10,6 +10,7 @@ from ecs_cloth.ext.checks import Bools, Floats
 from ecs_cloth.ext.geometry import basis
 
 from ..components import Drain, Emitter, NeedsPlugin, Rain
+from ..currents import Inflow
 from ..filling import check_count
 from ..fluid import Fluid, water_store
 from ..placing import is_reachable
@@ -30,17 +31,14 @@ class Pour(WaterSystem):
             return
         check_water(world)
         store = water_store(world)
-        for _, drain in world.get_component(Drain):
+        for _, box in world.get_component(Drain):
             # A particle is a cube, and may have come right through in the last step.
             half, way = world.get_component(Fluid)[0][1].spacing * 0.55, store.velocity * now.step.dt
             above, below = (
-                store.position - np.minimum(way, 0) >= drain.lower - half,
-                store.position - np.maximum(way, 0) <= drain.upper + half,
+                store.position - np.minimum(way, 0) >= box.lower - half,
+                store.position - np.maximum(way, 0) <= box.upper + half,
             )
-            if (gone := (above & below).all(axis=1)).any():
-                for _, fluid in world.get_component(Fluid):
-                    fluid.run_state.drained += int(gone[fluid.rows].sum()) * fluid.particle_mass
-                remove_water(world, gone)
+            drain(world, (above & below).all(axis=1))
         for entity, rain in world.get_component(Rain):
             if rain.start <= world.time < rain.stop:
                 fluid = fluid_for(world, entity, rain.fluid)
@@ -61,7 +59,7 @@ class Pour(WaterSystem):
                 _emit(world, entity, emitter, fluid, speed, now.step.dt)
 
     def before_substeps(self, world: World) -> None:
-        for kind in (Emitter, Rain):
+        for kind in (Emitter, Rain, Inflow):
             for entity, source in world.get_component(kind):
                 fluid_for(world, entity, getattr(source, "fluid", None))
 
@@ -94,6 +92,13 @@ def _emit(world: World, entity: int, emitter: Emitter, fluid: Fluid, speed: floa
         fluid.run_state.add(points[clear], emitter.velocity)
         fluid.run_state.poured += int(clear.sum()) * fluid.particle_mass
     emitter.run_state.advance += speed * dt / fluid.spacing * area / count
+
+
+def drain(world: World, gone: Bools) -> None:
+    if gone.any():
+        for _, fluid in world.get_component(Fluid):
+            fluid.run_state.drained += int(gone[fluid.rows].sum()) * fluid.particle_mass
+        remove_water(world, gone)
 
 
 def remove_water(world: World, gone: Bools) -> None:

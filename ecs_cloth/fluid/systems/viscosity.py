@@ -2,7 +2,7 @@
 
 from ecs_cloth import World
 
-from ..kernels.pressure import add_viscosity
+from ..kernels.viscosity import add_viscosity, laplacian_scale
 from ..kernels.walls import add_wall_viscosity
 from .base import WaterSystem, step_of
 
@@ -15,5 +15,5 @@ class Viscosity(WaterSystem):
 
     def process(self, world: World, dt: float) -> None:
         if step := step_of(world):
-            step.lists.each(add_viscosity, step.water, step.cells, step.dt)
+            step.lists.each(add_viscosity, step.water, step.cells, laplacian_scale(step.water, step.spare), step.dt)
             add_wall_viscosity(step.water, step.around.walls, step.contacts.found, step.contacts.count, step.dt)

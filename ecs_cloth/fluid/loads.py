@@ -1,0 +1,39 @@
+"""Giving walls the load of a smooth pressure."""
+
+import numpy as np
+
+from ecs_cloth.ext.checks import Floats
+from ecs_cloth.ext.simd import padded_points
+
+from .kernels import loads as kernels
+from .kernels.cells import Cells, Water
+from .kernels.smoothing import REACH
+from .kernels.walls import Contacts, Walls
+from .sorting import cells_for
+
+
+def load_walls(
+    water: Water,
+    walls: Walls,
+    c: Contacts,
+    count: int,
+    box: Cells,
+    open_share: Floats,
+    pressure: Floats,
+    gravity: Floats,
+    least: float,
+    dt: float,
+) -> Floats:
+    """No wall feels less than `least`. Returns the walls' part of each pressure gradient, as points in m/s²."""
+    slopes, on_walls = padded_points(water.size), np.empty(count)
+    kernels.reach_walls(water, c, count, pressure, gravity, least, on_walls, slopes)
+    claims, feet, chosen = np.empty(count), np.empty((3, count)), np.empty(count, np.int64)
+    if on_walls.any() and (found := kernels.find_feet(water, c, count, claims, feet, chosen)):
+        order, areas, net = np.empty(found, np.int64), np.zeros((3, count)), on_walls.copy()
+        cells, _ = cells_for(feet, found, REACH * water.spacing, order, box.corner, box.period)
+        sorted_feet, cloth, ranges = feet.take(order, axis=1), len(walls.grip) - 1, np.empty((18, 2), np.int64)
+        kernels.share_walls(
+            water, c, cells, claims, sorted_feet, chosen[order], cloth, open_share, on_walls, areas, net, ranges
+        )
+        kernels.load_walls(water, walls, c, count, areas, net, dt, np.empty((5, len(walls.grip))))
+    return slopes
