@@ -1,5 +1,6 @@
 """Water, beside SPlisHSPlasH and against itself."""
 
+import inspect
 import subprocess
 
 import numpy as np
@@ -36,12 +37,31 @@ def theirs(across, dt, threads):
     return tuple(map(float, printed.rpartition("RESULT")[2].split()[:3]))
 
 
+def released(across, threads):
+    """The same run, by the first release."""
+    code = "\n".join(map(inspect.getsource, (wet_world, tank, escaped, dam, seconds, ours)))
+    head = f"import time, numpy as np, ecs_cloth as ec; from ecs_cloth import fluid; START, END = {START}, {END}"
+    command = [python_for("release"), "-I", "-c", f"{head}\n{code}\nprint(*ours({across}, {threads}))"]
+    return tuple(map(float, subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()))
+
+
+def against_the_release(across=23):
+    rows = []
+    ours(4, 1), released(4, 1)  # to compile
+    for threads in (1, 2):
+        then, now = np.min([(released(across, threads), ours(across, threads)) for _ in range(2)], axis=0)
+        costs = (f"{run[0] / (END - START):.1f}" for run in (then, now))
+        rows.append((threads, *costs, f"{then[0] / now[0]:.2f}", f"{then[1]:.2%} and {now[1]:.2%}"))
+    publish("water-release", ("Threads each", "The release's s", "Our s", "Its s over ours", "Compression"), rows)
+
+
 def memory(across):
     """MB, over that of the smallest."""
     return process("-c", f"from benchmarks.water import dam; w = dam({across}, dt=1e-3)[0]; w.run(2)")[1]
 
 
 def main():
+    against_the_release()
     rows, threads = [], min((1, 2), key=lambda count: theirs(12, 0.002, count)[0])
     for across, steps in ((23, (0.001, 0.002)), (37, (0.001,))):
         one, two = ours(across, 1), ours(across, 2)

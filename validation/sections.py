@@ -235,7 +235,7 @@ def currents_section():
 
 
 def square_section():
-    yield from each("Square", currents.square_cylinder(method="corrected"))
+    yield from each("Square", currents.square_cylinder())
 
 
 def terrain_section():

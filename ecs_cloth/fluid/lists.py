@@ -14,17 +14,20 @@ from ecs_cloth.ext.simd import padded
 
 from .kernels import neighbours, packing
 from .kernels.cells import Cells, Water
-from .kernels.neighbours import BLOCK, Block, Candidates
+from .kernels.neighbours import Block, Candidates
 from .kernels.sheets import Sheets
 from .sorting import MOST_NEAR, Crowded
 
+# Particles in a block, and blocks at least. Each costs a turn of Python's lock. Neither depends on the thread count, so
+# that sums come out the same.
+SMALLEST, LARGEST, FEWEST = 2048, 16384, 4
 USUAL_PAIRS, USUAL_CANDIDATES = 38, 2048
 _SPARE = threading.local()
 
 
-def _block(room: int) -> Block:
-    first, others = np.zeros(BLOCK + 1, np.int64), np.empty(room, np.int32)
-    return Block(0, 0, first, others, padded(3, room, dtype=np.int16), padded(room, dtype=np.int16), 1.0)
+def _block(size: int, room: int) -> Block:
+    first, others = np.zeros(size + 1, np.int64), np.empty(room, np.int32)
+    return Block(0, 0, 0, first, others, padded(3, room, dtype=np.int16), padded(room, dtype=np.int16), 1.0)
 
 
 def _candidates(room: int) -> Candidates:
@@ -40,23 +43,24 @@ class Lists:
 
     def find(self, water: Water, cells: Cells, sheets: Sheets, compressed: bool, threads: int) -> None:
         self._water, self._cells, self._threads, self._compressed = water, cells, threads, compressed
-        self._starts = range(0, water.size, BLOCK)
-        count, empty = len(self._starts), _block(0)
+        self._size = min(max(-(-water.size // FEWEST), SMALLEST), LARGEST)
+        self._starts = range(0, water.size, self._size)
+        count, empty = len(self._starts), _block(0, 0)
         self._blocks = [] if compressed else (self._blocks + [empty] * count)[:count]
         self._codes = [(np.zeros(0, np.uint8), 0)] * count * compressed
 
         def find_block(index: int) -> None:
-            block = self._room_for(index, USUAL_PAIRS * min(BLOCK, water.size) + 512)
+            block = self._room_for(index, USUAL_PAIRS * min(self._size, water.size) + 512)
             room = USUAL_CANDIDATES
             while not neighbours.search(block, water, cells, sheets, _candidates(room)):
                 room = min(8 * room, water.size + 64)
-                if len(block.others) > MOST_NEAR * BLOCK + water.size:
+                if len(block.others) > MOST_NEAR * self._size + water.size:
                     raise Crowded(block.start + int(np.diff(block.first[: block.stop - block.start + 1]).argmax()))
                 block = self._room_for(index, len(block.others) * 3 // 2)
             neighbours.weigh(block, water, cells, True)
             if compressed:
                 pairs = int(block.first[block.stop - block.start])
-                code = np.empty(6 * (pairs + 2 * BLOCK), np.uint8)
+                code = np.empty(6 * (pairs + 2 * self._size), np.uint8)
                 self._codes[index] = code[: packing.pack(block, code)].copy(), pairs
 
         self._run(find_block)
@@ -86,6 +90,9 @@ class Lists:
             others.append(block.others[: len(own)][is_real])
         return np.concatenate(owners), np.concatenate(others)
 
+    def __len__(self) -> int:
+        return len(self._starts)
+
     @property
     def index_bytes(self) -> int:
         """What it takes to say who the neighbours are."""
@@ -99,9 +106,11 @@ class Lists:
     def _room_for(self, index: int, room: int) -> Block:
         start = self._starts[index]
         block = getattr(_SPARE, "block", None) if self._compressed else self._blocks[index]
-        if block is None or len(block.others) < room:
-            block = _block(room)
-        block = block._replace(start=start, stop=min(start + BLOCK, self._water.size), spacing=self._water.spacing)
+        if block is None or len(block.others) < room or len(block.first) <= self._size:
+            block = _block(self._size * 9 // 8, room * 9 // 8)
+        block = block._replace(
+            number=index, start=start, stop=min(start + self._size, self._water.size), spacing=self._water.spacing
+        )
         if self._compressed:
             _SPARE.block = block
         else:

@@ -1,7 +1,11 @@
 """Giving walls the load of a smooth pressure."""
 
+from functools import partial
+from itertools import pairwise
+
 import numpy as np
 
+from ecs_cloth.ext import run_tasks
 from ecs_cloth.ext.checks import Floats
 from ecs_cloth.ext.simd import padded_points
 
@@ -23,6 +27,7 @@ def load_walls(
     gravity: Floats,
     least: float,
     dt: float,
+    threads: int = 1,
 ) -> Floats:
     """No wall feels less than `least`. Returns the walls' part of each pressure gradient, as points in m/s²."""
     slopes, on_walls = padded_points(water.size), np.empty(count)
@@ -31,9 +36,10 @@ def load_walls(
     if on_walls.any() and (found := kernels.find_feet(water, c, count, claims, feet, chosen)):
         order, areas, net = np.empty(found, np.int64), np.zeros((3, count)), on_walls.copy()
         cells, _ = cells_for(feet, found, REACH * water.spacing, order, box.corner, box.period)
-        sorted_feet, cloth, ranges = feet.take(order, axis=1), len(walls.grip) - 1, np.empty((18, 2), np.int64)
-        kernels.share_walls(
-            water, c, cells, claims, sorted_feet, chosen[order], cloth, open_share, on_walls, areas, net, ranges
-        )
+        given = water, c, cells, claims, feet.take(order, axis=1), chosen[order], len(walls.grip) - 1, open_share
+        share = partial(kernels.share_walls, *given, on_walls, areas, net)
+        ends = np.linspace(0, found, threads + 1).astype(int).tolist()
+        tasks = [partial(share, *pair, np.empty((18, 2), np.int64)) for pair in pairwise(ends)]
+        run_tasks(tasks, threads, 100 * found)
         kernels.load_walls(water, walls, c, count, areas, net, dt, np.empty((5, len(walls.grip))))
     return slopes

@@ -20,7 +20,6 @@ from .kernels import neighbours as neighbour_kernels
 from .kernels import pressure as pressure_kernels
 from .kernels import walls as wall_kernels
 from .kernels.cells import Columns, Water
-from .kernels.neighbours import BLOCK
 from .kernels.sheets import Sheets
 from .kernels.shifting import accelerate
 from .kernels.smoothing import REACH
@@ -55,7 +54,7 @@ class WaterStep:
         self.speed = 0.0  # m/s, of the fastest particle or wall
         self.is_enclosed = False  # with no free surface, and nothing that gives way to even pressure; it may then suck
         self.has_outlet = False  # whether any water is beyond an `Outflow`
-        self.gravity = np.zeros(3)
+        self.gravity, self.threads = np.zeros(3), 1
         self.offsets: Floats | None = None
         self.spare = np.zeros(0)
         self.trial = padded_points(0)
@@ -195,12 +194,22 @@ class WaterStep:
     def load_walls(self, walls: Walls, contacts: Contacts, pressures: Floats) -> Floats:
         least, count = -math.inf if self.is_enclosed else 0.0, self.contacts.count
         return load_walls(
-            self.water, walls, contacts, count, self.cells, self.spare, pressures, self.gravity, least, self.dt
+            self.water,
+            walls,
+            contacts,
+            count,
+            self.cells,
+            self.spare,
+            pressures,
+            self.gravity,
+            least,
+            self.dt,
+            self.threads,
         )
 
     def apply_smoothly(self, pressures: Floats, paired: Floats) -> None:
         # As `apply_pressures`, but by the corrected gradient, and on the walls' true areas.
-        water, walls, gained = self.water, self.around.walls, np.zeros((3, self.water.size // BLOCK + 1))
+        water, walls, gained = self.water, self.around.walls, np.zeros((3, len(self.lists)))
         before = walls.impulse.sum(axis=1)
         slopes = self.load_walls(walls, self.contacts.found, pressures)
         self.lists.each(gradient_kernels.push_smoothly, water, pressures, paired, slopes, self.dt, gained)
@@ -235,7 +244,7 @@ class WaterStep:
             flat_axis=flat_axis(world),
             is_uniform=len({(fluid.density, viscosity_of(fluid)) for _, fluid in fluids}) == 1,
         )
-        self.gravity, self.offsets = np.array(world.gravity), None
+        self.gravity, self.offsets, self.threads = np.array(world.gravity), None, state_of(world).threads
         self.cells, self.bounds = cells_for(
             store.position, size, REACH * water.spacing, water.row, self.corner, self.period
         )

@@ -4,11 +4,11 @@ from ecs_cloth.ext.checks import Bools
 from ecs_cloth.ext.simd import (
     TINY,
     dot,
+    frame_kernel,
     gather,
     gather_points,
     get_point,
     inline,
-    kernel,
     norm,
     quick_total,
     spread,
@@ -45,7 +45,7 @@ def _shared(block: Block, water: Water, i: int) -> tuple[float, float]:
     return closure * water.spacing, OWN_SHARE * water.density_ratio[i] + share * quick_total(fills)
 
 
-@kernel
+@frame_kernel
 def expose(block: Block, water: Water, pressed: float) -> float:
     """Set `exposure`, and return its sum over those that are not merely thinly spread.
 
@@ -74,7 +74,7 @@ def air_weight(water: Water, i: int) -> float:
     return float(2.0 * water.exposure[i] * lacking * water.mobility[i] / water.spacing**2)
 
 
-@kernel
+@frame_kernel
 def flood(block: Block, water: Water, reached: Bools, backwards: bool) -> int:
     """Mark the particles that are joined to one that is marked. Returns how many more that made."""
     count = 0

@@ -7,6 +7,7 @@ from ecs_cloth.ext.simd import (
     TINY,
     Vector,
     dot,
+    frame_kernel,
     gather,
     gather_points,
     get,
@@ -24,7 +25,7 @@ from ecs_cloth.ext.simd import (
 
 from .cells import Water
 from .exposure import ramp
-from .neighbours import BLOCK, Block, gradient_at, gradient_unit, list_of, mobilities_at, weight_at
+from .neighbours import Block, gradient_at, gradient_unit, list_of, mobilities_at, weight_at
 from .tensors import inverse, times
 from .walls import Contacts, Walls, lacking_area, wall_velocity
 
@@ -34,7 +35,7 @@ ONE_SIDED = 0.35, 0.2  # closures, in 1/spacings: beside a gap, where a correcti
 SINGULAR = 6.0  # the norm of a correcting matrix, beyond which the neighbours lie nearly in a plane
 
 
-@kernel
+@frame_kernel
 def measure_flow(block: Block, water: Water, gravity: Floats, dt: float, excess: Floats, stir: Floats) -> None:
     """The fill that each particle would gain in the step; and the RMS of its speed against its neighbours, in m/s.
 
@@ -93,7 +94,7 @@ def _corrected(water: Water, i: int, slope: Vector) -> Vector:
     return slope
 
 
-@kernel
+@frame_kernel
 def push_smoothly(
     block: Block, water: Water, pressure: Floats, paired: Floats, walls: Floats, dt: float, gained: Floats
 ) -> None:
@@ -113,7 +114,7 @@ def push_smoothly(
         pushed = _corrected(water, i, slope) * (1.0 - paired[i]) + plain * paired[i]
         put_point(water.velocity, i, get_point(water.velocity, i) - pushed * dt)
         momentum -= pushed * (dt / water.mobility[i])
-    put(gained, block.start // BLOCK, momentum)
+    put(gained, block.number, momentum)
 
 
 @kernel

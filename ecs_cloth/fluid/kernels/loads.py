@@ -70,6 +70,8 @@ def share_walls(
     pressure: Floats,
     areas: Floats,
     net: Floats,
+    start: int,
+    stop: int,
     ranges: Ints,
 ) -> None:
     """For the `chosen` contacts, whose `feet` are sorted by `cells`: the area of each (3, n), in m² towards its wall.
@@ -78,7 +80,7 @@ def share_walls(
     body's buoyancy. Shepard's weights sum to one. `net` is the `pressure`, less what is on both sides of `cloth`.
     """
     cell, runs = -1, 0
-    for own in range(len(chosen)):
+    for own in range(start, stop):
         k, foot = chosen[own], get(feet, own)
         if cell != cell_of(cells, foot):
             cell, runs = cell_of(cells, foot), list_ranges(cells, foot, ranges)

@@ -14,6 +14,7 @@ from ecs_cloth.ext.simd import (
     append_where,
     dot,
     first_lanes,
+    frame_kernel,
     gather,
     gather_points,
     get,
@@ -42,8 +43,6 @@ from .sheets import Sheets, drop_parted
 from .smoothing import REACH, WALL_VIRIAL, fill_and_steepness, own_fill
 from .tensors import rolled
 
-BLOCK = 2048  # particles, whatever the thread count, so that sums come out the same
-
 GRADIENT_SCALE, WEIGHT_SCALE = 2.0**15 * 1.5, 2.0**13  # what one is kept as, for a unit spacing and density
 TOGETHER = 1e-12  # spacings, within which two particles have no direction between them
 
@@ -51,6 +50,7 @@ TOGETHER = 1e-12  # spacings, within which two particles have no direction betwe
 class Block(NamedTuple):
     """The neighbours of some consecutive particles. Each list ascends, and is filled to whole lanes with its owner."""
 
+    number: int
     start: int
     stop: int
     first: Ints  # (stop - start + 1,) where each list begins
@@ -137,7 +137,7 @@ def _collect(water: Water, cells: Cells, start: int, stop: int, found: Candidate
     return count
 
 
-@kernel
+@frame_kernel
 def search(block: Block, water: Water, cells: Cells, sheets: Sheets, found: Candidates) -> bool:
     """False if the block, or `found`, has too little room. Two particles in one place are not listed."""
     count, stop, candidates, square = 0, 0, 0, (REACH * water.spacing) ** 2
@@ -187,7 +187,7 @@ def _total(singles: Real) -> Real:
     return quick_total(spread(singles))
 
 
-@kernel
+@frame_kernel
 def weigh(block: Block, water: Water, cells: Cells, with_sums: bool) -> None:
     """Fill in the pairs' gradients and weights and, `with_sums`, what the neighbours give to each particle.
 
@@ -239,7 +239,7 @@ def weighted_sum(block: Block, mobility: Floats, values: Floats, i: int) -> floa
     return float(quick_total(summed) * own * (1.0 / (WEIGHT_SCALE * block.spacing**2)))
 
 
-@kernel
+@frame_kernel
 def average(block: Block, water: Water, values: Floats, out: Floats) -> None:
     """Over each particle's neighbours; or its own value, if it has none."""
     mobility = water.mobility[:1] if water.is_uniform else water.mobility

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ecs_cloth.ext.checks import Floats, Ints
-from ecs_cloth.ext.simd import kernel
+from ecs_cloth.ext.simd import frame_kernel, kernel
 
 from .cells import Water
 from .exposure import air_weight
@@ -27,7 +27,7 @@ def add_air(water: Water, diagonal: Floats) -> None:
         diagonal[i] += air_weight(water, i)
 
 
-@kernel
+@frame_kernel
 def multiply(block: Block, mobility: Floats, diagonal: Floats, values: Floats, out: Floats) -> float:
     """Returns the sum of `values` times `out`."""
     summed = 0.0

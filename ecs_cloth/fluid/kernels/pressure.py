@@ -5,6 +5,7 @@ from typing import NamedTuple
 from ecs_cloth.ext.checks import Floats
 from ecs_cloth.ext.simd import (
     dot,
+    frame_kernel,
     gather,
     gather_points,
     get_point,
@@ -33,7 +34,7 @@ class Demand(NamedTuple):
     usual: Floats  # (n,) Pa that cloth bears already, and does not yield to
 
 
-@kernel
+@frame_kernel
 def push(block: Block, water: Water, pressure: Floats, dt: float, trial: Floats) -> None:
     """The velocities that these pressures would leave."""
     for i in range(block.start, block.stop):
@@ -67,7 +68,7 @@ def _bounded(push: float, slack: float, least: float) -> float:
     return max(push - slack, 0.0) + max(min(push, 0.0), least)
 
 
-@kernel
+@frame_kernel
 def relax(
     block: Block,
     water: Water,

@@ -6,6 +6,7 @@ from ecs_cloth.ext.simd import (
     Vector,
     bits,
     dot,
+    frame_kernel,
     gather,
     gather_points,
     get_point,
@@ -50,7 +51,7 @@ def laplacian_scale(water: Water, open_share: Floats) -> float:
     return min(max((3.0 - flat) / (summed / count - flat), 0.9), 1.1) if count else 1.0
 
 
-@kernel
+@frame_kernel
 def add_viscosity(block: Block, water: Water, cells: Cells, scale: float, dt: float) -> None:
     """Add the acceleration of viscosity (Morris, Fox and Zhu 1997), and of the guard against clumping."""
     rows = 1.4 if water.flat_axis >= 0 else 1.0  # the weight of a row of particles, over that of one

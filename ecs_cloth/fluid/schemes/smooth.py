@@ -18,7 +18,7 @@ FULL_RELIEF = 0.1, 0.04  # the same in a full vessel, and in a full channel; the
 MOST_ERROR, MOST_EXCESS = 0.05, 0.01  # that count; in open water, more excess would be forced out through any one gap
 CHANNEL_RELIEF = 0.002  # of a full channel's mean error; more would surge all along it
 DISORDER = 0.006  # the mean error beyond which it is relieved in full
-COARSEST = 1e-5  # residual that is worth stopping at; a column's whole weight makes one not much larger
+COARSEST = 1e-4  # residual to stop at, at most; a column's whole weight makes one not much larger
 # The weight of a particle's pairs, for a unit spacing and density, is 5.5, or 1.8 in a room's corner. One with less
 # than this is wedged, and is tied to its last pressure by the rest.
 LEAST_WEIGHT = 1.5
@@ -63,7 +63,9 @@ def flow_excess(step: WaterStep, last: Floats, errors: Floats) -> tuple[Floats, 
     excess += relief * errors
     if step.is_enclosed and step.has_outlet:  # or more would go out than came in, and leave a cavity
         swelling = sum_swelling(water, *step.near, np.zeros((2, len(step.around.walls.grip))))
-        excess -= (step.dt * swelling + through_gaps) / size + (relief - CHANNEL_RELIEF) * min(max(errors.mean(), -DISORDER), DISORDER)
+        excess -= (step.dt * swelling + through_gaps) / size + (relief - CHANNEL_RELIEF) * min(
+            max(errors.mean(), -DISORDER), DISORDER
+        )
     return excess, stir
 
 
