@@ -23,8 +23,8 @@ def dam(across, *more, **settings):
     return world, water
 
 
-def ours(across, threads):
-    world, water = dam(across, threads=threads)
+def ours(across, threads, *more):
+    world, water = dam(across, *more, threads=threads)
     world.run(seconds=START)
     taken = seconds(lambda: world.run(seconds=END - START))
     return taken, world.history(1)["mean_compression"][3:].mean(), escaped(water, (2, 0.5, 1.5))
@@ -49,10 +49,13 @@ def against_the_release(across=23):
     rows = []
     ours(4, 1), released(4, 1)  # to compile
     for threads in (1, 2):
-        then, now = np.min([(released(across, threads), ours(across, threads)) for _ in range(2)], axis=0)
-        costs = (f"{run[0] / (END - START):.1f}" for run in (then, now))
-        rows.append((threads, *costs, f"{then[0] / now[0]:.2f}", f"{then[1]:.2%} and {now[1]:.2%}"))
-    publish("water-release", ("Threads each", "The release's s", "Our s", "Its s over ours", "Compression"), rows)
+        then = released(across, threads)
+        for method in ("projection", "dfsph"):
+            now = ours(across, threads, fluid.PressureSolver(method))
+            costs = (f"{run[0] / (END - START):.1f}" for run in (then, now))
+            rows.append((threads, method, *costs, f"{then[0] / now[0]:.2f}", f"{then[1]:.2%} and {now[1]:.2%}"))
+    header = ("Threads each", "Our solver", "The release's s", "Our s", "Its s over ours", "Compression")
+    publish("water-release", header, rows)
 
 
 def memory(across):
@@ -63,7 +66,7 @@ def memory(across):
 def main():
     against_the_release()
     rows, threads = [], min((1, 2), key=lambda count: theirs(12, 0.002, count)[0])
-    for across, steps in ((23, (0.001, 0.002)), (37, (0.001,))):
+    for across, steps in ((23, (0.001, 0.002)),):
         one, two = ours(across, 1), ours(across, 2)
         for dt in steps:
             peer = theirs(across, dt, threads)
@@ -88,7 +91,7 @@ def main():
         "Ours",
     )
     publish("water", (*header, "Its s over ours on 2"), rows)
-    base, sizes = memory(4), np.array([40, 63, 80])
+    base, sizes = memory(4), np.array([40, 63])
     used = [memory(across) for across in sizes]
     rows = [
         (f"{count:,}", f"{mb:.0f}", f"{(mb - base) * 2**20 / count:.0f}")

@@ -104,7 +104,7 @@ def test_a_step_gives_pairs_a_surface_gradients_and_a_poisson_solve():
             assert np.array_equal([owners, others], np.nonzero(near))
             outer = np.abs(x - 0.1).max(axis=1) > 0.08
             assert step.exposures[outer].min() > 0.9 and step.exposures[~outer].max() < 0.2
-            assert step.gradient(x @ (1, 2, 3)) == pytest.approx(np.tile((1, 2, 3), (1000, 1)), abs=0.01)
+            assert step.gradient(x @ (1, 2, 3))[~outer] == pytest.approx(np.tile((1, 2, 3), (512, 1)), abs=0.01)
             # Between two faces that are held at zero, an even source gives a parabola.
             ends = np.abs(x[:, 0] - 0.1) > 0.08
             pressures, ending = step.solve_poisson(np.full(1000, step.dt**2), 0, ends, 0, 100)

@@ -68,15 +68,15 @@ def _pack(
     """Spread the particles out, and hold each to its density, from the last `rough` pressure. Returns the new one."""
     water, size, dt = step.water, step.water.size, step.dt
     mean = step.fills.mean() if step.is_sealed else 1.0
-    bulk *= float(np.interp(mean, SQUEEZED, (1.0, 0.0)))
+    if step.around.speed:  # only a wall that moves can squeeze it
+        bulk *= float(np.interp(mean, SQUEEZED, (1.0, 0.0)))
+        mean = min(mean, SQUEEZED[0])
     still = STIRRED * math.sqrt(np.linalg.norm(step.gravity) * water.spacing)
     if step.around.walls.inverse_mass.any():  # still water is stiff, and would hold a body that is all but afloat
         c, count = step.near
         beside = np.bincount(c.particle[:count], step.around.walls.inverse_mass[c.wall[:count]] > 0, size).astype(float)
         np.maximum(stir, ROUND_BODIES * still * (step.average(step.average(beside)) > 0), out=stir)
-    demand = Demand(
-        step.fills - min(max(mean, 1.0), SQUEEZED[0]), np.where(pockets, ENCLOSED_SLACK, 0.0), *np.empty((2, size))
-    )
+    demand = Demand(step.fills - max(mean, 1.0), np.where(pockets, ENCLOSED_SLACK, 0.0), *np.empty((2, size)))
     plan_packing(water, bulk, stir, still, SLACK * limits.tolerance, not step.is_sealed, dt, demand, rough)
     flowing, diffusion = bulk, stir
     spread_out(water, diffusion, dt, moving := padded_points(size))

@@ -32,7 +32,7 @@ def layer_weight(step: WaterStep) -> float:
 def pockets_of(step: WaterStep) -> Bools:
     """The particles that are shut off from all that could set their pressure; or in sealed water, from the rest."""
     water, size, backwards = step.water, step.water.size, True
-    reached = (water.exposure[:size] > 0.5) | step.held
+    reached = (water.exposure[:size] > 0.99) | step.held
     if step.is_sealed:
         reached[water.conductance[:size].argmax()] = True
     else:

@@ -20,7 +20,7 @@ from ..step import WaterStep
 from .base import NO_BEARINGS, WaterSystem, blaming_crowds, check_water, frame_of
 from .channel import check_way_out, hold_outflows
 
-ENCLOSED = 0.05  # of a layer of the water, at most, is at a free surface
+ENCLOSED = 0.05, 0.2  # of a layer of the water, at most, is at a free surface: in three dimensions, and in two
 CHANNEL = 0.5  # the same with an `Outflow`, where a gap in a wake must not pass for one
 PRESSED = 3.0, 0.02  # pressure over density that no surface has: in layers' weights, and in (spacings / step)²
 
@@ -66,7 +66,10 @@ class FindNeighbours(WaterSystem):
         hold_outflows(world, step)
         pressed = PRESSED[0] * math.hypot(*world.gravity) * water.spacing + PRESSED[1] * (water.spacing / step.dt) ** 2
         layer = water.size ** (1 / 2 if water.flat_axis >= 0 else 2 / 3)
-        is_covered = step.lists.each(expose, water, pressed) < (CHANNEL if step.has_outlet else ENCLOSED) * layer
+        is_covered = (
+            step.lists.each(expose, water, pressed)
+            < (CHANNEL if step.has_outlet else ENCLOSED[water.flat_axis >= 0]) * layer
+        )
         step.is_enclosed = is_covered and (step.has_outlet or not step.can_swell())
         if step.is_enclosed:
             water.exposure[:] = 0.0
