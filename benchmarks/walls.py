@@ -23,7 +23,7 @@ USES = {
     ),
     "layer": (
         "One dense layer of particles (Geng and Chen 2014)",
-        "The calmest still water, on walls that stand still",
+        "Comparing with work that uses it",
     ),
     "forces": ("Radial forces from particles (Monaghan and Kajtar 2009)", "Comparing with work that uses it"),
 }

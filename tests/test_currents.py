@@ -201,7 +201,7 @@ assert REGISTRY["inflow"].kind is Own and REGISTRY["ec_inflow"].kind is fluid.In
 
 
 def test_the_plots_show_a_known_flow_from_a_world_and_a_run(tmp_path):
-    world, _ = cases.vortices(32, 1)
+    world, _ = cases.vortices(50, 1)
     run = ec.record_run(world, tmp_path / "run", frames=8)
     decay = np.exp(-8 * np.pi**2 * 0.4 / 100)
     for source in (world, run):

@@ -7,6 +7,7 @@ import numpy as np
 from ecs_cloth import AccuracyWarning, World
 from ecs_cloth.ext import checks, state_of, warn
 
+from ..components import Wall
 from ..fluid import water_store
 from ..schemes import corrected, dfsph, hybrid, local, projection  # noqa: F401
 from ..schemes.base import SCHEMES, Limits, PressureSolver, Scheme
@@ -65,7 +66,15 @@ class SolvePressure(WaterSystem):
 
 
 def scheme_of(world: World) -> type[Scheme]:
-    methods = {chosen.method for _, chosen in world.get_component(PressureSolver)} or {projection.Projection.name}
+    methods = {chosen.method for _, chosen in world.get_component(PressureSolver)}
     if len(methods) > 1:
         raise ValueError(f"all water in a world has one PressureSolver, but there are {sorted(methods)}")
-    return SCHEMES[methods.pop()]
+    # A wall that only repels has no part in the Laplacian, so it cannot bear a smooth pressure.
+    repelling = [entity for entity, wall in world.get_component(Wall) if wall.method == "forces"]
+    scheme = SCHEMES[methods.pop()] if methods else dfsph.DivergenceFree if repelling else projection.Projection
+    if repelling and issubclass(scheme, projection.Projection | hybrid.Hybrid | corrected.Corrected):
+        raise ValueError(
+            f'{state_of(world).label(repelling[0])}: a Wall of "forces" cannot hold the {scheme.name} solver\'s water; '
+            'choose "dfsph" or "local", or another kind of wall'
+        )
+    return scheme
