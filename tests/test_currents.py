@@ -170,6 +170,12 @@ def test_a_flat_world_refuses_what_has_three_dimensions(parts, message):
         (lambda: wet_world(layer(), fluid.Flat("z")), "gravity has a part along that"),
         (lambda: fluid.Flat("w"), 'must be "x", "y" or "z"'),
         (lambda: fluid.Inflow((0, 0, 0), (1, 1, 1), (1, 0, 0)), "an Inflow is a rectangle"),
+        (lambda: fluid.Inflow((0, 0, 0), (0, 1, 1), (0, 1, 0)), "must go through its rectangle"),
+        (lambda: wet_world(layer(), fluid.Inflow((0, 0, 0), (0, 0.01, 1), (1, 0, 0))), "at least a spacing"),
+        (
+            lambda: wet_world(layer(), fluid.Inflow((0.1, 0, 0), (0.1, 0.02, 1), (1, 0, 0))),
+            "solid of entity 2's Inflow",
+        ),
         (lambda: fluid.Outflow((0, 0, 0), (0, 0, 0)), "must not be zero"),
         (lambda: wet_world(fluid.Inflow((0, 0, 0), (0, 1, 1), (1, 0, 0))), "nothing to pour into"),
         (lambda: wet_world(layer(), fluid.ForceGauge()), "needs a collider or a Cloth"),
@@ -184,6 +190,7 @@ def test_a_bad_current_gets_a_clear_error(make, message):
 def test_an_inflow_with_no_way_out_is_refused_and_no_water_is_added():
     inlet = (ec.Name("inlet"), fluid.Inflow((0, 0, 0), (0, 0.12, 0.12), (1, 0, 0)))
     world = wet_world(water := Fluid.block((0, 0, 0), (0.12,) * 3, 0.02), tank(0.12, 0.12, 0.12), inlet)
+    world.create_entity(fluid.Drain((1, 1, 1), (2, 2, 2)))
     with pytest.raises(ValueError, match="inlet: its Inflow has no way out"):
         world.step()
     assert len(water.positions) == 216
@@ -224,3 +231,28 @@ def test_the_plots_show_a_known_flow_from_a_world_and_a_run(tmp_path):
 def test_a_bad_slice_gets_a_clear_error(arguments, message):
     with pytest.raises(ValueError, match=message):
         ec.plot.flow(cases.vortices(8, 1)[0], **arguments)
+
+
+def test_a_shut_inflow_is_a_wall_and_one_that_opens_within_a_frame_shortens_its_steps():
+    inlet = fluid.Inflow((0, 0, 0), (0, 0.02, 0.3), (4, 0, 0), start=0.305)
+    world = wet_world((water := layer(), inlet), ec.PlaneCollider(), fluid.Flat())
+    world.run(18)
+    assert water.positions[:, 0].min() > 0
+    world.step()
+    assert world.history(1)["steps"][-1] >= 4 * world.dt / (0.4 * 0.02)
+
+
+def test_a_body_off_a_flat_worlds_layer_is_not_turned_out_of_it():
+    raft = ec.BoxCollider((0.1, 0.3, 0.24), (0.08, 1, 0.04))
+    world = wet_world(
+        layer(), ec.BoxCollider((0.1, 0, 0.5), (0.2, 3, 1), inside=True), (raft, ec.RigidBody(0.03)), fluid.Flat()
+    )
+    world.run(40)
+    assert raft.center[2] > 0.17 and raft.center[1] == pytest.approx(0.3)
+
+
+def test_a_tall_tank_drains_through_an_outflow_as_it_falls():
+    water = Fluid.block((0, 0, 0), (0.08, 0.02, 0.6), 0.02)
+    sides = [ec.PlaneCollider((x, 0, 0), (way, 0, 0)) for x, way in ((0, 1), (0.08, -1))]
+    wet_world(water, *sides, fluid.Outflow((0, 0, 0), (0, 0, -1)), fluid.Flat()).run(12)
+    assert water.positions[:, 2].max() == pytest.approx(0.59 - G * 0.2**2 / 2, abs=0.03)

@@ -7,7 +7,7 @@ import ecs_cloth as ec
 from ecs_cloth import fluid
 from ecs_cloth.fluid import Fluid
 from validation import currents as cases
-from validation.water import G, mean_over, still_water, tank, tarpaulin, under, wet_world
+from validation.water import G, mean_over, tank, tarpaulin, under, wet_world
 
 from .helpers import check, system
 
@@ -119,8 +119,13 @@ def test_a_step_gives_pairs_a_surface_gradients_and_a_poisson_solve():
     assert water.positions.mean(axis=0) - points.mean(axis=0) == pytest.approx([0.001, 0, 0], abs=1e-9)
 
 
-def test_water_is_all_but_still_between_walls_of_radial_forces():
-    assert still_water(0.16, 0.2, seconds=1.5, method="forces")[2].measured < 0.05
+def test_a_wall_of_radial_forces_gets_dfsph_and_refuses_a_smooth_pressure():
+    def run(*chosen):
+        water = Fluid.block((0, 0, 0), (0.12,) * 3, 0.02)
+        wet_world(water, (tank(0.12, 0.12, 1), fluid.Wall(method="forces")), *chosen).run(2)
+        return water.positions
+
+    assert np.array_equal(run(), run(fluid.PressureSolver("dfsph")))
     world, _, _ = still("hybrid")
     world.add_component(2, fluid.Wall(method="forces"))
     with pytest.raises(ValueError, match="cannot hold the hybrid solver's water"):

@@ -72,8 +72,8 @@ class WallContacts:
                 particle_walls.use_boundary(self.found, start, self.count, radial, *sums, np.zeros((4, water.size)))
         if water.flat_axis >= 0:
             self._keep(np.abs(self.found.normal[water.flat_axis, : self.count]) < FACING)  # not a room's front and back
-        for number, inflow in enumerate(around.inflows, len(poses)):
-            self._meet_inflow(number, inflow, water, reach)
+        for number, (inflow, velocity) in enumerate(zip(around.inflows, around.entering, strict=True), len(poses)):
+            self._meet_inflow(number, inflow, velocity, water, reach)
 
     def meet_cloth(self, water: Water, sheets: Sheets, p: Particles, around: Surroundings) -> NDArray[Any]:
         """Add the contacts with cloth, last. Returns a bearing for each."""
@@ -84,7 +84,7 @@ class WallContacts:
         hide_walls(water, around.walls, self.found, self.count - count, self.count)
         return bearings[:count]
 
-    def _meet_inflow(self, number: int, inflow: Inflow, water: Water, reach: float) -> None:
+    def _meet_inflow(self, number: int, inflow: Inflow, velocity: Floats, water: Water, reach: float) -> None:
         """It is a piston, which goes back each time that a layer of water is put before it."""
         normal = np.eye(3)[inflow.axis] * math.copysign(1.0, inflow.velocity[inflow.axis])
         middle = (inflow.lower + inflow.upper) / 2 + normal * (inflow.run_state.advance - water.spacing / 2)
@@ -94,7 +94,7 @@ class WallContacts:
         self.count = kernels.find_contacts(water, _solid(BOX, middle, halves, *np.eye(3)), number, reach, c, start)
         facing = normal @ c.normal[:, : self.count] > FACING
         pushed = start + np.flatnonzero(facing[start:])
-        c.drift[:, pushed] = inflow.velocity[:, None]
+        c.drift[:, pushed] = velocity[:, None]
         behind = facing & np.isin(c.particle[: self.count], c.particle[pushed]) & (np.arange(self.count) < start)
         self._keep(~behind)  # a wall that the inflow is set in
 

@@ -32,6 +32,7 @@ class Inflow(NeedsPlugin):
     """A rectangle through which water enters at `velocity`, whatever pressure that takes.
 
     Its corners are alike along one axis. It feeds the `Fluid` of `fluid`, its own entity's, or the world's only one.
+    Before `start` and after `stop` it is a wall.
     """
 
     lower: Any  # (3,) m
@@ -68,6 +69,8 @@ class Inflow(NeedsPlugin):
                 "an Inflow is a rectangle: upper must equal lower on one axis, and be above it on the others, "
                 f"but they are {self.upper.tolist()} and {self.lower.tolist()}"
             )
+        if not self.velocity[self.axis]:
+            raise ValueError("an Inflow's velocity must go through its rectangle; to shut it, use start and stop")
 
 
 @dataclass(eq=False)

@@ -87,7 +87,7 @@ class Poisson:
             if not (stiffness := self.times(now.direction, now.product)) > 0:
                 break
             square, sweeps = kernels.descend(now, before / stiffness, is_sealed), sweeps + 1
-        return now.pressure, Convergence(sweeps, math.sqrt(square / size), square <= goal or sweeps <= most)
+        return now.pressure, Convergence(sweeps, math.sqrt(square / size), square <= goal)
 
     def _coarsen(self, now: kernels.Iterates) -> tuple[Ints, Floats]:
         """Each particle's group, a box of them; and the inverse of the matrix for pressures that are even in each.

@@ -33,7 +33,8 @@ def _has_no_formula(collider: Collider) -> bool:
 class Surroundings:
     def __init__(self, world: World) -> None:
         self._colliders = state_of(world).colliders
-        self.inflows = [inflow for _, inflow in world.get_component(Inflow) if inflow.is_open(world.time)]
+        self.inflows = [inflow for _, inflow in world.get_component(Inflow)]
+        self.entering = [inflow.velocity * inflow.is_open(world.time) for inflow in self.inflows]  # m/s
         count = len(poses := self._colliders.poses()) + len(self.inflows) + 1
         pivot, velocity, spin, impulse, twist = (np.zeros((3, count)) for _ in range(5))
         self.walls = walls = Walls(
@@ -52,9 +53,7 @@ class Surroundings:
             if by_triangles and isinstance(collider, MeshCollider | HeightfieldCollider):  # it may be changing shape
                 drift, velocity[:, k], spin[:, k] = pose.node_velocities, 0.0, 0.0
             self.poses.append(WallPose(pose, wall.method, by_triangles, drift))
-        for k, inflow in enumerate(self.inflows, len(poses)):
-            walls.grip[k] = 1.0
-            speeds.append((float(np.linalg.norm(inflow.velocity)), inflow.run_state.entity))
+        walls.grip[len(poses) : -1] = 1.0
         self.cloth = count - 1  # its number among the walls
         self.speed, self.fastest = max(speeds)  # m/s, and the entity that has it
 

@@ -131,7 +131,7 @@ class WaterStep:
         """The change of pressure (n,), of either sign, that would take `excess` (n,) off the fills in the step.
 
         Each is tied towards zero by its `anchors`, a share of its neighbours' weight; or is zero, where `zero` is true.
-        It goes on until the residual is cut fiftyfold or is under `enough`, or for `most` sweeps.
+        It goes on until the residual is cut tenfold or is under `enough`, or for `most` sweeps.
         """
         weights, none = self._each(anchors) * self._view(self.water.conductance), np.zeros(self.water.size)
         return self.solve_from(none, self._each(excess), weights, self._each(zero) > 0, False, enough, most)
@@ -253,6 +253,8 @@ class WaterStep:
             densities[entity], viscosities[entity] = fluid.density, viscosity_of(fluid)
         cell_kernels.take_in(water, store, world.gravity, densities, viscosities)
         self.around = Surroundings(world)
+        if water.flat_axis >= 0:  # or the water would turn a body out of the plane
+            self.around.walls.pivot[water.flat_axis] = water.position[water.flat_axis, 0]
         reach = water.spacing + 2 * (self.speed + self.around.speed) * self.dt
         self.contacts.find(self.around, water, self.cells, self.bounds, reach, state_of(world).threads)
 

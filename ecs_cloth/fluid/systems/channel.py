@@ -79,8 +79,11 @@ def hold_outflows(world: World, step: WaterStep) -> None:
 
 
 def check_way_out(world: World, step: WaterStep) -> None:
-    flowing = [inflow for inflow in step.around.inflows if inflow.velocity[inflow.axis]]
-    if flowing and step.is_sealed and not any(map(world.get_component, (Drain, Outflow))):
+    flowing = [inflow for inflow in step.around.inflows if inflow.is_open(world.time)]
+    if not (flowing and step.is_sealed):
+        return
+    lower, upper = step.bounds.T + step.water.spacing * np.array([[-1], [1]])
+    if not any((box.lower < upper).all() and (lower < box.upper).all() for _, box in world.get_component(Drain)):
         raise ValueError(
             f"{state_of(world).label(flowing[0].run_state.entity)}: its Inflow has no way out, as the water fills "
             "a closed space; add an Outflow, or leave the water a free surface"

@@ -42,16 +42,16 @@ class MeasureWater(WaterSystem):
             for name, value in columns.items():
                 state_of(world).record(name, float(value), entity)
 
+    def after_substeps(self, world: World) -> None:
+        step, store = (now := frame_of(world)).step, water_store(world)
+        store.force[:] = 0.0
         for entity, gauge in world.get_component(ForceGauge):
             impulse, cloth = now.on_colliders.get(entity, np.zeros(3)), world.try_component(entity, Cloth)
             force = (impulse + (now.on_cloth[:, cloth.rows].sum(axis=1) if cloth else 0.0)) / world.dt
             state_of(world).record("drag", float(force @ unit("along", gauge.along)), entity)
             state_of(world).record("lift", float(force @ unit("across", gauge.across)), entity)
-
-    def after_substeps(self, world: World) -> None:
-        step, store = (now := frame_of(world)).step, water_store(world)
-        store.force[:] = 0.0
         if now.weighed:
-            store.density[step.rows] = step.fills / step.water.mobility[: len(store)]
+            fills = np.where(step.held, 1.0, step.fills)  # past an outflow, particles only stand for water
+            store.density[step.rows] = fills / step.water.mobility[: len(store)]
             rough = step.water.pressure - step.water.smooth
             step.lists.each(report_pressure, step.water, step.cells, rough, by_axis(store, "pressure"))

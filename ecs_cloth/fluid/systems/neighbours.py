@@ -21,7 +21,7 @@ from .base import NO_BEARINGS, WaterSystem, blaming_crowds, check_water, frame_o
 from .channel import check_way_out, hold_outflows
 
 ENCLOSED = 0.05, 0.2  # of a layer of the water, at most, is at a free surface: in three dimensions, and in two
-CHANNEL = 0.5  # the same with an `Outflow`, where a gap in a wake must not pass for one
+CHANNEL = 0.5  # the same with an `Outflow` and no gravity, where a gap in a wake must not pass for one
 PRESSED = 3.0, 0.02  # pressure over density that no surface has: in layers' weights, and in (spacings / step)²
 
 
@@ -68,7 +68,7 @@ class FindNeighbours(WaterSystem):
         layer = water.size ** (1 / 2 if water.flat_axis >= 0 else 2 / 3)
         is_covered = (
             step.lists.each(expose, water, pressed)
-            < (CHANNEL if step.has_outlet else ENCLOSED[water.flat_axis >= 0]) * layer
+            < (CHANNEL if step.has_outlet and not world.gravity.any() else ENCLOSED[water.flat_axis >= 0]) * layer
         )
         step.is_enclosed = is_covered and (step.has_outlet or not step.can_swell())
         if step.is_enclosed:
@@ -82,10 +82,11 @@ def count_torn(world: World) -> int:
 
 
 def whole_faces(world: World) -> Sheets:
+    now = frame_of(world)
+    if (more := len(world.particles) - now.on_cloth.shape[1]) > 0:  # a cloth has come within the frame
+        now.on_cloth = np.pad(now.on_cloth, ((0, 0), (0, more)))
     corners, grips = [np.zeros((0, 3), np.int64)], [np.zeros(0)]
     for cloth in (cloth for _, cloth in world.get_component(Cloth)):
         corners.append(cloth.faces + cloth.rows.start)
         grips.append(np.full(len(corners[-1]), 1 - (cloth.run_state.companion(Wall) or Wall()).slip))
-    return bare_faces(
-        particles_of(world).previous, np.concatenate(corners), np.concatenate(grips), frame_of(world).on_cloth
-    )
+    return bare_faces(particles_of(world).previous, np.concatenate(corners), np.concatenate(grips), now.on_cloth)

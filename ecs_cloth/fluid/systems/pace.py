@@ -9,7 +9,7 @@ from ecs_cloth import BoxCollider, Cloth, Collider, CylinderCollider, Heightfiel
 from ecs_cloth.ext import MAX_SUBSTEPS, WildInput, checks, state_of
 
 from ..components import Emitter, Periodic, Rain, Wall
-from ..currents import ForceGauge
+from ..currents import ForceGauge, Inflow
 from ..flatness import check_flat
 from ..fluid import Fluid, viscosity_of, water_store
 from ..kernels.smoothing import REACH
@@ -96,9 +96,10 @@ class PaceWater(WaterSystem):
         speeds = [self.water_frame.fastest_wall, *((rain.speed, entity) for entity, rain in world.get_component(Rain))]
         if len(squares):
             speeds.append((math.sqrt(squares[row := squares.argmax()]), int(store.owner[row])))
-        for entity, emitter in world.get_component(Emitter):
-            if emitter.start <= world.time + world.dt and world.time < emitter.stop:
-                speeds.append((math.hypot(*emitter.velocity), entity))
+        sources: list[tuple[int, Emitter | Inflow]] = [*world.get_component(Emitter), *world.get_component(Inflow)]
+        for entity, source in sources:
+            if source.start <= world.time + world.dt and world.time < source.stop:
+                speeds.append((math.hypot(*source.velocity), entity))
         for speed, entity in speeds:
             if not speed * world.dt * SUBSTEPS < MAX_SUBSTEPS * self.cfl * spacing:
                 raise state_of(world).diverged(
@@ -135,6 +136,10 @@ class PaceWater(WaterSystem):
         for entity, wall in world.get_component(Wall):
             if wall.method and not world.try_component(entity, Collider):
                 raise ValueError(f"{state_of(world).label(entity)}: a Wall's method needs a box, mesh or heightfield")
+        for entity, inflow in world.get_component(Inflow):
+            if np.delete(inflow.upper - inflow.lower, inflow.axis).min() < spacing * (1 - 1e-6):
+                name = state_of(world).label(entity)
+                raise ValueError(f"{name}: each side of an Inflow must be at least a spacing, {spacing:g} m")
         for entity, _ in world.get_component(ForceGauge):
             if not (world.try_component(entity, Collider) or world.try_component(entity, Cloth)):
                 raise ValueError(
@@ -162,7 +167,7 @@ class PaceWater(WaterSystem):
             buried = fluid.rows.start + _buried(step, pose, fluid.positions)
             lost, walls = np.union1d(lost, buried), walls + [wall] * bool(len(buried))
         if len(lost) == len(fluid.positions) or (len(lost) and not fluid.carve):
-            solid = step.around.poses[walls[0]].pose.collider
+            solid = [*(wall.pose.collider for wall in step.around.poses), *step.around.inflows][walls[0]]
             what = f"{len(lost):,} of its {len(fluid.positions):,} particles start inside the solid of"
             advice = (
                 "move it" if len(lost) == len(fluid.positions) else "move it, or give it carve=True to leave them out"

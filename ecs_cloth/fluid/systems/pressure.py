@@ -48,7 +48,7 @@ class SolvePressure(WaterSystem):
         walls.velocity[:, walls.inverse_mass > 0] += world.gravity[:, None] * falling
         ending = scheme().solve(world, step, Limits(self.tolerance, self.divergence_tolerance, self.most_sweeps))
         now.sweeps += ending.sweeps
-        squeeze = np.maximum(step.fills - 1, 0).mean()
+        squeeze = (np.maximum(step.fills - 1, 0) * ~step.held).mean()
         if not now.warned and squeeze > CRUSHED * (1 + FEW / step.water.size):
             now.warned = True
             warn(
