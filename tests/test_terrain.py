@@ -145,9 +145,8 @@ def defect(reason):
     ("method", "frames"),
     [
         ("triangles", 3),
-        ("layer", 1),
         ("forces", 1),
-        pytest.param("layer", 3, marks=defect("the wall's particles slow water that should slip")),
+        ("layer", 3),
         pytest.param("forces", 3, marks=defect("the wall pushes the water a spacing off the bed")),
     ],
 )

@@ -263,7 +263,8 @@ def test_a_towel_soaks_wicks_and_drips_and_no_water_is_lost():
     soaked = towel.absorbed
     world.run(seconds=1)
     assert 0.3 * soaked < towel.absorbed < 0.9 * soaked
-    assert -pins.force[2] == pytest.approx(G * (dry + towel.absorbed), rel=0.1)
+    borne = cases.mean_over(world, 30, lambda: -pins.force[2] / (G * (dry + towel.absorbed)))  # as it still swings
+    assert borne == pytest.approx(1, rel=0.1)
     assert world.history(1)["mass"] + world.history(3)["absorbed"] == pytest.approx(
         0.16 * 0.08 * 0.12 * 1000, rel=1e-12
     )

@@ -88,7 +88,7 @@ class Job:
 
 
 @intrinsic
-def _as_number(_: Any, result: Any) -> Any:
+def as_number(_: Any, result: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         if result == types.none:
             return context.get_constant(types.float64, 0.0)
@@ -104,7 +104,7 @@ def _dispatcher(kernel: Any) -> Any:
     body = inline(function, boundscheck=getattr(kernel, "targetoptions", {"boundscheck": True}).get("boundscheck"))
 
     def entry(arguments: Any, cycles: Any) -> Any:
-        return _as_number(body(cycles[0], *arguments[0]))
+        return as_number(body(cycles[0], *arguments[0]))
 
     entry.__qualname__ = f"{function.__module__}.{function.__qualname__}"
     return compiled(entry, function)

@@ -70,9 +70,13 @@ class _Pool:
         future.set_result(None) if failure is None else future.set_exception(failure)
 
 
-_pool = cache(_Pool)
+pool = cache(_Pool)
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_pool.cache_clear)
+    os.register_at_fork(after_in_child=pool.cache_clear)
+
+
+def threads_for(threads: int, work: float) -> int:
+    return max(min(threads, int(work // MIN_WORK)), 1)
 
 
 def run_tasks(
@@ -96,8 +100,8 @@ def run_tasks(
     takes_part = abandon is None or work < LONG_WORK
     helpers: list[Future[None]] = []
     try:
-        for _ in range(max(min(threads, len(tasks), int(work // MIN_WORK)), 1) - takes_part):
-            helpers.append(_pool().submit(drain))
+        for _ in range(threads_for(min(threads, len(tasks)), work) - takes_part):
+            helpers.append(pool().submit(drain))
         if takes_part:
             drain()
         while helpers and wait(helpers, _LOOK_UP_EVERY).not_done:

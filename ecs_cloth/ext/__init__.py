@@ -11,6 +11,7 @@ from ..components.checked import Checked, Drawing, RunState, Shaped, StateOf, fl
 from ..components.cloth_state import BoundState, ClothState
 from ..components.materials import Material
 from ..core.jobs import CompiledSystem, Cycle, Job, StepLimit
+from ..core.parts import Parts
 from ..core.registry import register_newcomer
 from ..core.schedule import MAX_SUBSTEPS
 from ..core.store import Store
@@ -36,6 +37,7 @@ __all__ = [
     "Drawing",
     "Job",
     "Material",
+    "Parts",
     "Pose",
     "RunState",
     "Shaped",

@@ -8,20 +8,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ecs_cloth.ext import run_tasks
+from ecs_cloth.ext import Parts, run_tasks
 from ecs_cloth.ext.checks import Ints
 from ecs_cloth.ext.simd import padded
 
 from .kernels import neighbours, packing
-from .kernels.cells import Cells, Water
+from .kernels.cells import Cells, Span, Water
 from .kernels.neighbours import Block, Candidates
 from .kernels.sheets import Sheets
 from .sorting import MOST_NEAR, Crowded
 
-# Particles in a block, and blocks at least. Each costs a turn of Python's lock. Neither depends on the thread count, so
-# that sums come out the same.
-SMALLEST, LARGEST, FEWEST = 2048, 16384, 4
+# Particles in a block, and blocks at least. Neither depends on the thread count, so that sums come out the same.
+SMALLEST, LARGEST, FEWEST = 1024, 16384, 12
 USUAL_PAIRS, USUAL_CANDIDATES = 38, 2048
+WORK = 60  # of a sweep, for each particle, in a cloth's edge updates
 _SPARE = threading.local()
 
 
@@ -34,6 +34,17 @@ def _candidates(room: int) -> Candidates:
     return Candidates(padded(3, room), np.empty(room, np.int32), np.empty((18, 2), np.int64))
 
 
+def block_size(particles: int) -> int:
+    return min(max(-(-particles // FEWEST), SMALLEST), LARGEST)
+
+
+def spans_of(water: Water, threads: int) -> Parts:
+    """The blocks' particles, for kernels that need no neighbours."""
+    size = block_size(water.size)
+    spans = [Span(start, min(start + size, water.size)) for start in range(0, water.size, size)]
+    return Parts(spans, threads, WORK * water.size, [water])
+
+
 class Lists:
     """Plain lists keep each pair's gradient too. Compressed ones are unpacked, and weighed, for every sweep."""
 
@@ -43,37 +54,49 @@ class Lists:
 
     def find(self, water: Water, cells: Cells, sheets: Sheets, compressed: bool, threads: int) -> None:
         self._water, self._cells, self._threads, self._compressed = water, cells, threads, compressed
-        self._size = min(max(-(-water.size // FEWEST), SMALLEST), LARGEST)
+        self._size = block_size(water.size)
         self._starts = range(0, water.size, self._size)
         count, empty = len(self._starts), _block(0, 0)
-        self._blocks = [] if compressed else (self._blocks + [empty] * count)[:count]
+        self._blocks, self._parts = [] if compressed else (self._blocks + [empty] * count)[:count], Parts([])
         self._codes = [(np.zeros(0, np.uint8), 0)] * count * compressed
 
-        def find_block(index: int) -> None:
-            block = self._room_for(index, USUAL_PAIRS * min(self._size, water.size) + 512)
-            room = USUAL_CANDIDATES
-            while not neighbours.search(block, water, cells, sheets, _candidates(room)):
+        usual = USUAL_PAIRS * min(self._size, water.size) + 512
+
+        def find_block(index: int) -> Block:
+            block, room = self._room_for(index, usual), USUAL_CANDIDATES
+            while not Parts([(block, _candidates(room))]).each(neighbours.find, water, cells, sheets)[0]:
                 room = min(8 * room, water.size + 64)
                 if len(block.others) > MOST_NEAR * self._size + water.size:
                     raise Crowded(block.start + int(np.diff(block.first[: block.stop - block.start + 1]).argmax()))
                 block = self._room_for(index, len(block.others) * 3 // 2)
-            neighbours.weigh(block, water, cells, True)
-            if compressed:
-                pairs = int(block.first[block.stop - block.start])
-                code = np.empty(6 * (pairs + 2 * self._size), np.uint8)
-                self._codes[index] = code[: packing.pack(block, code)].copy(), pairs
+            return block
 
-        self._run(find_block)
+        def compress(index: int) -> None:
+            block = find_block(index)
+            pairs = int(block.first[block.stop - block.start])
+            code = np.empty(6 * (pairs + 2 * self._size), np.uint8)
+            self._codes[index] = code[: packing.pack(block, code)].copy(), pairs
+
+        if compressed:
+            self._run(compress)
+            return
+        bundles = [(self._room_for(index, usual), _candidates(USUAL_CANDIDATES)) for index in range(count)]
+        fitted = Parts(bundles, threads, WORK * water.size).each(neighbours.find, water, cells, sheets)
+        for index in np.flatnonzero(fitted == 0).tolist():
+            find_block(index)
+        self._parts = Parts(self._blocks, threads, WORK * water.size, [water])
 
     def each(self, kernel: Callable[..., Any], *arguments: Any) -> float:
         """Call `kernel(block, *arguments)` for every block, and sum what it returns."""
-        results = [0.0] * len(self._starts)
+        if not self._compressed:
+            return float(self._parts.each(kernel, *arguments).sum())
+        results = np.zeros(len(self._starts))
 
         def call(index: int) -> None:
-            results[index] = kernel(self._unpacked(index), *arguments) or 0.0
+            results[index] = Parts([self._unpacked(index)]).each(kernel, *arguments)[0]
 
         self._run(call)
-        return sum(results)
+        return float(results.sum())
 
     def each_in_turn(self, kernel: Callable[..., Any], *arguments: Any, backwards: bool = False) -> float:
         """For a kernel that writes to other blocks' particles, or reads what they write."""
@@ -101,7 +124,7 @@ class Lists:
         )
 
     def _run(self, task: Callable[[int], None]) -> None:
-        run_tasks([partial(task, index) for index in range(len(self._starts))], self._threads, 30 * self._water.size)
+        run_tasks([partial(task, index) for index in range(len(self._starts))], self._threads, WORK * self._water.size)
 
     def _room_for(self, index: int, room: int) -> Block:
         start = self._starts[index]
@@ -122,5 +145,5 @@ class Lists:
             return self._blocks[index]
         code, room = self._codes[index]
         packing.unpack(code, block := self._room_for(index, room))
-        neighbours.weigh(block, self._water, self._cells, False)
+        neighbours.weigh_again(block, self._water, self._cells)
         return block

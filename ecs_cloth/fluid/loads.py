@@ -1,19 +1,20 @@
 """Giving walls the load of a smooth pressure."""
 
-from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
-from ecs_cloth.ext import run_tasks
+from ecs_cloth.ext import Parts
 from ecs_cloth.ext.checks import Floats
 from ecs_cloth.ext.simd import padded_points
 
 from .kernels import loads as kernels
-from .kernels.cells import Cells, Water
+from .kernels.cells import Cells, Span, Water
 from .kernels.smoothing import REACH
 from .kernels.walls import Contacts, Walls
 from .sorting import cells_for
+
+SHARE = 1024  # contacts that a thread takes at once
 
 
 def load_walls(
@@ -37,9 +38,8 @@ def load_walls(
         order, areas, net = np.empty(found, np.int64), np.zeros((3, count)), on_walls.copy()
         cells, _ = cells_for(feet, found, REACH * water.spacing, order, box.corner, box.period)
         given = water, c, cells, claims, feet.take(order, axis=1), chosen[order], len(walls.grip) - 1, open_share
-        share = partial(kernels.share_walls, *given, on_walls, areas, net)
-        ends = np.linspace(0, found, threads + 1).astype(int).tolist()
-        tasks = [partial(share, *pair, np.empty((18, 2), np.int64)) for pair in pairwise(ends)]
-        run_tasks(tasks, threads, 100 * found)
+        ends = np.linspace(0, found, found // SHARE + 2).astype(int).tolist()
+        parts = [(Span(*pair), np.empty((18, 2), np.int64)) for pair in pairwise(ends)]
+        Parts(parts, threads, 100 * found).each(kernels.share_walls, *given, on_walls, areas, net)
         kernels.load_walls(water, walls, c, count, areas, net, dt, np.empty((5, len(walls.grip))))
     return slopes

@@ -24,7 +24,7 @@ from .kernels.sheets import Sheets
 from .kernels.shifting import accelerate
 from .kernels.smoothing import REACH
 from .kernels.walls import Contacts, Walls
-from .lists import Lists
+from .lists import Lists, spans_of
 from .loads import load_walls
 from .poisson import Convergence, Poisson
 from .solids import Surroundings
@@ -106,7 +106,7 @@ class WaterStep:
 
     def accelerate(self) -> None:
         """Add the step's `accelerations` to `velocities`."""
-        accelerate(self.water, self.dt)
+        self.spans.each(accelerate, self.water, self.dt)
 
     def fill_rates(self) -> Floats:
         """(n,) 1/s: how fast `fills` rise at the present velocities, which is minus their divergence."""
@@ -251,7 +251,8 @@ class WaterStep:
         densities, viscosities = np.ones((2, fluids[-1][0] + 1))
         for entity, fluid in fluids:
             densities[entity], viscosities[entity] = fluid.density, viscosity_of(fluid)
-        cell_kernels.take_in(water, store, world.gravity, densities, viscosities)
+        self.spans = spans_of(water, self.threads)
+        self.spans.each(cell_kernels.take_in, water, store, world.gravity, densities, viscosities)
         self.around = Surroundings(world)
         if water.flat_axis >= 0:  # or the water would turn a body out of the plane
             self.around.walls.pivot[water.flat_axis] = water.position[water.flat_axis, 0]

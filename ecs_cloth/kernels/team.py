@@ -167,6 +167,19 @@ def help_leader(cycle: Any, helper: int, size: int) -> None:
 
 
 @inline
+def stand_by(cycle: Any, helper: int, size: int, patience: int) -> None:
+    """As `help_leader`, but only until it has offered its core so many times with no new work."""
+    posted, looks = 0, 0
+    while looks < _PATIENCE + patience and not is_abandoned(cycle):
+        latest, looks = _look(cycle.team, _POSTED), looks + 1
+        if latest > posted:
+            posted, looks = latest, 0
+            _take_parts(cycle.team, posted, (helper + 1) * (posted % _ROUND) // size - 1, -1, cycle)
+        elif looks > _PATIENCE:
+            _give_way()
+
+
+@inline
 def dismiss(team: Ints) -> None:
     if len(team):
         post(team, _POSTED, _DISMISSED)

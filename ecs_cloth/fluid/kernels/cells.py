@@ -39,6 +39,13 @@ class Cells(NamedTuple):
     first: Ints  # (cells + 2,) where each cell's particles start
 
 
+class Span(NamedTuple):
+    """Some consecutive particles."""
+
+    start: int
+    stop: int
+
+
 class Water(NamedTuple):
     """In order of cell. An array of points is (n, 4), with x, y and z together."""
 
@@ -133,9 +140,11 @@ class Columns(NamedTuple):
 
 
 @kernel
-def take_in(water: Water, columns: Columns, gravity: Floats, densities: Floats, viscosities: Floats) -> None:
+def take_in(
+    span: Span, water: Water, columns: Columns, gravity: Floats, densities: Floats, viscosities: Floats
+) -> None:
     """The last two are by owner."""
-    for i in range(water.size):
+    for i in range(span.start, span.stop):
         row = water.row[i]
         water.mobility[i], water.viscosity[i] = 1.0 / densities[columns.owner[row]], viscosities[columns.owner[row]]
         put(water.position, i, get(columns.position, row))
@@ -149,8 +158,8 @@ def take_in(water: Water, columns: Columns, gravity: Floats, densities: Floats, 
 
 
 @kernel
-def hand_back(water: Water, columns: Columns) -> None:
-    for i in range(water.size):
+def hand_back(span: Span, water: Water, columns: Columns) -> None:
+    for i in range(span.start, span.stop):
         if water.flat_axis >= 0:  # whatever rounding, or a user's system, has done
             water.point[i, water.flat_axis] = water.position[water.flat_axis, i]
             water.velocity[i, water.flat_axis] = 0.0

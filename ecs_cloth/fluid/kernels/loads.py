@@ -5,7 +5,7 @@ import math
 from ecs_cloth.ext.checks import Floats, Ints
 from ecs_cloth.ext.simd import TINY, add, dot, get, get_point, inline, kernel, norm, put, put_point, vector
 
-from .cells import Cells, Water, cell_of, nearest_image
+from .cells import Cells, Span, Water, cell_of, nearest_image
 from .exposure import ramp
 from .neighbours import list_ranges
 from .walls import Contacts, Walls, gap_of, give
@@ -59,6 +59,7 @@ def reach_walls(
 
 @kernel
 def share_walls(
+    part: tuple[Span, Ints],
     water: Water,
     c: Contacts,
     cells: Cells,
@@ -70,16 +71,13 @@ def share_walls(
     pressure: Floats,
     areas: Floats,
     net: Floats,
-    start: int,
-    stop: int,
-    ranges: Ints,
 ) -> None:
     """For the `chosen` contacts, whose `feet` are sorted by `cells`: the area of each (3, n), in m² towards its wall.
 
     A particle's own sum over a wall is a few percent off, by how they are packed, which deep down would outweigh a
     body's buoyancy. Shepard's weights sum to one. `net` is the `pressure`, less what is on both sides of `cloth`.
     """
-    cell, runs = -1, 0
+    (start, stop), ranges, cell, runs = part[0], part[1], -1, 0
     for own in range(start, stop):
         k, foot = chosen[own], get(feet, own)
         if cell != cell_of(cells, foot):

@@ -137,8 +137,8 @@ def _collect(water: Water, cells: Cells, start: int, stop: int, found: Candidate
     return count
 
 
-@frame_kernel
-def search(block: Block, water: Water, cells: Cells, sheets: Sheets, found: Candidates) -> bool:
+@inline
+def _search(block: Block, water: Water, cells: Cells, sheets: Sheets, found: Candidates) -> bool:
     """False if the block, or `found`, has too little room. Two particles in one place are not listed."""
     count, stop, candidates, square = 0, 0, 0, (REACH * water.spacing) ** 2
     for i in range(block.start, block.stop):
@@ -187,8 +187,8 @@ def _total(singles: Real) -> Real:
     return quick_total(spread(singles))
 
 
-@frame_kernel
-def weigh(block: Block, water: Water, cells: Cells, with_sums: bool) -> None:
+@inline
+def _weigh(block: Block, water: Water, cells: Cells, with_sums: bool) -> None:
     """Fill in the pairs' gradients and weights and, `with_sums`, what the neighbours give to each particle.
 
     It works in spacings, and in the single precision of `water.straight`.
@@ -224,6 +224,20 @@ def weigh(block: Block, water: Water, cells: Cells, with_sums: bool) -> None:
             put(water.crossed, i, _total(crossed))
             if is_flat:
                 water.straight[water.flat_axis, i] = 1.0
+
+
+@kernel
+def find(bundle: tuple[Block, Candidates], water: Water, cells: Cells, sheets: Sheets) -> bool:
+    """List and weigh a block's neighbours. False if there is too little room."""
+    fitted = _search(bundle[0], water, cells, sheets, bundle[1])
+    if fitted:
+        _weigh(bundle[0], water, cells, True)
+    return fitted
+
+
+@frame_kernel
+def weigh_again(block: Block, water: Water, cells: Cells) -> None:
+    _weigh(block, water, cells, False)
 
 
 @inline

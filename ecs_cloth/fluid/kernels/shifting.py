@@ -5,7 +5,7 @@ import math
 from ecs_cloth.ext.checks import Floats
 from ecs_cloth.ext.simd import TINY, Vector, along, dot, get, get_point, inline, kernel, norm, put_point, vector
 
-from .cells import Water
+from .cells import Span, Water
 from .exposure import ramp
 from .pressure import MOST_RELIEF, WARM, Demand
 from .repulsion import LAST_STAND, RADIUS
@@ -32,6 +32,7 @@ def _jitter(point: Vector, row: int) -> Vector:
 
 @kernel
 def plan_packing(
+    span: Span,
     water: Water,
     bulk: Floats,
     stir: Floats,
@@ -46,7 +47,7 @@ def plan_packing(
 
     To save memory, `bulk` becomes how far each particle is of flowing bulk, and `stir` its diffusion, in m² a step.
     """
-    for i in range(water.size):
+    for i in range(span.start, span.stop):
         deep = bulk[i] * (not water.held[i])
         flowing = deep * (min(max(stir[i] / still - 0.5, 0.0), 1.0) if still else 1.0)
         spreading = flowing * min(SPREADING * dt / water.spacing * stir[i], MOST_SPREADING)
@@ -64,9 +65,9 @@ def plan_packing(
 
 
 @kernel
-def spread_out(water: Water, diffusion: Floats, dt: float, out: Floats) -> None:
+def spread_out(span: Span, water: Water, diffusion: Floats, dt: float, out: Floats) -> None:
     """The velocities, with that of a shift down the fill's gradient (Lind et al. 2012). `diffusion` is m² a step."""
-    for i in range(water.size):
+    for i in range(span.start, span.stop):
         shift = vector(0.0, 0.0, 0.0)
         if diffusion[i]:
             uneven, crossed = get(water.straight, i) - 1.0, get(water.crossed, i)
@@ -100,13 +101,13 @@ def displace(water: Water, sheets: Sheets, c: Contacts, count: int, offsets: Flo
 
 
 @kernel
-def accelerate(water: Water, dt: float) -> None:
-    for i in range(water.size):
+def accelerate(span: Span, water: Water, dt: float) -> None:
+    for i in range(span.start, span.stop):
         put_point(water.velocity, i, get_point(water.velocity, i) + get_point(water.acceleration, i) * dt)
 
 
 @kernel
-def travel_beyond(water: Water, dt: float, velocities: Floats) -> None:
+def travel_beyond(span: Span, water: Water, dt: float, velocities: Floats) -> None:
     """Turn `velocities` into the way that they would take each particle beyond where its own does."""
-    for i in range(water.size):
+    for i in range(span.start, span.stop):
         put_point(velocities, i, (get_point(velocities, i) - get_point(water.velocity, i)) * dt)

@@ -28,7 +28,7 @@ class Corrected(Scheme):
         step.pressures[:] = pressures
         speed = np.linalg.norm(step.velocities - step.velocities.mean(axis=0), axis=1).max()
         diffusion = min(SPREADING * water.spacing * speed * step.dt, MOST_SPREADING * water.spacing**2)
-        spread_out(water, np.where(step.held, 0.0, diffusion), step.dt, moving := padded_points(size))
+        step.spans.each(spread_out, water, np.where(step.held, 0.0, diffusion), step.dt, moving := padded_points(size))
         shifts = (moving[:size, :3] - step.velocities) * step.dt
         if bare.any():  # along a free surface, and not out through it
             inward = water.closure[:size, :3] * bare[:, None]

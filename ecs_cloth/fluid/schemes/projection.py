@@ -77,9 +77,11 @@ def _pack(
         beside = np.bincount(c.particle[:count], step.around.walls.inverse_mass[c.wall[:count]] > 0, size).astype(float)
         np.maximum(stir, ROUND_BODIES * still * (step.average(step.average(beside)) > 0), out=stir)
     demand = Demand(step.fills - max(mean, 1.0), np.where(pockets, ENCLOSED_SLACK, 0.0), *np.empty((2, size)))
-    plan_packing(water, bulk, stir, still, SLACK * limits.tolerance, not step.is_sealed, dt, demand, rough)
+    step.spans.each(
+        plan_packing, water, bulk, stir, still, SLACK * limits.tolerance, not step.is_sealed, dt, demand, rough
+    )
     flowing, diffusion = bulk, stir
-    spread_out(water, diffusion, dt, moving := padded_points(size))
+    step.spans.each(spread_out, water, diffusion, dt, moving := padded_points(size))
     moved, most = water._replace(velocity=moving), limits.most_sweeps
     rough, ending = sweep(step, moved, demand, rough, limits.tolerance, 0.0, most, FEWEST)
 
@@ -87,7 +89,7 @@ def _pack(
     felt *= np.subtract(1, flowing, out=flowing)
     step.apply_pressures(felt)
     np.add(water.smooth[:size], felt, out=step.pressures)
-    travel_beyond(water, dt, moving)
+    step.spans.each(travel_beyond, water, dt, moving)
     step.offsets = moving if step.offsets is None else moving + step.offsets
     return rough, ending
 

@@ -28,7 +28,7 @@ class Advect(WaterSystem):
                 step.offsets = None
             keep_out(step.water, step.around.walls, *step.near, step.dt)
             load_bearings(step.contacts.found, step.contacts.count - len(now.bearings), now.bearings, step.dt)
-            hand_back(step.water, columns_of(world))
+            step.spans.each(hand_back, step.water, columns_of(world))
             check_water(world)
             step.around.push_colliders()
             for impulse, wall in zip(step.around.walls.impulse.T, step.around.poses, strict=False):

@@ -14,6 +14,7 @@ from ..schemes.base import SCHEMES, Limits, PressureSolver, Scheme
 from .base import WaterSystem, frame_of, step_of
 
 CRUSHED = 0.05  # mean compression that gets a warning
+DISORDER = 0.025  # more, in enclosed water, whose particles may crowd as it is stirred, at no change of volume
 FEW = 100  # particles; among so few, one crowded drop moves the mean
 
 
@@ -49,7 +50,7 @@ class SolvePressure(WaterSystem):
         ending = scheme().solve(world, step, Limits(self.tolerance, self.divergence_tolerance, self.most_sweeps))
         now.sweeps += ending.sweeps
         squeeze = (np.maximum(step.fills - 1, 0) * ~step.held).mean()
-        if not now.warned and squeeze > CRUSHED * (1 + FEW / step.water.size):
+        if not now.warned and squeeze > CRUSHED * (1 + FEW / step.water.size) + DISORDER * step.is_enclosed:
             now.warned = True
             warn(
                 f"water is compressed by {squeeze:.0%}: it has no way out, or needs a finer spacing or more sweeps",
