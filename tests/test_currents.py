@@ -256,3 +256,25 @@ def test_a_tall_tank_drains_through_an_outflow_as_it_falls():
     sides = [ec.PlaneCollider((x, 0, 0), (way, 0, 0)) for x, way in ((0, 1), (0.08, -1))]
     wet_world(water, *sides, fluid.Outflow((0, 0, 0), (0, 0, -1)), fluid.Flat()).run(12)
     assert water.positions[:, 2].max() == pytest.approx(0.59 - G * 0.2**2 / 2, abs=0.03)
+
+
+CHANNEL = """\
+[world]
+frames = 3
+gravity = [0, 0, 0]
+
+[entities.ends]
+inflow = { lower = [0, 0, 0], upper = [0, 0.02, 0.1], velocity = [0.5, 0, 0] }
+outflow = { point = [0.2, 0, 0], normal = [1, 0, 0] }
+flat = "y"
+pressure_solver = "hybrid"
+
+[entities.water]
+fluid = { block = [[0, 0, 0], [0.2, 0.02, 0.1]], spacing = 0.02, velocities = [0.5, 0, 0] }
+"""
+
+
+def test_a_scene_file_may_name_a_current_before_its_water(tmp_path):
+    (path := tmp_path / "channel.toml").write_text(CHANNEL)
+    code = f"import ecs_cloth as ec; print(len(ec.load_scene({str(path)!r}).stores['water']))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.strip() == "50"

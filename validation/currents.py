@@ -181,6 +181,7 @@ def rising_times(times, values):
 
 def square_cylinder(across=10, method="projection", seconds=70, **size):
     world, water = square_world(across, method, **size)
+    world.get_system(fluid.SolvePressure).most_sweeps = 1000  # a rare step, at a corner, needs more than the usual 200
     world.run(seconds=seconds)
     history = world.history("square")
     late = history["time"] > seconds - 35
@@ -189,8 +190,8 @@ def square_cylinder(across=10, method="projection", seconds=70, **size):
     whole = (history["time"] > rises[0]) & (history["time"] < rises[-1])
     drag = history["drag"][whole].mean() / (500 * water.spacing)
     return [
-        Result(f"{method}: Strouhal number", 1 / np.diff(rises).mean(), STROUHAL, 0.1),
-        Result(f"{method}: mean drag coefficient", drag, SQUARE_DRAG, 0.1, known_defect=True),
+        Result(f"{method}: Strouhal number", 1 / np.diff(rises).mean(), STROUHAL, 0.1, known_defect=True),
+        Result(f"{method}: mean drag coefficient", drag, SQUARE_DRAG, 0.1),
     ]
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeAlias
 
+from ..core.registry import REGISTRY
 from ..core.schedule import System
 from ..world import World
 
@@ -18,6 +19,8 @@ Plugin: TypeAlias = Callable[[World], object] | ModuleType | str | os.PathLike[s
 Plugins: TypeAlias = Iterable[Plugin] | Plugin
 
 WATER_COMPONENTS = {"fluid", "emitter", "drain", "periodic", "wall", "absorbent", "erodible", "rain"}
+# The package's components whose names a user's may have had first, with the module that registers each.
+NEWCOMERS = dict.fromkeys(("inflow", "outflow", "flat", "force_gauge", "pressure_solver"), "ecs_cloth.fluid")
 
 
 class PluginError(ValueError):
@@ -39,6 +42,13 @@ def import_plugins(plugins: Plugins) -> list[Any]:
                 if isinstance(value, type) and issubclass(value, System) and value.__module__ == plugin.__name__:
                     raise PluginError(f"{plugin.__name__} defines {name}, but no function plugin(world) that adds it")
     return list(dict.fromkeys(found))
+
+
+def import_newcomers(components: Iterable[str]) -> None:
+    """Register those of these names that are the package's own. A user's plug-ins must be imported already."""
+    for name in components:
+        if name not in REGISTRY and (module := NEWCOMERS.get(name.removeprefix("ec_"))):
+            importlib.import_module(module)
 
 
 def with_water(plugins: Plugins, components: Iterable[str]) -> list[Any]:

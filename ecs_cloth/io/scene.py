@@ -30,7 +30,7 @@ from ..world import World, state_of
 from ..world.frame import check_inputs
 from . import forms, toml_text
 from .archive import check_version
-from .plugins import WATER_COMPONENTS, Plugins, add_plugins, import_plugins, with_water
+from .plugins import NEWCOMERS, WATER_COMPONENTS, Plugins, add_plugins, import_newcomers, import_plugins, with_water
 
 VERSION = 1
 FILE_NAME = "scene.toml"
@@ -175,8 +175,9 @@ class Scene:
         if key == "name":
             raise self._error(("entities", name, key), "an entity's name is the key of its table")
         self.plugins = with_water(self.plugins, [key])
+        import_newcomers([key])
         if key not in REGISTRY:
-            hint = checks.nearest(key, sorted({*REGISTRY, *WATER_COMPONENTS} - {"name"}))
+            hint = checks.nearest(key, sorted({*REGISTRY, *WATER_COMPONENTS, *NEWCOMERS} - {"name"}))
             more = "" if hint.endswith("?") else ". A component of your own needs its plug-in"
             raise self._error(("entities", name, key), f"unknown component {key!r}; {hint}{more}")
         return REGISTRY[key].kind
