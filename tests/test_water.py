@@ -194,7 +194,7 @@ def test_water_that_falls_on_a_slack_sheet_gains_no_energy(side, stretch):
 
 
 @pytest.fixture(scope="module")
-def stone_and_water():
+def stone_and_height():
     """A cube of 6 cm, three times as dense as water, falls in while a piston shortens the tank to 16 cm."""
     stone, piston = ec.BoxCollider((0.06, 0.06, 0.2), (0.06,) * 3), ec.PlaneCollider((0.24, 0, 0), (-1, 0, 0))
     push = ec.Motion([(0, (0.24, 0, 0)), (1, (0.16, 0, 0))])
@@ -202,20 +202,20 @@ def stone_and_water():
         water := block((0.24, 0.12, 0.12)), tank(0.3, 0.12, 1), (stone, ec.RigidBody(0.65)), (piston, push)
     )
     world.run(seconds=2)
-    return stone, water
+    return stone, cases.mean_over(world, 60, lambda: water.positions[:, 2].mean())  # as it still sloshes
 
 
-def test_a_heavy_box_sinks_and_a_piston_raises_the_level(stone_and_water):
-    stone, water = stone_and_water
+def test_a_heavy_box_sinks_and_a_piston_raises_the_level(stone_and_height):
+    stone, height = stone_and_height
     volume, displaced, floor = 0.24 * 0.12 * 0.12, 0.06**3, 0.16 * 0.12
     level = (volume + displaced) / floor
     assert stone.center[2] + 0.03 < level / 2
     middle = (floor * level**2 / 2 - displaced * stone.center[2]) / volume
-    assert water.positions[:, 2].mean() == pytest.approx(middle, rel=0.02)
+    assert height == pytest.approx(middle, rel=0.02)
 
 
-def test_a_sunken_box_lies_on_the_floor(stone_and_water):
-    assert stone_and_water[0].center[2] == pytest.approx(0.03, abs=0.002)
+def test_a_sunken_box_lies_on_the_floor(stone_and_height):
+    assert stone_and_height[0].center[2] == pytest.approx(0.03, abs=0.002)
 
 
 def test_an_emitter_gives_its_area_times_its_speed_and_a_drain_takes_it():

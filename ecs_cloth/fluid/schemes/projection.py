@@ -30,6 +30,8 @@ NEAR_AIR = 0.04  # exposure, averaged twice over, at which a particle is of the 
 STIRRED = 0.05  # sqrt(g spacing). Neighbours at half this speed are still, and at one and a half times it, flowing.
 SLACK = 40.0  # tolerances, that disorder may raise the fill by under the fastest strain, at no change of volume
 ROUND_BODIES = 3.0  # the least stir within a few layers of a rigid body, over the speed of `STIRRED`
+# The share of its stir that counts. A sheet's edge keeps up a slow flow that shifts would cancel, and so never stop.
+BESIDE_CLOTH = 0.4
 FEWEST = 2  # sweeps for the density
 SQUEEZED = 1.025, 1.03  # sealed water's mean fill: what disorder may make it, and where all of it is crust
 
@@ -72,8 +74,10 @@ def _pack(
         bulk *= float(np.interp(mean, SQUEEZED, (1.0, 0.0)))
         mean = min(mean, SQUEEZED[0])
     still = STIRRED * math.sqrt(np.linalg.norm(step.gravity) * water.spacing)
+    c, count = step.near
+    if still and len(by_cloth := c.particle[:count][c.wall[:count] == step.around.cloth]):
+        stir[step.average(np.bincount(by_cloth, minlength=size).astype(float)) > 0] *= BESIDE_CLOTH
     if step.around.walls.inverse_mass.any():  # still water is stiff, and would hold a body that is all but afloat
-        c, count = step.near
         beside = np.bincount(c.particle[:count], step.around.walls.inverse_mass[c.wall[:count]] > 0, size).astype(float)
         np.maximum(stir, ROUND_BODIES * still * (step.average(step.average(beside)) > 0), out=stir)
     demand = Demand(step.fills - max(mean, 1.0), np.where(pockets, ENCLOSED_SLACK, 0.0), *np.empty((2, size)))

@@ -52,7 +52,7 @@ class WaterFrame:
     begins = weighed = warned = unconverged = (
         False  # `weighed`: whether the step's neighbours are those of the store's rows
     )
-    left = steps = sweeps = torn = 0
+    left = steps = sweeps = torn = crushed_for = 0
     fastest_wall = 0.0, 0  # m/s, and its entity
     brink = NO_BRINK
     stride = travel = 0.0  # m: the most that water has moved in this substep, and in this step

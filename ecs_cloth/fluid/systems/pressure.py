@@ -15,6 +15,7 @@ from .base import WaterSystem, frame_of, step_of
 
 CRUSHED = 0.05  # mean compression that gets a warning
 DISORDER = 0.025  # more, in enclosed water, whose particles may crowd as it is stirred, at no change of volume
+LASTING = 3  # steps; a lattice that is sheared crowds for a moment as it gives way
 FEW = 100  # particles; among so few, one crowded drop moves the mean
 
 
@@ -50,7 +51,9 @@ class SolvePressure(WaterSystem):
         ending = scheme().solve(world, step, Limits(self.tolerance, self.divergence_tolerance, self.most_sweeps))
         now.sweeps += ending.sweeps
         squeeze = (np.maximum(step.fills - 1, 0) * ~step.held).mean()
-        if not now.warned and squeeze > CRUSHED * (1 + FEW / step.water.size) + DISORDER * step.is_enclosed:
+        is_crushed = squeeze > CRUSHED * (1 + FEW / step.water.size) + DISORDER * step.is_enclosed
+        now.crushed_for = (now.crushed_for + 1) * bool(is_crushed)
+        if not now.warned and now.crushed_for >= LASTING:
             now.warned = True
             warn(
                 f"water is compressed by {squeeze:.0%}: it has no way out, or needs a finer spacing or more sweeps",
