@@ -51,7 +51,7 @@ class Layout:
         present = np.zeros(len(group), bool)  # a collider's node that nothing joins is no part of it
         present[np.concatenate(edges)] = present[np.concatenate(faces)] = True
         for cloth, start in zip(cloths, starts, strict=False):
-            present[start : start + len(cloth.shape.keep)] = cloth.shape.keep
+            present[start : start + len(cloth.shape.keep)] = cloth.shape.exposed
 
         # Keys count the nodes with no gaps; kernels have each cloth in whole eights.
         self.first = np.cumsum([0, *map(whole_lanes, sizes[: len(cloths)]), *sizes[len(cloths) :]])

@@ -7,6 +7,7 @@ from .attach import Attach
 from .base import Bound
 from .blade import Blade
 from .bodies import CountCrossings, Drive, RigidBody, SelfCollision
+from .checked import Checked
 from .cloth import Cloth
 from .colliders import CapsuleCollider, PlaneCollider, SphereCollider
 from .curvature import Curvature
@@ -83,6 +84,9 @@ class Binding:
         self.names: dict[int, Name] = {}  # deleted entities keep theirs, for their history
 
     def check(self, entity: int, components: Components) -> None:
+        for component in bound_in(components) + [c for c in components.values() if not isinstance(c, Bound)]:
+            if isinstance(component, Checked):
+                component.amend(components)
         for kind in (Cloth, Material, Pins):
             if len(found := [type(c).__name__ for c in components.values() if isinstance(c, kind)]) > 1:
                 raise ValueError(f"an entity has one {kind.__name__}, but got {' and '.join(found)}")
@@ -92,6 +96,9 @@ class Binding:
             component.check_fit(None if cloth is None else cloth.run_state)
             component.check_references(lambda other: cloth if other == entity else find(planned_for(other), Cloth))
         if cloth is not None and (material := find(components, Material)) is not None:
+            if material.is_solid != cloth.run_state.shape.is_solid:
+                made_for = "solids" if material.is_solid else "sheets and ropes"
+                raise ValueError(f"{type(material).__name__} is a material for {made_for}, not for {cloth!r}")
             material.check_shape(cloth.run_state.shape)
         if (name := find(components, Name)) is not None:
             if (other := self._bearers().get(name.value, 0)) != entity and find(planned_for(other), Name) == name:

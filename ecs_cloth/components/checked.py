@@ -70,7 +70,7 @@ class StateOf(Generic[_State]):
 
 
 class Drawing(NamedTuple):
-    """What a component's `drawing()` gives to cameras, plots, runs, exports and the viewer."""
+    """What a component's `drawing()` gives to cameras, plots, runs, exports and the viewer. None shows nothing."""
 
     kind: str  # "mesh", "lines", "water", or "ground" to add values to the heightfield on its entity
     # A mesh and lines have "nodes" (n, 3), and lines may have a "radius"; water has "positions" (n, 3), "spacing" and
@@ -97,6 +97,9 @@ class Checked:
             close = difflib.get_close_matches(name, self.field_checks, n=1)
             hint = f"; did you mean {close[0]!r}?" if close else ""
             raise AttributeError(f"{type(self).__name__} has no field {name!r}{hint}")
+
+    def amend(self, components: dict[type, Any]) -> None:
+        """Before its entity changes: put in, or take out, any of the `components` to be that come and go with it."""
 
     def __copy__(self) -> Self:
         vars(twin := object.__new__(type(self))).update(vars(self), run_state=copy.copy(self.run_state))

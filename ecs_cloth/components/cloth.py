@@ -268,6 +268,8 @@ class Cloth(Bound):
 
     def break_edges(self, edge_ids: ArrayLike) -> int:
         """Retire edges, given as ids or a mask, and return how many of them were live."""
+        if self.run_state.shape.is_solid:
+            raise ValueError("a solid cannot be torn or cut")
         ids = checks.selection("edge_ids", edge_ids, len(self.all_edges))
         ids = ids[self.live[ids]]
         self.run_state.stores.retire(ids + self.run_state.edge_rows.start)

@@ -77,8 +77,8 @@ class ClothState(BoundState):
 
     @property
     def material(self) -> Material | None:
-        """The entity's own or, for a cloth with faces, cotton."""
-        return self.companion(Material) or (_COTTON if self.shape.has_faces else None)
+        """The entity's own or, for a sheet, cotton."""
+        return self.companion(Material) or (_COTTON if self.shape.has_faces and not self.shape.is_solid else None)
 
     @property
     def once_a_frame(self) -> bool:
@@ -159,13 +159,20 @@ class ClothState(BoundState):
         """Whether its material's solver can make edges fail."""
         return not self.once_a_frame and getattr(getattr(self.material, "solver_class", None), "judges_edges", False)
 
+    def mass_setting(self, material: Material) -> Any:
+        return material.mass_setting()
+
+    def particle_masses(self, material: Material) -> Floats:
+        """(n,) kg. A subclass whose density is not the material's overrides this and `mass_setting`."""
+        return material.particle_masses(self.shape)
+
     def update_masses(self) -> None:
         """Follow a change of material, except where the user has written a mass."""
         material = self.material
         if material is None or (self.storage is None and self.weighed_as):  # out of a world it keeps what it had
             return
-        if self.weighed_as != (setting := (type(material), material.mass_setting())):
-            masses, nominal = self.stores.p.mass[self.rows], material.particle_masses(self.shape) + self.burden
+        if self.weighed_as != (setting := (type(material), self.mass_setting(material))):
+            masses, nominal = self.stores.p.mass[self.rows], self.particle_masses(material) + self.burden
             np.copyto(masses, nominal, where=masses == self.nominal_masses)
             self.weighed_as, self.nominal_masses = setting, read_only(nominal)
 

@@ -26,6 +26,8 @@ class Held(NamedTuple):
 
 @dataclass(eq=False)
 class GripState(MovableState):
+    """A `Holder`'s `run_state`: what it has `held`, and whether it is `closing`. `close_on` takes hold."""
+
     held: tuple[Held, ...] = stored((), tuple)
     closing: bool = stored(True, bool)
     start: Floats = stored(lambda: np.zeros(3), floats(3))  # m, where the frame begins
@@ -60,7 +62,7 @@ class GripState(MovableState):
 
 
 class Holder(Movable):
-    """A grip or a jaw. On a collider's entity it moves with the collider."""
+    """A grip, a jaw or a clamp. On a collider's entity it moves with the collider."""
 
     run_state = StateOf(GripState)
 

@@ -19,6 +19,7 @@ class Material(Watched):
 
     solver_class: ClassVar[Any] = None
     once_a_frame: ClassVar[bool] = False  # true if it has no units, so that its one step must be the frame
+    is_solid: ClassVar[bool] = False  # true if it fills a `VolumeShape`; its `density` is then in kg/m³
 
     def particle_masses(self, shape: Shape) -> Floats:
         """(n,) kg"""

@@ -163,6 +163,11 @@ class ClothStorage:
         strains_of(self.e, start, ids, strains := np.empty(len(ids)))
         return strains
 
+    def tearable(self) -> Bools:
+        """By edge row: live, and no solid's."""
+        of_solids = self.derived(_of_solids, self)
+        return self.e.live if of_solids is None else self.e.live & ~of_solids
+
     def woven_meshes(self, edge_rows: slice) -> list[ClothState]:
         return [own for own in self.derived(_woven, self) if edge_rows.start <= own.edge_rows.start < edge_rows.stop]
 
@@ -260,3 +265,10 @@ def _edge_stops(storage: ClothStorage) -> Ints:
 
 def _woven(storage: ClothStorage) -> list[ClothState]:
     return [cloth for cloth in storage.cloths if cloth.is_woven_mesh]
+
+
+def _of_solids(storage: ClothStorage) -> Bools | None:
+    found = np.zeros(len(storage.e.live), bool)
+    for cloth in storage.cloths:
+        found[cloth.edge_rows] = cloth.shape.is_solid
+    return found if found.any() else None

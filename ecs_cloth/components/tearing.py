@@ -177,7 +177,7 @@ class Tearing(Bound, Watched):
         ends = [checks.integer("i", i), checks.integer("j", j)]
         first, second = np.sort(checks.indices("break_edge", ends, rows.stop - rows.start)) + rows.start
         lower, upper = edge_rows.start + np.searchsorted(e.i[edge_rows], np.array([first, first + 1], e.i.dtype))
-        found = lower + np.flatnonzero((e.j[lower:upper] == second) & e.live[lower:upper])
+        found = lower + np.flatnonzero((e.j[lower:upper] == second) & self.run_state.in_world().tearable()[lower:upper])
         self._break(found)
         return bool(len(found))
 
@@ -208,6 +208,8 @@ class Tearing(Bound, Watched):
 
     def check_fit(self, cloth: ClothState | None) -> None:
         if cloth is not None:
+            if cloth.shape.is_solid:
+                raise ValueError("a solid cannot tear, so it takes no Tearing")
             _check_fit([cloth], self.threshold, self.particles)
 
 
@@ -292,11 +294,11 @@ def covered_edges(
     storage: ClothStorage, rows: slice, edge_rows: slice, particles: Any, live_only: bool = True
 ) -> Bools:
     """A mask over the edge store that is right within `edge_rows`: live, and with an end among `particles`."""
-    e = storage.e
+    e, live = storage.e, storage.tearable()
     if particles is None:
-        return e.live
+        return live
     chosen = np.zeros(rows.stop, bool)
     chosen[rows.start + checks.selection("particles", particles, rows.stop - rows.start)] = True
     covered = np.zeros(len(e.live), bool)
-    covered[edge_rows] = (e.live[edge_rows] | (not live_only)) & (chosen[e.i[edge_rows]] | chosen[e.j[edge_rows]])
+    covered[edge_rows] = (live[edge_rows] | (not live_only)) & (chosen[e.i[edge_rows]] | chosen[e.j[edge_rows]])
     return covered

@@ -16,7 +16,7 @@ class Binder(Protocol):
     """Gives components their meaning, as entities change."""
 
     def check(self, entity: int, components: Components) -> None:
-        """Raise if the entity cannot have these components once the planned changes are made."""
+        """Raise if the entity cannot have these components once the planned changes are made. They may be amended."""
 
     def rebind(self, entity: int, old: Components, new: Components) -> None: ...
 

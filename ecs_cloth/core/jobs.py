@@ -135,7 +135,8 @@ class CompiledSystem(System):
         """
         if not self.requires:
             raise TypeError(f"{type(self).__name__} must set `requires`, to say which entities its kernel is for")
-        calls = [(entity, self.kernel_for(world, entity)) for entity, _ in world.get_components(*self.requires)]
+        barred = {entity for kind in self.requires_none_of for entity, _ in world.get_component(kind)}
+        calls = [(e, self.kernel_for(world, e)) for e, _ in world.get_components(*self.requires) if e not in barred]
         if any(call is not None and not (isinstance(call, tuple) and len(call) == 2) for _, call in calls):
             raise TypeError(f"{type(self).__name__}.kernel_for must return (kernel, arguments), or None")
         return [Job(*call, (entity,)) for entity, call in calls if call is not None]

@@ -31,12 +31,14 @@ class Priority(enum.IntEnum):
 class System(esper.Processor):
     """One behaviour. Subclass it, set `priority`, and write `process`.
 
-    With `requires`, a tuple of component types, it concerns only the entities that have them all, and is not called
-    while there is none. A checkpoint knows it by its class's name, unless the class sets a `checkpoint_id`.
+    With `requires`, a tuple of component types, it concerns only the entities that have them all, and none of
+    `requires_none_of`. It is not called while there is no such entity. A checkpoint knows it by its class's name,
+    unless the class sets a `checkpoint_id`.
     """
 
     priority: int = Priority.FORCES
     requires: tuple[type, ...] = ()
+    requires_none_of: tuple[type, ...] = ()
 
     def process(self, world: World, dt: float) -> None:
         """Do the work. `dt` is the substep's or the frame's, as the priority says, in s."""

@@ -9,6 +9,7 @@ from ..collision.sampled import distances_to
 from ..components.base import Bound
 from ..components.checked import Checked, Drawing, RunState, Shaped, StateOf, floats, stored
 from ..components.cloth_state import BoundState, ClothState
+from ..components.grip import GripState, Holder
 from ..components.materials import Material
 from ..core.jobs import CompiledSystem, Cycle, Job, StepLimit
 from ..core.parts import Parts
@@ -35,6 +36,8 @@ __all__ = [
     "CompiledSystem",
     "Cycle",
     "Drawing",
+    "GripState",
+    "Holder",
     "Job",
     "Material",
     "Parts",

@@ -1,8 +1,27 @@
 """Functions of triangle meshes and directions."""
 
 from ..components.colliders import Skeleton
+from ..geometry.editing import refined
+from ..geometry.placement import Placement
+from ..geometry.reading import blaming
 from ..geometry.repair import first_copies, wound_backwards
 from ..geometry.rotation import basis
-from ..geometry.topology import pair_keys, sharing, sides
+from ..geometry.topology import area_vectors, borders, lowest_connected, pair_keys, sharing, sides
+from ..geometry.volume import VolumeShape
 
-__all__ = ["Skeleton", "basis", "first_copies", "pair_keys", "sharing", "sides", "wound_backwards"]
+__all__ = [
+    "Placement",
+    "Skeleton",
+    "VolumeShape",
+    "area_vectors",
+    "basis",
+    "blaming",
+    "borders",
+    "first_copies",
+    "lowest_connected",
+    "pair_keys",
+    "refined",
+    "sharing",
+    "sides",
+    "wound_backwards",
+]

@@ -8,6 +8,7 @@ from ..collision.narrow_phase import Weights, point_to_triangle
 from ..core.schedule import World
 from ..core.store import Store, table_of
 from ..kernels.jit import frame_kernel, inline, kernel
+from ..kernels.matrices import Matrix, cofactors, symmetric_product, times
 from ..kernels.memory import (
     add,
     append_where,
@@ -17,13 +18,17 @@ from ..kernels.memory import (
     get,
     get_point,
     load,
+    load_points,
     padded,
     padded_copy,
     padded_points,
     put,
     put_point,
     scatter_add,
+    scatter_add_points,
     store,
+    store_points,
+    store_where,
 )
 from ..kernels.rows import Particles
 from ..kernels.simd import (
@@ -59,6 +64,7 @@ __all__ = [
     "TINY",
     "WIDTH",
     "Mask",
+    "Matrix",
     "Particles",
     "Real",
     "Vector",
@@ -69,6 +75,7 @@ __all__ = [
     "append_where",
     "bits",
     "by_axis",
+    "cofactors",
     "cross",
     "dot",
     "fetch",
@@ -85,6 +92,7 @@ __all__ = [
     "largest",
     "like",
     "load",
+    "load_points",
     "maximum",
     "minimum",
     "norm",
@@ -98,10 +106,15 @@ __all__ = [
     "quick_total",
     "rough_inverse_sqrt",
     "scatter_add",
+    "scatter_add_points",
     "spread",
     "sqrt",
     "square_plus",
     "store",
+    "store_points",
+    "store_where",
+    "symmetric_product",
+    "times",
     "vector",
     "where",
 ]

@@ -2,9 +2,12 @@
 
 from ecs_cloth import World
 from ecs_cloth.ext import state_of
+from ecs_cloth.soft import Clamp
 
 from .components import Absorbent, Drain, Emitter, Periodic, Rain, Wall
 from .currents import Flat, ForceGauge, Inflow, Outflow
+from .elastic import solver as _solver  # noqa: F401  # which registers itself
+from .elastic.body import Elastic
 from .erodible import Erodible
 from .fluid import STORE, Fluid, add_water_store
 from .poisson import Convergence
@@ -27,8 +30,10 @@ from .systems.viscosity import Viscosity
 __all__ = [
     "Absorbent",
     "Advect",
+    "Clamp",
     "Convergence",
     "Drain",
+    "Elastic",
     "Emitter",
     "Erode",
     "Erodible",

@@ -178,6 +178,8 @@ class Absorbent(NeedsPlugin):
     def check_fit(self, cloth: ClothState | None) -> None:
         if cloth is not None and not len(cloth.shape.triangles):
             raise ValueError("Absorbent needs a Cloth with faces")
+        if cloth is not None and cloth.shape.is_solid:
+            raise ValueError("Absorbent is for sheets: a solid takes up no water")
 
 
 for _kind in (Emitter, Rain, Drain, Periodic, Wall, Absorbent):

@@ -1,5 +1,7 @@
 """Lattices of particles that fill shapes."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -9,6 +11,22 @@ from ecs_cloth.ext.checks import Floats, Ints
 from .kernels.filling import mark_faces
 
 MAX_PARTICLES = 2**22
+
+
+class Outline(NamedTuple):
+    """The shape that was filled, which an `Elastic` takes for its surface."""
+
+    points: Floats  # (n, 3) m of a mesh; or (2, 3), the corners of a box
+    faces: Ints | None = None
+    uv: Floats | None = None
+    is_ball: bool = False  # in that box
+    count: int = 0  # type: ignore[assignment]  # the particles in it
+    sampled: Ints = np.zeros(0, np.int64)  # a few of those, and where they were: that tells how it has been moved
+    sample: Floats = np.zeros((0, 3))
+
+    def holding(self, particles: Floats) -> "Outline":
+        sampled = np.random.default_rng(0).choice(len(particles), min(len(particles), 200), replace=False)
+        return self._replace(count=len(particles), sampled=sampled, sample=particles[sampled])
 
 
 def check_count(count: float, spacing: float, least: int = 1) -> None:
@@ -61,7 +79,9 @@ def enclosed(vertices: Floats, faces: Ints, spacing: float) -> Floats:
     mark_faces(np.ascontiguousarray((vertices - corner).T / spacing - 0.5), np.array(faces, np.int64), crossed, near)
     inside = crossed.cumsum(axis=2) % 2 == 1
     if inside[:, :, -1].any() or not len(faces) or not crossed.any():
-        raise ValueError("the cloth is not closed, so it has no inside to fill")
+        raise ValueError("the cloth is not closed: its surface is open, so it has no inside to fill")
     points: Floats = corner + (np.argwhere(inside & ~near) + 0.5) * spacing
+    if not len(points):
+        raise ValueError(f"it is too thin for a spacing of {spacing:g} m, which leaves room for no particle")
     check_count(len(points), spacing)
     return points

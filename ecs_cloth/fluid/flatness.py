@@ -16,7 +16,7 @@ from ecs_cloth.ext.checks import Floats
 from .components import Emitter, Rain
 from .currents import Flat, Inflow, Outflow
 from .erodible import Erodible
-from .fluid import Fluid, water_store
+from .fluid import liquids, water_store
 from .kernels.smoothing import REACH
 from .solids import Surroundings
 
@@ -41,7 +41,7 @@ def flat_axis(world: World) -> int:
 def check_flat(world: World, around: Surroundings) -> None:
     if (axis := flat_axis(world)) < 0:
         return
-    letter, spacing, store = "xyz"[axis], world.get_component(Fluid)[0][1].spacing, water_store(world)
+    letter, spacing, store = "xyz"[axis], liquids(world)[0][1].spacing, water_store(world)
 
     def refuse(entity: int, problem: str) -> None:
         raise ValueError(f"{state_of(world).label(entity)}: the world is Flat along {letter}, but {problem}")
@@ -55,7 +55,7 @@ def check_flat(world: World, around: Surroundings) -> None:
     middles = [*store.position[:1, axis], *((one.lower + one.upper)[axis] / 2 for _, one in inflows)]
     if not middles:
         return
-    for entity, fluid in world.get_component(Fluid):
+    for entity, fluid in liquids(world):
         if (np.abs(fluid.positions[:, axis] - middles[0]) > STRAIGHT * spacing).any():
             refuse(entity, f"its Fluid is not in the one layer at {letter} = {middles[0]:g}; make it one spacing thick")
         if fluid.velocities[:, axis].any() or store.force[fluid.rows, axis].any():

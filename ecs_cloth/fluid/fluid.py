@@ -1,6 +1,7 @@
 """A body of water: its settings, and a handle on its rows in the store."""
 
 import math
+import os
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 from ecs_cloth import Cloth, World, component
 from ecs_cloth.ext import BoundState, Drawing, StateOf, Store, checks, floats, state_of, stored
 from ecs_cloth.ext.checks import Floats, read_only
+from ecs_cloth.soft import Solid
 
 from . import filling
 from .components import NeedsPlugin
@@ -32,6 +34,11 @@ def add_water_store(stores: dict[str, Store]) -> Store:
     return store
 
 
+def liquids(world: World) -> list[tuple[int, "Fluid"]]:
+    """The fluids that are not `Elastic`, by entity."""
+    return [pair for pair in world.get_component(Fluid) if pair[1].run_state.body is None]
+
+
 def viscosity_of(fluid: "Fluid") -> float:
     return 0.1 * math.sqrt(9.81 * fluid.spacing**3) if fluid.viscosity is None else fluid.viscosity
 
@@ -43,6 +50,18 @@ class FluidState(BoundState):
     poured: float = stored(0.0, float)  # kg
     drained: float = stored(0.0, float)
     sediment_out: float = stored(0.0, float)
+    outline: filling.Outline | None = None
+
+    @property
+    def body(self) -> Any:
+        """The `run_state` of the solid that it is, or None."""
+        return self.cloth if getattr(self.cloth, "fluid", None) is not None else None
+
+    def motion(self, name: str) -> Floats:
+        """A view of its "position" or "velocity"."""
+        if (body := self.body) is not None:
+            return np.asarray(body.stores.particles[name][body.rows][: body.shape.exposed.argmax()])
+        return np.asarray(self.loose[int(name == "velocity")]) if self.storage is None else self.column(name)
 
     @property
     def store(self) -> Store:
@@ -51,12 +70,14 @@ class FluidState(BoundState):
 
     @property
     def rows(self) -> slice:
-        if self.storage is None:
+        if self.storage is None or self.body is not None:
             return slice(0, self.loose.shape[1])
         start, stop = np.searchsorted(self.store.owner, np.arange(2, dtype=np.int32) + self.entity)
         return slice(int(start), int(stop))
 
     def column(self, name: str) -> Floats:
+        if self.body is not None:
+            raise ValueError(f"an Elastic Fluid is a solid, and has no {name}; see fluid.solid.stress_tensors()")
         if self.storage is None or name not in self.store:
             return np.zeros(self.rows.stop - self.rows.start)
         column: Floats = self.store[name][self.rows]
@@ -94,7 +115,12 @@ class Fluid(NeedsPlugin):
     }
     unstored_fields: ClassVar = ("positions", "velocities")
     run_state = StateOf(FluidState)
-    scene_forms: ClassVar = {"block": ("block", 2), "sphere": ("sphere", 1), "inside": ("inside", 1)}
+    scene_forms: ClassVar = {
+        "block": ("block", 2),
+        "sphere": ("sphere", 1),
+        "inside": ("inside", 1),
+        "file": ("from_file", 1),
+    }
 
     def __init__(
         self,
@@ -116,19 +142,56 @@ class Fluid(NeedsPlugin):
     @classmethod
     def block(cls, lower: ArrayLike, upper: ArrayLike, spacing: float, **settings: Any) -> Self:
         """As many whole cubes as fit between two corners, from `lower` up. `settings` are those of `Fluid`."""
-        return cls(spacing, filling.block(lower, upper, spacing), **settings)
+        points = filling.block(lower, upper, spacing)
+        corners = np.stack([points[0] - spacing / 2, points[-1] + spacing / 2])
+        return cls._filling(filling.Outline(corners), points, spacing, settings)
 
     @classmethod
     def sphere(cls, center: ArrayLike, radius: float, spacing: float, **settings: Any) -> Self:
         """A ball of water."""
-        return cls(spacing, filling.sphere(center, radius, spacing), **settings)
+        points = filling.sphere(center, radius, spacing)
+        corners = checks.vector("center", center) + np.array([[-1.0], [1.0]]) * radius
+        return cls._filling(filling.Outline(corners, is_ball=True), points, spacing, settings)
 
     @classmethod
     def inside(cls, cloth: Cloth, spacing: float, **settings: Any) -> Self:
         """Fill a closed cloth, as it lies now."""
         if not isinstance(cloth, Cloth):
             raise TypeError(f"cloth must be a Cloth, not {cloth!r}")
-        return cls(spacing, filling.enclosed(cloth.positions, cloth.faces, spacing), **settings)
+        points, uv = filling.enclosed(cloth.positions, cloth.faces, spacing), cloth.run_state.shape.corner_uv()
+        outline = filling.Outline(np.array(cloth.positions), cloth.faces, uv if len(uv) == len(cloth.faces) else None)
+        return cls._filling(outline, points, spacing, settings)
+
+    @classmethod
+    def from_file(
+        cls,
+        path: str | os.PathLike[str],
+        spacing: float,
+        scale: float = 1,
+        up: str = "z",
+        *,
+        origin: ArrayLike = (0, 0, 0),
+        rotation: ArrayLike | None = None,
+        size: float | None = None,
+        **settings: Any,
+    ) -> Self:
+        """Fill a closed mesh, which is read and placed as by `Cloth.from_file`."""
+        mesh = Cloth.from_file(path, scale, up, origin=origin, rotation=rotation, size=size)
+        return cls.inside(mesh, spacing, **settings)
+
+    @classmethod
+    def _filling(cls, outline: filling.Outline, points: Floats, spacing: float, settings: dict[str, Any]) -> Self:
+        fluid = cls(spacing, points, **settings)
+        fluid.run_state.outline = outline.holding(points)
+        return fluid
+
+    @property
+    def solid(self) -> Solid:
+        """The body that an `Elastic` on its entity has made of it."""
+        if (body := self.run_state.body) is None:
+            raise ValueError("this Fluid is a liquid: put it on an entity with an Elastic")
+        solid: Solid = body.owner
+        return solid
 
     @property
     def rows(self) -> slice:
@@ -138,16 +201,18 @@ class Fluid(NeedsPlugin):
     @property
     def positions(self) -> Floats:
         """(n, 3) m, writable"""
-        return self.run_state.loose[0] if self.run_state.storage is None else self.run_state.column("position")
+        return self.run_state.motion("position")
 
     @positions.setter
     def positions(self, values: ArrayLike) -> None:
         self.positions[...] = checks.broadcast("positions", values, self.positions.shape)
+        if (body := self.run_state.body) is not None:
+            body.bring_skin()
 
     @property
     def velocities(self) -> Floats:
         """(n, 3) m/s, writable"""
-        return self.run_state.loose[1] if self.run_state.storage is None else self.run_state.column("velocity")
+        return self.run_state.motion("velocity")
 
     @velocities.setter
     def velocities(self, values: ArrayLike) -> None:
@@ -172,27 +237,36 @@ class Fluid(NeedsPlugin):
         if name == "spacing" and hasattr(self, name):
             raise ValueError("a Fluid's spacing cannot change; make a new one")
         super().__setattr__(name, value)
+        if (body := self.run_state.body) is not None:
+            body.stores.changed()
 
     def __repr__(self) -> str:
         return f"<Fluid of {len(self.positions)} particles, {self.spacing:g} m apart>"
 
-    def drawing(self) -> Drawing:
-        """What plots and exports show of it."""
+    def drawing(self) -> Drawing | None:
+        """What plots and exports show of it. A solid is shown by its body."""
+        if self.run_state.body is not None:
+            return None
         store = self.run_state.store
         shown = {name: store[name][self.rows] for name in store if name not in _UNSHOWN}
         thinned = {f"water.{name}": v.astype(np.float32) if v.dtype == np.float64 else v for name, v in shown.items()}
         return Drawing("water", {"positions": self.positions, "spacing": np.array(self.spacing), **thinned})
 
     def check_values(self) -> None:
-        super().check_values()
+        if self.run_state.body is None:
+            super().check_values()
+        elif self.viscosity is not None or self.surface_tension or self.carve:
+            raise ValueError("viscosity, surface_tension and carve are for a liquid, and an Elastic makes this a solid")
         for name in ("positions", "velocities"):
             checks.tame(name, getattr(self, name))
 
     def on_attach(self) -> None:
         state = self.run_state
-        state.add(*state.loose)
+        if state.body is None:
+            state.add(*state.loose)
         state.loose, state.begun = np.zeros((2, 0, 3)), False
 
     def on_detach(self) -> None:
         self.run_state.loose = np.stack([self.positions, self.velocities])
-        self.run_state.store.remove(self.rows)
+        if self.run_state.body is None:
+            self.run_state.store.remove(self.rows)

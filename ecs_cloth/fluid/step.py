@@ -13,7 +13,7 @@ from ecs_cloth.ext.simd import by_axis, padded, padded_points
 
 from .contacts import WallContacts
 from .flatness import flat_axis
-from .fluid import Fluid, viscosity_of, water_store
+from .fluid import liquids, viscosity_of, water_store
 from .kernels import cells as cell_kernels
 from .kernels import gradients as gradient_kernels
 from .kernels import neighbours as neighbour_kernels
@@ -234,7 +234,7 @@ class WaterStep:
 
     def sort(self, world: World) -> None:
         # Take the particles in from the store, and find the walls near them.
-        fluids, size, store = world.get_component(Fluid), len(water_store(world)), columns_of(world)
+        fluids, size, store = liquids(world), len(water_store(world)), columns_of(world)
         if len(self.water.row) < size:
             self.water = _water(room := size * 5 // 4 if self.water.size else size)
             self.spare, self.trial = padded(room), padded_points(room)

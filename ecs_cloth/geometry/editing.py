@@ -155,3 +155,15 @@ def flip(draft: Draft) -> bool:
     chosen = good[_winners(np.arange(claims.size) // 3, claims.ravel(), before[good])]
     draft.triangles[pairs[chosen] // 3] = new[chosen]
     return True
+
+
+def refined(points: Floats, triangles: Ints, longest: float) -> tuple[Floats, Ints, Ints]:
+    """The same surface with no edge over `longest`: its points, its triangles, and the one that each is part of.
+
+    The points that were given come first.
+    """
+    none = np.zeros((0, 2), np.int64)
+    draft = Draft(points, triangles.copy(), np.arange(len(triangles)), none, none[:, 0], np.zeros(len(points), bool))
+    while split(draft, longest):
+        pass
+    return draft.points, draft.triangles, draft.charts

@@ -27,7 +27,7 @@ class Shape:
     """Points and edges only: a rope or a net. Meshes and grids add faces."""
 
     repairs: tuple[str, ...] = ()
-    has_faces = False
+    has_faces = is_solid = False
 
     def __init__(self, points: Floats, edges: Ints, keep: Bools | None = None) -> None:
         self.points = read_only(points)  # (n, 3) m
@@ -69,6 +69,11 @@ class Shape:
     def interior(self) -> Bools:
         """The particles with neighbours all round."""
         return self.degrees >= 2
+
+    @cached_property
+    def exposed(self) -> Bools:
+        """The particles that other cloth can touch."""
+        return self.keep
 
     @cached_property
     def spacing(self) -> float:

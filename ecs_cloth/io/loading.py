@@ -27,7 +27,7 @@ from ..world import World, state_of
 from . import format_1, schema
 from .archive import Arrays, reading
 from .components import make_component, put_back, put_back_state
-from .plugins import Plugins, add_plugins, with_water
+from .plugins import Plugins, add_plugins, import_newcomers, with_water
 from .values import Missing, Unpacker, registered
 
 FROM_SHAPES = ("i", "j", "owner")  # columns that adding the cloths fills in
@@ -55,6 +55,8 @@ def load_world(
     for entity in state_of(world).entities.table():
         world.delete_entity(entity)
     with reading(path, "checkpoint"):
+        if header["version"] > 1:
+            import_newcomers(component["name"] for component in header["components"])
         try:
             current = format_1.convert(header, arrays, _lineage) if header["version"] == 1 else header
             saved = msgspec.convert(current, schema.Checkpoint, str_keys=True)

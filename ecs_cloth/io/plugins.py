@@ -20,7 +20,11 @@ Plugins: TypeAlias = Iterable[Plugin] | Plugin
 
 WATER_COMPONENTS = {"fluid", "emitter", "drain", "periodic", "wall", "absorbent", "erodible", "rain"}
 # The package's components whose names a user's may have had first, with the module that registers each.
-NEWCOMERS = dict.fromkeys(("inflow", "outflow", "flat", "force_gauge", "pressure_solver"), "ecs_cloth.fluid")
+NEWCOMERS = {
+    **dict.fromkeys(("inflow", "outflow", "flat", "force_gauge", "pressure_solver"), "ecs_cloth.fluid"),
+    **dict.fromkeys(("elastic", "elastic_body"), "ecs_cloth.fluid"),
+    **dict.fromkeys(("clamp", "tetrahedra", "neo_hookean"), "ecs_cloth.soft"),
+}
 
 
 class PluginError(ValueError):

@@ -15,8 +15,10 @@ import numpy as np
 import tomli_w
 
 from .. import checks
+from ..components.attach import Attach
 from ..components.cloth import Cloth
 from ..components.labels import Name
+from ..components.links import Link
 from ..core.files import write_whole
 from ..core.registry import REGISTRY
 from ..errors import FileError
@@ -125,8 +127,7 @@ class Scene:
                 raise ValueError(f"{name!r} has no cloth")
             return cloth
 
-        # The cloths come first, so that a seam may be written above what it joins.
-        for name, key, table in sorted(self._components(), key=lambda found: found[1] != "cloth"):
+        for name, key, table in sorted(self._components(), key=lambda found: _turn_of(REGISTRY[found[1]].kind)):
             with self._at("entities", name, key):
                 world.add_component(
                     ids[name], made := forms.make(REGISTRY[key].kind, table, entity_of, cloth_of, self._locate)
@@ -274,6 +275,11 @@ def unpack_bundle(files: Mapping[str, bytes], folder: Path) -> None:
     for name, data in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         write_whole(folder / name, data)
+
+
+def _turn_of(kind: type) -> int:
+    """Cloths are made first, and what refers to one last, so that a seam may be written above what it joins."""
+    return 0 if issubclass(kind, Cloth) else 2 if issubclass(kind, Link | Attach) else 1
 
 
 def _is_series(path: Path) -> bool:

@@ -5,6 +5,7 @@ import numpy as np
 from .. import checks
 from ..geometry.grid import GridShape
 from ..geometry.shape import MeshShape, PatternShape, Shape, check_size, network
+from ..geometry.volume import VolumeShape
 from .archive import Arrays
 
 
@@ -16,6 +17,8 @@ def shape_arrays(shape: Shape) -> Arrays:
         more: Arrays = {} if shape.uv is None else {"uv": shape.uv}
         if isinstance(shape, PatternShape):
             more |= {"panel_names": np.array(shape.names, str), "panels": shape.panels, "stitches": shape.stitches}
+        if isinstance(shape, VolumeShape):
+            more |= {"volumes": shape.volumes, "tetrahedra": shape.tetrahedra}
         return {"points": shape.points, "triangles": shape.triangles, "repairs": np.array(shape.repairs, str), **more}
     return {"points": shape.points, "edges": shape.edges}
 
@@ -34,4 +37,9 @@ def shape_from(arrays: Arrays) -> Shape:
         panels = checks.indices("panels", arrays["panels"], len(names)).reshape(len(points))
         stitches = checks.indices("stitches", arrays["stitches"], len(points)).reshape(-1, 2)
         return PatternShape(points, triangles, uv, names, panels, stitches)
-    return MeshShape(points, triangles, uv, tuple(arrays["repairs"].tolist()))
+    repairs = tuple(arrays["repairs"].tolist())
+    if "volumes" in arrays:
+        volumes = checks.array("volumes", arrays["volumes"], (len(points),))
+        tetrahedra = checks.indices("tetrahedra", arrays["tetrahedra"], len(points)).reshape(-1, 4)
+        return VolumeShape(points, triangles, volumes, tetrahedra, uv, repairs)
+    return MeshShape(points, triangles, uv, repairs)

@@ -264,7 +264,9 @@ class FrameTaker:
             add(entity, "cloth", cloth.run_state.shape, self._values_of(world, cloth))
         grounds = {}
         for entity, component in state_of(world).derived(_drawn, world):
-            kind, values, triangles = component.drawing()
+            if (drawing := component.drawing()) is None:
+                continue
+            kind, values, triangles = drawing
             if kind == "ground":
                 grounds[entity] = values
             elif kind in ("water", "mesh", "lines", "camera"):

@@ -335,11 +335,13 @@ def put_point(points: NDArray[Any], index: int, value: Real) -> None:
 
 @inline
 def load_points(points: NDArray[Any], start: int) -> Real:
+    """Eight rows of an array (n, 4)."""
     return gather_points(points, None, start)
 
 
 @inline
 def store_points(points: NDArray[Any], start: int, values: Real) -> None:
+    """Set eight rows of an array (n, 4)."""
     _write_points(points, None, start, values, False)
 
 
@@ -350,6 +352,7 @@ def scatter_points(points: NDArray[Any], indices: NDArray[Any], start: int, valu
 
 @inline
 def scatter_add_points(points: NDArray[Any], indices: NDArray[Any] | None, start: int, values: Real) -> None:
+    """`scatter_add` for an array (n, 4). With no `indices`, to eight rows in turn."""
     _write_points(points, indices, start, values, True)
 
 

@@ -14,7 +14,7 @@ from ..io.still import FACE_STRAINS, FACE_STRESSES, ClothPart, FrameData
 Rgb = tuple[float, float, float]
 ROUNDING = 1e-6  # less strain or stress than this is noise, and must not fill the colour bar
 _UNTORN_GREY = colormaps["plasma"].with_extremes(bad="0.8")
-_UNITS = {"shear_strain": " (rad)", **dict.fromkeys(FACE_STRESSES, " (N/m)")}
+_UNITS = {"shear_strain": " (rad)", "von_mises": " stress (Pa)", **dict.fromkeys(FACE_STRESSES, " (N/m)")}
 
 
 class Palette:
@@ -47,7 +47,7 @@ def colour_scale(stills: Iterable[FrameData], column: str, limits: tuple[float, 
         low, high = 0.0 if column == "strain" else everything.min(), float(np.percentile(everything, 99))
         if column in FACE_STRAINS + FACE_STRESSES:  # the peak is what tears
             low, high = min(low, 0.0), max(everything.max(), 0.0)
-        if column in ("strain", *FACE_STRAINS, *FACE_STRESSES) and max(high, -low) < ROUNDING:
+        if column in ("strain", "principal_strain", *FACE_STRAINS, *_UNITS) and max(high, -low) < ROUNDING:
             low, high = 0.0, max(everything.max(), 1e-3)
         high = high if high > low else max(everything.max(), low + 1e-3)
         if column == "damage" and not is_own:
@@ -70,11 +70,11 @@ def at_corners(cloth: ClothPart, column: str) -> Floats:
 
 def is_strain(column: str) -> bool:
     """Then it reads as a percentage."""
-    return column == "strain" or (column in FACE_STRAINS and column != "shear_strain")
+    return column in ("strain", "principal_strain") or (column in FACE_STRAINS and column != "shear_strain")
 
 
 def title_of(column: str) -> str:
-    if column in FACE_STRAINS + FACE_STRESSES:
+    if column in (*FACE_STRAINS, *_UNITS, "principal_strain"):
         return column.replace("_", " ") + _UNITS.get(column, "")
     return "time of tearing (s)" if column == "tear_time" else column
 

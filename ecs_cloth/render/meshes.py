@@ -62,6 +62,7 @@ def _sheet(cloth: ClothPart, setting: Setting | None) -> Mesh:
     surface = cloth.surface
     lips_from = len(cloth.positions) if len(surface.vertices) > len(cloth.positions) else None
     mesh = Mesh(cloth.entity, CLOTH, surface.vertices, surface.faces, lips_from=lips_from)
+    mesh = mesh._replace(crease=0.6) if cloth.fixed.is_solid else mesh
     if setting is None:
         return mesh
     if setting.scale is not None:

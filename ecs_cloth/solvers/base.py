@@ -46,6 +46,10 @@ class Solver:
         """A job whose kernel returns the elastic energy in J, for the history; or None. Asked with `job`."""
         return None
 
+    def measure(self, world: World) -> float | None:
+        """As a frame ends: `world.record` more of the cloth's history. It may return the energy, in place of a job."""
+        return None
+
     def fuse(self, world: World, jobs: Sequence[Job]) -> Job | None:
         """As `CompiledSystem.fuse`, for an island that has this cloth alone."""
         return None

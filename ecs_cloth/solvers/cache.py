@@ -37,6 +37,7 @@ class SolverCache:
         self.jobs: list[Job] = []  # in row order
         self.energies: list[Job] = []
         self._reviewed: list[_Entry] = []
+        self.measuring: list[Solver] = []
         self.extra_strains: dict[int, float] = {}  # by entity, in the last frame
 
     def __getstate__(self) -> dict[str, Any]:
@@ -68,6 +69,7 @@ class SolverCache:
         self.jobs, self.energies = [job for job, _ in pairs], [job for _, job in pairs if job is not None]
         self.energy_rows = np.flatnonzero([job is not None for _, job in pairs])
         self._reviewed = [entry for entry in self._entries.values() if entry.solver.needs_review]
+        self.measuring = [e.solver for e in self._entries.values() if type(e.solver).measure is not Solver.measure]
         self._seen, self._max_dts = seen, [job.max_dt for job in self.jobs]
         return True
 

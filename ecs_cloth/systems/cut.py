@@ -29,7 +29,7 @@ class Cut(System):
             path = np.hstack([ends if blade.run_state.last_ends is None else blade.run_state.last_ends, ends])
             mark_cut_edges(before, storage.p.position, storage.e, path + _ASIDE, cut)
             blade.start_sweep()
-        storage.retire(np.flatnonzero(cut))
+        storage.retire(np.flatnonzero(cut & storage.tearable()[: len(cut)]))
 
     def before_substeps(self, world: World) -> None:
         if world.get_component(Blade):

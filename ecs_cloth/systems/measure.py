@@ -35,6 +35,9 @@ class Measure(System):
         table = state.log.measured.row(storage.frame, keys).reshape(-1, len(MEASURED))
         if energies := state.solvers.energies:
             table[state.solvers.energy_rows, ENERGY] = state.run_jobs(self, energies, Substep(dt, dt, 0, 1))
+        for solver in state.solvers.measuring:
+            if (energy := solver.measure(world)) is not None:
+                table[rows[solver.cloth.run_state.entity], ENERGY] = energy
         storage.update_lengths()
         summarise(
             storage.p,
@@ -115,7 +118,10 @@ class _Tears:
         self._storage, self._retirements = state_of(world).storage, -1
         tearings = [tearing for _, tearing in world.get_component(Tearing)]
         everywhere = [tearing for tearing in tearings if tearing.run_state.cloth is None]
-        self._covering = [[*filter(None, [cloth.companion(Tearing)]), *everywhere] for cloth in self._storage.cloths]
+        self._covering = [
+            [] if cloth.shape.is_solid else [*filter(None, [cloth.companion(Tearing)]), *everywhere]
+            for cloth in self._storage.cloths
+        ]
         self._steady = all(isinstance(tearing.threshold, float) for tearing in tearings)  # an array can be written to
         self._table = np.zeros((3, len(self._covering)))
         self._table[2] = [bool(own) and not any(map(is_continuous, own)) for own in self._covering]

@@ -65,6 +65,7 @@ def _scans(world: World) -> ArgumentList[Scan]:
     for _, tearing in world.get_component(Tearing):
         plain = isinstance(tearing.threshold, float) and tearing.particles is None and type(tearing) is Tearing
         plain = plain and (is_continuous(tearing) or not any(own.is_woven_mesh for own in tearing.run_state.cloths()))
+        plain = plain and not any(own.shape.is_solid for own in tearing.run_state.cloths())
         rows, threshold = tearing.run_state.scope()[1], float(tearing.threshold) if plain else -math.inf
         result = tearing.run_state.last_scan
         scans.append(Scan(tearing.automatic, is_continuous(tearing), rows.start, rows.stop, threshold, result))

@@ -39,4 +39,7 @@ class SchedulePlan:
         source = next(names for names in map(vars, (system, *type(system).__mro__)) if "requires" in names)
         if source.get("process", type(system).process) is not type(system).process and source is not vars(system):
             return None  # it was said of another `process`
-        return [entity for entity, _ in self._entities.with_all(tuple(system.requires))] if system.requires else None
+        if not system.requires:
+            return None
+        barred = {entity for kind in system.requires_none_of for entity, _ in self._entities.with_one(kind)}
+        return [entity for entity, _ in self._entities.with_all(tuple(system.requires)) if entity not in barred]

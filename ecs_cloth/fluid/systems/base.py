@@ -11,6 +11,7 @@ from ecs_cloth import Collider, System, World
 from ecs_cloth.ext import checks, state_of
 from ecs_cloth.ext.simd import by_axis
 
+from ..elastic.body import Elastic
 from ..erodible import Erodible
 from ..fluid import Fluid, water_store
 from ..kernels.cells import first_wild_row
@@ -27,6 +28,7 @@ class WaterSystem(System):
     """It concerns the fluids alone, so cloth takes no more substeps for it than it asks for."""
 
     requires: tuple[type, ...] = (Fluid,)
+    requires_none_of: tuple[type, ...] = (Elastic,)
     field_checks: ClassVar[dict[str, checks.Check]] = {}  # its settings
 
     def __setattr__(self, name: str, value: Any) -> None:

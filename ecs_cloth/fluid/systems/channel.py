@@ -8,7 +8,7 @@ from ecs_cloth.ext import state_of
 from ..components import Drain
 from ..currents import Inflow, Outflow, unit
 from ..filling import check_count
-from ..fluid import Fluid, water_store
+from ..fluid import Fluid, liquids, water_store
 from ..placing import is_reachable
 from ..step import WaterStep
 from .base import WaterSystem, frame_of, step_of
@@ -29,7 +29,7 @@ class Feed(WaterSystem):
             return
         for _, outflow in world.get_component(Outflow):
             depth = (water_store(world).position - outflow.point) @ unit("normal", outflow.normal)
-            drain(world, depth > BUFFER * world.get_component(Fluid)[0][1].spacing)
+            drain(world, depth > BUFFER * liquids(world)[0][1].spacing)
         for entity, inflow in world.get_component(Inflow):
             if inflow.is_open(world.time):
                 _feed(world, inflow, fluid_for(world, entity, inflow.fluid))

@@ -7,7 +7,7 @@ from ecs_cloth.ext import state_of
 from ecs_cloth.ext.simd import by_axis
 
 from ..currents import ForceGauge, unit
-from ..fluid import Fluid, water_store
+from ..fluid import liquids, water_store
 from ..kernels.neighbours import report_pressure
 from .base import WaterSystem, check_water, frame_of
 
@@ -21,7 +21,7 @@ class MeasureWater(WaterSystem):
     def process(self, world: World, dt: float) -> None:
         now = frame_of(world)
         check_water(world)
-        for entity, fluid in world.get_component(Fluid):
+        for entity, fluid in liquids(world):
             squares = np.einsum("ij,ij->i", fluid.velocities, fluid.velocities)
             compression = np.maximum(fluid.densities / fluid.density - 1, 0.0)
             columns = {

@@ -11,7 +11,7 @@ from ecs_cloth.ext import MAX_SUBSTEPS, WildInput, checks, state_of
 from ..components import Emitter, Periodic, Rain, Wall
 from ..currents import ForceGauge, Inflow
 from ..flatness import check_flat
-from ..fluid import Fluid, viscosity_of, water_store
+from ..fluid import Fluid, liquids, viscosity_of, water_store
 from ..kernels.smoothing import REACH
 from ..solids import Surroundings, WallPose
 from ..sorting import NO_PERIOD
@@ -63,7 +63,7 @@ class PaceWater(WaterSystem):
         return world.dt / math.ceil(world.dt / self._longest(world)) / SUBSTEPS
 
     def before_substeps(self, world: World) -> None:
-        now, fluids = self.water_frame, world.get_component(Fluid)
+        now, fluids = self.water_frame, liquids(world)
         now.begins, now.left, now.steps, now.weighed = False, 0, 0, False
         now.sweeps, now.on_colliders, now.on_cloth = 0, {}, np.zeros((3, len(world.particles)))
         water_store(world).add_column("warm_unborne", np.float32)  # which an older checkpoint lacks
@@ -88,7 +88,7 @@ class PaceWater(WaterSystem):
     def _longest(self, world: World) -> float:
         """In s."""
         store = water_store(world)
-        fluids, squares = world.get_component(Fluid), np.einsum("ij,ij->i", store.velocity, store.velocity)
+        fluids, squares = liquids(world), np.einsum("ij,ij->i", store.velocity, store.velocity)
         spacing, brink = fluids[0][1].spacing, self.water_frame.brink
         if len(squares) and brink.passed_by(store.position[row := squares.argmax()], store.velocity[row]):
             strays = np.flatnonzero(brink.passed_by(store.position, store.velocity))

@@ -12,7 +12,7 @@ from ecs_cloth.ext.geometry import basis
 from ..components import Drain, Emitter, NeedsPlugin, Rain
 from ..currents import Inflow
 from ..filling import check_count
-from ..fluid import Fluid, water_store
+from ..fluid import Fluid, liquids, water_store
 from ..placing import is_reachable
 from .base import WaterSystem, check_water, frame_of
 
@@ -33,7 +33,7 @@ class Pour(WaterSystem):
         store = water_store(world)
         for _, box in world.get_component(Drain):
             # A particle is a cube, and may have come right through in the last step.
-            half, way = world.get_component(Fluid)[0][1].spacing * 0.55, store.velocity * now.step.dt
+            half, way = liquids(world)[0][1].spacing * 0.55, store.velocity * now.step.dt
             above, below = (
                 store.position - np.minimum(way, 0) >= box.lower - half,
                 store.position - np.maximum(way, 0) <= box.upper + half,
@@ -96,7 +96,7 @@ def _emit(world: World, entity: int, emitter: Emitter, fluid: Fluid, speed: floa
 
 def drain(world: World, gone: Bools) -> None:
     if gone.any():
-        for _, fluid in world.get_component(Fluid):
+        for _, fluid in liquids(world):
             fluid.run_state.drained += int(gone[fluid.rows].sum()) * fluid.particle_mass
         remove_water(world, gone)
 
@@ -104,14 +104,14 @@ def drain(world: World, gone: Bools) -> None:
 def remove_water(world: World, gone: Bools) -> None:
     """The soil that goes with it is counted."""
     store = water_store(world)
-    for _, fluid in world.get_component(Fluid) if "sediment" in store else ():
+    for _, fluid in liquids(world) if "sediment" in store else ():
         fluid.run_state.sediment_out += float(store.sediment[fluid.rows][gone[fluid.rows]].sum())
     store.remove(gone)
 
 
 def fluid_for(world: World, entity: int, wanted: int | None) -> Fluid:
     """The one named, or the entity's own, or the only one."""
-    fluids = dict(world.get_component(Fluid))
+    fluids = dict(liquids(world))
     if (found := fluids.get(wanted or entity)) or (wanted is None and len(fluids) == 1):
         return found or fluids.popitem()[1]
     problem = (

@@ -10,7 +10,7 @@ from ecs_cloth.ext.checks import Bools, Floats, Ints
 from ecs_cloth.ext.simd import particles_of
 
 from ..components import Absorbent
-from ..fluid import Fluid, water_store
+from ..fluid import Fluid, liquids, water_store
 from ..kernels.sheets import measure_gaps
 from ..kernels.soaking import wick
 from ..placing import is_reachable
@@ -36,7 +36,7 @@ class Soak(WaterSystem):
         check_water(world)
         for name in ("absorbed", "wetness"):
             world.particles.add_column(name, float, 0.0)
-        store, fluids = water_store(world), dict(world.get_component(Fluid))
+        store, fluids = water_store(world), dict(liquids(world))
         rows, corners = _touching(world)
         taken, drops = np.zeros(len(store), bool), list[tuple[Fluid, Floats, Floats]]()
         gravity = math.hypot(*world.gravity)

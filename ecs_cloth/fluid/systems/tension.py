@@ -5,7 +5,7 @@ import numpy as np
 from ecs_cloth import World
 from ecs_cloth.ext.simd import padded_points
 
-from ..fluid import Fluid, water_store
+from ..fluid import liquids, water_store
 from ..kernels.tension import measure_curvatures, smooth_normals
 from .base import WaterSystem, step_of
 
@@ -21,7 +21,7 @@ class PullSurface(WaterSystem):
     checkpoint_id = "ecs_cloth.fluid.pull_surface"
 
     def process(self, world: World, dt: float) -> None:
-        fluids = world.get_component(Fluid)
+        fluids = liquids(world)
         if not any(fluid.surface_tension for _, fluid in fluids) or (step := step_of(world)) is None:
             return
         water, size, tensions, bare = step.water, step.water.size, np.zeros(fluids[-1][0] + 1), step.exposures

@@ -1,5 +1,6 @@
 """A ParaView series: a `.pvd` index, and a `.vtu` file for each frame and cloth or fluid."""
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from xml.etree import ElementTree
@@ -9,12 +10,13 @@ import numpy as np
 from ...checks import Floats, Ints
 from ...core.files import atomic, identifier, write_whole
 from ...errors import require
+from ...geometry.volume import VolumeShape
 from ..archive import Arrays
 from ..frames import FrameReader
 from ..still import ClothPart, FrameData, Part
 from .pieces import Names, Piece, pieces_of
 
-_CELLS = {1: "vertex", 2: "line", 3: "triangle"}
+_CELLS = {1: "vertex", 2: "line", 3: "triangle", 4: "tetra"}
 
 
 def write(stills: FrameReader, chosen: Sequence[int], path: Path) -> list[Path]:
@@ -41,6 +43,13 @@ def write(stills: FrameReader, chosen: Sequence[int], path: Path) -> list[Path]:
 def _meshes(still: FrameData) -> Iterator[tuple[Part, Floats, Ints, Arrays, Arrays]]:
     """Water goes as its particles, which ParaView can colour by any column."""
     for piece in map(Piece.split_at_seams, pieces_of(still, water=False)):
+        if isinstance(piece.part, ClothPart) and isinstance(shape := piece.part.fixed, VolumeShape):
+            # Its inside goes as a part of its own: tetrahedra, or the particles under the skin.
+            inside = dataclasses.replace(piece.part, name=f"{piece.part.name}_inside", kind="inside")
+            cells = shape.tetrahedra if len(shape.tetrahedra) else np.flatnonzero(~shape.exposed)[:, None]
+            taken = set[str]()
+            data = {identifier(column, taken): inside.by_particle(column) for column in inside.columns}
+            yield inside, inside.positions, cells, data, {}
         if len(piece.cells) and isinstance(piece.part, ClothPart):
             taken = {"uv"}
             data = {identifier(column, taken): piece.by_vertex(column) for column in ("strain", *piece.part.columns)}

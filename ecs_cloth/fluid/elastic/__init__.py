@@ -1,0 +1,1 @@
+"""Solids of particles (Peer et al. 2018)."""
