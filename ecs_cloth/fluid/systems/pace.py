@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ecs_cloth import BoxCollider, Cloth, Collider, CylinderCollider, HeightfieldCollider, MeshCollider, World
+from ecs_cloth import Cloth, Collider, World
 from ecs_cloth.ext import MAX_SUBSTEPS, WildInput, checks, state_of
 
 from ..components import Emitter, Periodic, Rain, Wall
@@ -13,14 +13,13 @@ from ..currents import ForceGauge, Inflow
 from ..flatness import check_flat
 from ..fluid import Fluid, liquids, viscosity_of, water_store
 from ..kernels.smoothing import REACH
-from ..solids import Surroundings, WallPose
+from ..solids import Surroundings
 from ..sorting import NO_PERIOD
-from ..step import WaterStep
 from ..strays import brink_of, relative_speeds
-from .base import WaterFrame, WaterSystem, blaming_crowds, check_rows, check_water
+from .base import WaterFrame, WaterSystem, check_rows, check_water
+from .start import check_start
 
 SUBSTEPS = 4  # in a step, as the frame begins; so a splash within the frame can have shorter ones
-TOO_NEAR = 0.45  # spacings from a wall; a row that starts there is over-dense, and leaps away
 
 
 class PaceWater(WaterSystem):
@@ -76,7 +75,7 @@ class PaceWater(WaterSystem):
         now.brink = brink_of(world, [wall.pose for wall in around.poses], fluids[0][1].spacing)
         for entity, fluid in fluids:
             if not fluid.run_state.begun and len(fluid.positions):
-                self._check_start(world, entity, fluid)
+                check_start(world, now.step, entity, fluid)
             fluid.run_state.begun = True
 
     def after_substeps(self, world: World) -> None:
@@ -152,45 +151,3 @@ class PaceWater(WaterSystem):
                 if step.period[axis] < 3 * REACH * spacing * (1 - 1e-12):
                     name = state_of(world).label(entity)
                     raise ValueError(f"{name}: a Periodic side must be at least 6 spacings, {6 * spacing:g} m")
-
-    def _check_start(self, world: World, entity: int, fluid: Fluid) -> None:
-        step, store, name = self.water_frame.step, water_store(world), state_of(world).label(entity)
-        step.dt = 0.0
-        with blaming_crowds(world):
-            step.sort(world)
-        contacts, count = step.contacts.found, step.contacts.count
-        rows, distances = step.rows[contacts.particle[:count]], contacts.distance[:count]
-        own = store.owner[rows] == entity
-        inside = own & (distances < (TOO_NEAR * fluid.spacing if fluid.carve else 0.0))
-        lost, walls = np.unique(rows[inside]), contacts.wall[:count][inside].tolist()
-        for wall, pose in enumerate(step.around.poses):
-            buried = fluid.rows.start + _buried(step, pose, fluid.positions)
-            lost, walls = np.union1d(lost, buried), walls + [wall] * bool(len(buried))
-        if len(lost) == len(fluid.positions) or (len(lost) and not fluid.carve):
-            solid = [*(wall.pose.collider for wall in step.around.poses), *step.around.inflows][walls[0]]
-            what = f"{len(lost):,} of its {len(fluid.positions):,} particles start inside the solid of"
-            advice = (
-                "move it" if len(lost) == len(fluid.positions) else "move it, or give it carve=True to leave them out"
-            )
-            raise ValueError(
-                f"{name}: {what} {state_of(world).label(solid.run_state.entity)}'s {type(solid).__name__}; {advice}"
-            )
-        places = np.floor((store.position - store.position[fluid.rows.start]) / (1e-3 * fluid.spacing) + 0.5)
-        _, same, copies = np.unique(
-            (places * (1, math.pi, math.e)).sum(axis=1), return_inverse=True, return_counts=True
-        )
-        if (copies[same[fluid.rows]] > 1).mean() > 0.01:
-            raise ValueError(f"{name}: some of its particles start where others already are")
-        store.remove(lost)
-
-
-def _buried(step: WaterStep, pose: WallPose, points: checks.Floats) -> checks.Ints:
-    """Those that are too deep in a solid to have a contact. Water that is all inside a closed mesh is in a tank."""
-    if isinstance(pose.pose.collider, HeightfieldCollider | CylinderCollider) or (
-        pose.method and isinstance(pose.pose.collider, BoxCollider)
-    ):
-        return np.flatnonzero(pose.pose.collider.distance(points)[0] < 0)
-    if not isinstance(pose.pose.collider, MeshCollider):
-        return np.zeros(0, np.int64)
-    inside = step.contacts.boundary_mesh(pose.pose.collider, pose.pose.skeleton).encloses(pose.pose.nodes, points)
-    return inside if len(inside) < len(points) else inside[:0]
