@@ -13,12 +13,13 @@ from ecs_cloth.soft import Fields, SolidSolver
 from . import forces, stepping
 from .body import Elastic
 from .bonds import MOST_NEIGHBOURS, Bonds, bonds_of, ties_of
-from .stepping import ROUGHNESS, SHORTFALL, Settings, Step
+from .stepping import LAST_DT, LAST_ROUGHNESS, ROUGHNESS, SHORTFALL, Settings, Step
 
 # In the times that sound takes to cross a spacing. Rotations lag by a step, so with a longer one a load could flutter.
 LONGEST, SHORTEST = 8.0, 0.25
-SLOWEST = 2e-3  # s, so that even a very soft solid follows what touches it
+SLOWEST = 1e-3  # s, so that even a very soft solid follows what touches it
 TOLERANCE = 0.01
+STRAY = 0.25  # spacings that the skin may yield, at most; and less, the tolerance on strain times the solid's thickness
 
 
 @solves(Elastic)
@@ -31,7 +32,8 @@ class ParticleSolver(SolidSolver):
         state = self.cloth.run_state
         self._bonds: Bonds = state.shape.derived(bonds_of, state.fluid.spacing)
         self._ties, count = state.shape.derived(ties_of, state.fluid.spacing), self._bonds.particles
-        self._step = Step._make([padded(count), padded(count), *(padded_points(count) for _ in range(6)), np.zeros(3)])
+        points = [*(padded_points(count) for _ in range(6)), np.zeros((len(self._ties.first) - 1, 4))]
+        self._step = Step._make([padded(count), padded(count), *points, np.zeros(4)])
         self._rotation = padded(3, count), padded(3, count), padded(3, count)
         self._spans = padded(3, WIDTH * (MOST_NEIGHBOURS + 1))
         self._wanted = math.inf  # s: the step that its motion has lately allowed
@@ -47,8 +49,10 @@ class ParticleSolver(SolidSolver):
         (bulk, shear), fluid = self.material.lame(), self.cloth.run_state.fluid
         crossing = fluid.spacing / math.sqrt((bulk + 2 * shear) / fluid.density)
         self._longest = min(LONGEST * crossing, SLOWEST)
-        shortest = min(SHORTEST * crossing, self._longest / 8)
-        self._settings = Settings(fluid.spacing, self.material.damping, TOLERANCE, shortest)
+        shortest = min(SHORTEST * crossing, self._longest / 2)
+        shape = self.cloth.run_state.shape
+        stray = min(world.tolerance * 6 * shape.volumes.sum() / shape.areas.sum(), STRAY * fluid.spacing)
+        self._settings = Settings(fluid.spacing, self.material.damping, TOLERANCE, float(stray), shortest)
 
     def job(self, world: World) -> Job:
         given = particles_of(world), self.cloth.rows.start, self._stiffness(), self._ties, self._step, self._settings
@@ -72,7 +76,7 @@ class ParticleSolver(SolidSolver):
         if report[ROUGHNESS] < 0.5:  # which goes as the square of the step
             self._wanted *= 1.3 if self._wanted < self._longest else math.inf
             self._job.max_dt = min(self._wanted, self._longest)
-        self.iterations, report[:] = report[1], 0.0
+        report[[ROUGHNESS, SHORTFALL]] = 0.0
         self.cloth.run_state.note_motion()
         return False
 
@@ -82,24 +86,29 @@ class ParticleSolver(SolidSolver):
         return forces.survey(self._stiffness(), self._ties, self._step.position, fields)
 
     def reset(self) -> None:
-        self._step.acceleration[:] = 0.0
+        self._step.acceleration[:] = self._step.dent[:] = self._step.report[:] = 0.0
 
     def get_state(self) -> dict[str, Any]:
-        return {"acceleration": self._step.acceleration[: self._bonds.particles, :3], "step": self._wanted}
+        step = self._step
+        arrays = {"acceleration": step.acceleration[: self._bonds.particles, :3], "dent": step.dent[:, :3]}
+        return arrays | {"step": self._wanted, "last_step": float(step.report[LAST_DT])}
 
     def set_state(self, state: dict[str, Any]) -> None:
-        if state.keys() != {"acceleration", "step"} or not state["step"] > 0:
-            raise ValueError("it needs an acceleration, and a step above 0")
-        count = self._bonds.particles
-        self._step.acceleration[:count, :3] = checks.array("acceleration", state["acceleration"], (count, 3))
-        self._wanted, self._step.report[:] = float(state["step"]), 0.0
+        if state.keys() != (own := self.get_state()).keys() or not state["step"] > 0:
+            raise ValueError(f"it needs {', '.join(own)}, and a step above 0")
+        self.reset()
+        for name in ("acceleration", "dent"):
+            own[name][...] = checks.array(name, state[name], own[name].shape)
+        self._wanted, self._step.report[LAST_DT] = float(state["step"]), checks.number("last_step", state["last_step"])
 
     def _stiffness(self) -> forces.Stiffness:
         bulk, shear = self.material.lame()
         return forces.Stiffness(self._bonds, bulk, shear, self._rotation, self._spans)
 
     def _shorten(self, cycle: Cycle) -> bool:
-        self._job.max_dt = self._wanted = max(0.6 * cycle.dt, self._settings.shortest)
+        self._job.max_dt = self._wanted = max(
+            0.8 * cycle.dt / math.sqrt(self._step.report[LAST_ROUGHNESS]), self._settings.shortest
+        )
         return True
 
     def _explain(self) -> StepLimit:

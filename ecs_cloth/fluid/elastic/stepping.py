@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ecs_cloth.ext.checks import Floats
 from ecs_cloth.ext.simd import (
+    TINY,
     WIDTH,
     Particles,
     Vector,
@@ -35,10 +36,10 @@ from ecs_cloth.ext.simd import (
 from .bonds import Ties
 from .forces import Stiffness, add_forces, add_response
 
-STRAY = 0.25  # spacings that a step may take the skin from its place on the particles
+HEALING = 0.25, 0.01  # s that a dent lasts: while it is pressed, and once it is not
 SURPRISE = 0.1  # spacings by which the solve may correct a particle
 MOST_ITERATIONS = 300
-ROUGHNESS, ITERATIONS, SHORTFALL = range(3)  # of `Step.report`
+ROUGHNESS, SHORTFALL, LAST_ROUGHNESS, LAST_DT = range(4)  # of `Step.report`
 
 
 class Step(NamedTuple):
@@ -52,13 +53,15 @@ class Step(NamedTuple):
     residual: Floats
     direction: Floats
     response: Floats
-    report: Floats  # (3,) since it was cleared: the worst share of those limits, the iterations, the worst residual
+    dent: Floats  # (nodes, 4) m, from the skin's place on the particles
+    report: Floats  # (4,) the frame's worst share of the limits and of the residual allowed; the last share, and step
 
 
 class Settings(NamedTuple):
     spacing: float  # m
     damping: float  # s
     tolerance: float  # on the residual, as a share of the elastic acceleration
+    stray: float  # m that a step may take the skin from its place
     shortest: float  # s: the step below which a shorter is not asked for
 
 
@@ -71,12 +74,29 @@ def _place_of(ties: Ties, points: Floats, node: int) -> Vector:
 
 
 @inline
-def _take_up_skin(p: Particles, start: int, count: int, ties: Ties, step: Step) -> float:
+def _keep_skin_forces(p: Particles, start: int, count: int, ties: Ties, step: Step, dt: float) -> None:
+    """A force moves the skin by dt² over its mass. A shorter step would fling it back, so the rest stays as a dent."""
+    if dt < 0.99 * step.report[LAST_DT]:
+        for row in range(0, count, WIDTH):
+            store_points(step.position, row, load(p.previous, start + row))
+        for node in range(len(ties.first) - 1):
+            dent = get_point(step.dent, node)
+            stray = get(p.previous, start + count + node) - _place_of(ties, step.position, node) - dent
+            put_point(step.dent, node, dent + stray * (1 - (dt / step.report[LAST_DT]) ** 2))
+    step.report[LAST_DT] = dt
+
+
+@inline
+def _take_up_skin(p: Particles, start: int, count: int, ties: Ties, step: Step, dt: float) -> float:
     """Leave in `response` the kg m by which contact and water have moved the skin. Returns the most m, squared."""
     step.response[:], worst = 0.0, 0.0
     for node in range(len(ties.first) - 1):
-        stray = get(p.position, start + count + node) - _place_of(ties, step.position, node)
-        amount, worst = stray * p.mass[start + count + node], max(worst, dot(stray, stray))
+        dent = get_point(step.dent, node)
+        stray = get(p.position, start + count + node) - _place_of(ties, step.position, node) - dent
+        healed = dent * (dt / (HEALING[0] if dot(stray, dent) > 1e-3 * dot(dent, dent) else HEALING[1]))
+        healed = healed if dot(dent, dent) > TINY else dent
+        put_point(step.dent, node, dent - healed)
+        amount, worst = (stray + healed) * p.mass[start + count + node], max(worst, dot(stray, stray))
         for tie in range(ties.first[node], ties.first[node + 1]):
             i = ties.particle[tie]
             put_point(step.response, i, get_point(step.response, i) + amount * ties.weight[tie])
@@ -114,7 +134,6 @@ def _solve(solid: Stiffness, step: Step, weight: float, allowed: float) -> None:
             store_points(step.residual, row, residual)
             size += dot(residual, residual) * load(step.inverse_mass, row)
         keep, left = quick_total(size) / left, quick_total(size)
-        step.report[ITERATIONS] += 1
     step.report[SHORTFALL] = max(step.report[SHORTFALL], (left / allowed) ** 0.5)
 
 
@@ -122,9 +141,10 @@ def _solve(solid: Stiffness, step: Step, weight: float, allowed: float) -> None:
 def advance(cycle: Any, p: Particles, start: int, solid: Stiffness, ties: Ties, step: Step, given: Settings) -> bool:
     """Returns whether the next step should be shorter."""
     count, dt = solid.bonds.particles, cycle.dt
+    _keep_skin_forces(p, start, count, ties, step, dt)
     for row in range(0, count, WIDTH):
         store_points(step.position, row, where(first_lanes(count - row), load(p.position, start + row), 0.0))
-    roughness = _take_up_skin(p, start, count, ties, step) ** 0.5 / (STRAY * given.spacing)
+    roughness = _take_up_skin(p, start, count, ties, step, dt) ** 0.5 / given.stray
     scale, floor = spread(0.0), (1e-9 * given.spacing / dt**2) ** 2
     for row in range(0, count, WIDTH):
         amount, last, mass = load_points(step.response, row), load_points(step.acceleration, row), load(step.mass, row)
@@ -148,11 +168,11 @@ def advance(cycle: Any, p: Particles, start: int, solid: Stiffness, ties: Ties, 
         if bits(own & held):
             store_where(own & held, p.pull, at, load(p.pull, at) + load_points(step.residual, row) * dt)
     for node in range(len(ties.first) - 1):
-        at, place = start + count + node, _place_of(ties, step.position, node)
+        at, place = start + count + node, _place_of(ties, step.position, node) + get_point(step.dent, node)
         if p.pinned[at]:
             add(p.pull, at, (place - get(p.position, at)) * (p.mass[at] / dt))
         else:
             put(p.position, at, place)
     roughness = max(roughness, largest(worst) ** 0.5 * dt * dt / (SURPRISE * given.spacing))
-    step.report[ROUGHNESS] = max(step.report[ROUGHNESS], roughness)
+    step.report[ROUGHNESS], step.report[LAST_ROUGHNESS] = max(step.report[ROUGHNESS], roughness), roughness
     return bool(roughness > 1.0 and dt > given.shortest * 1.01)
