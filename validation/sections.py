@@ -20,6 +20,7 @@ from . import (
     plugins,
     rips,
     shortcuts,
+    soft,
     statics,
     tearing,
     terrain,
@@ -238,6 +239,20 @@ def square_section():
     yield from each("Square", currents.square_cylinder())
 
 
+def soft_section():
+    for kind in soft.KINDS:
+        yield "Rotation", soft.rotation(kind)
+        yield from each("Cantilever", soft.cantilever(kind))
+        yield "Hanging bar", soft.hanging_bar(kind)
+        yield from each("Cushion", soft.cushion(kind))
+        yield "Floating", soft.floating_jelly(kind, seconds=5)
+        yield "Crushed", soft.crushed(kind)
+    yield "Inverted", soft.inverted()
+    yield from each("Collision", soft.collision())
+    yield from each("Turek and Hron's beam", soft.turek_hron())
+    yield from each("Antoci's gate", soft.antoci_gate())
+
+
 def terrain_section():
     yield "Mesh wall", terrain.half_space()
     yield "Mesh wall", terrain.corners()
@@ -262,6 +277,7 @@ SECTIONS = {
     "water": water_section,
     "currents": currents_section,
     "square": square_section,
+    "soft": soft_section,
     "terrain": terrain_section,
     "rips": rips_section,
     "spot": spot_section,

@@ -91,25 +91,25 @@ def turek_hron(layers=8, periods=10):
     ]
 
 
-def gate_world(kind="tetrahedra", spacing=0.002, layers=4):
+def gate_world(spacing=0.002, layers=6, plane_strain=None):
     """A tank six spacings wide. The water is held by a wall, of which the lowest 79 mm are a rubber gate."""
     width, cell, gap = 6 * spacing, 0.005 / layers, 1e-4
     water = fluid.Fluid.block((0, 0, 0), (0.1, width, 0.14), spacing)
     wall = ec.BoxCollider((0.11, width / 2, 0.179 + 2 * gap), (0.02, 0.1, 0.2))
     floor = ec.BoxCollider((0.5, width / 2, 0.15), (1, width, 0.3), inside=True, friction=0)
     world = wet_world(water, floor, wall, dt=0.005)
-    corners, clamp = ((0.1, gap, gap), (0.105, width - gap, 0.079 + gap)), soft.Clamp((0, -1, 0.079), (1, 1, 1))
-    settings = {"thickness": gap, "friction": 0, "plane_strain": "y"}
-    gate = block(world, kind, *corners, (cell, width / 3, cell), 1.2e7, 0.4, 1100, clamp, **settings)
-    return world, water, gate
+    corners = (0.1, 3 * gap, gap), (0.105, width - 3 * gap, 0.079 + gap)  # its sides have room to bulge
+    cells = cell, width / 3 if plane_strain else 1.5 * cell, cell
+    clamp, settings = soft.Clamp((0, -1, 0.079), (1, 1, 1)), {"thickness": gap, "plane_strain": plane_strain}
+    return world, water, block(world, "tetrahedra", *corners, cells, 1.2e7, 0.4, 1100, clamp, friction=0, **settings)
 
 
-def antoci_gate(spacing=0.002, layers=4):
-    world, water, gate = gate_world(spacing=spacing, layers=layers)
+def antoci_gate(spacing=0.002, layers=6, plane_strain=None):
+    world, water, gate = gate_world(spacing, layers, plane_strain)
     tip, through, path = gate.positions[:, 2] < 2e-4, 0, [np.zeros(3)]
     start = gate.positions[tip].mean(axis=0)
-    wet = np.flatnonzero((gate.positions[:, 0] < 0.1001) & (gate.positions[:, 1] < 2e-4))
-    for _ in range(44):
+    wet = np.flatnonzero((gate.positions[:, 0] < 0.1001) & (gate.positions[:, 1] < 4e-4))
+    for _ in range(42):
         world.step()
         path.append(gate.positions[tip].mean(axis=0) - start)
         (x, _, z), (face_x, _, face_z) = water.positions.T, gate.positions[wet].T

@@ -14,7 +14,7 @@ REACHES = (1.7, 2.3, 3.0)  # spacings: on a lattice 18 bonds; and further, for a
 MOST_NEIGHBOURS = 32
 FLAT = 0.02  # the least second moment of a neighbourhood, over its greatest
 SKIN_DEPTH = 0.15  # spacings of the solid, whose mass the skin takes
-SKIN_LOAD = 0.6  # of a particle's mass. Under a heavier skin it would overshoot in following that
+SKIN_LOAD = 0.9  # of a particle's mass. Under a heavier skin it would overshoot in following that
 
 
 class Bonds(NamedTuple):
@@ -54,8 +54,10 @@ def solid_shape(particles: Floats, skin: Skin, spacing: float) -> VolumeShape:
     volumes = spacing**3 + max(enclosed - count * spacing**3, 0.0) * outer / outer.sum()
     volumes *= enclosed / volumes.sum()
     shell, sizes = SKIN_DEPTH * spacing * areas, abs(ties)
-    loads = sizes.T @ (shell * sizes.sum(axis=1)) / (SKIN_LOAD * volumes)
-    shell /= np.maximum.reduceat(loads[ties.indices], ties.indptr[:-1]).clip(1)
+    for last in [False] * 30 + [True]:  # each node gives way by its part in the overload, and at last by all of it
+        loads = (sizes.T @ (shell * sizes.sum(axis=1)) / (SKIN_LOAD * volumes)).clip(1)
+        worst = np.maximum.reduceat(loads[ties.indices], ties.indptr[:-1])
+        shell /= worst if last else np.exp(sizes @ np.log(loads) / sizes.sum(axis=1))
     shares: Floats = np.concatenate([volumes - ties.T @ shell, shell], dtype=float)
     shape = VolumeShape(np.concatenate([particles, skin.points]), skin.triangles + count, shares, uv=skin.uv)
     shape.derived(bonds_of, spacing)  # which may refuse it

@@ -16,7 +16,7 @@ from .bonds import MOST_NEIGHBOURS, Bonds, bonds_of, ties_of
 from .stepping import LAST_DT, LAST_ROUGHNESS, ROUGHNESS, SHORTFALL, Settings, Step
 
 # In the times that sound takes to cross a spacing. Rotations lag by a step, so with a longer one a load could flutter.
-LONGEST, SHORTEST = 8.0, 0.25
+LONGEST, SHORTEST = 8.0, 0.125
 SLOWEST = 1e-3  # s, so that even a very soft solid follows what touches it
 TOLERANCE = 0.01
 STRAY = 0.25  # spacings that the skin may yield, at most; and less, the tolerance on strain times the solid's thickness
