@@ -122,7 +122,7 @@ def test_a_rigid_plate_sinks_into_it_by_hookes_law_and_the_floor_bears_both(kind
     world.create_entity(plate, ec.RigidBody(2.0), ec.Drag(40))
     world.run(seconds=1)
     assert -floor.force[2] == pytest.approx(2.216 * G, rel=0.01)
-    assert 0.06 - np.ptp(solid.positions[:, 2]) == pytest.approx(2.108 * G / 0.06 / 1e5, rel=0.2)
+    assert 0.06 - np.ptp(solid.positions[:, 2]) == pytest.approx(2.108 * G / 0.06 / 1e5, rel=0.1)
 
 
 @both_kinds
@@ -165,15 +165,27 @@ def test_a_clamp_that_turns_twists_it(kind):
     assert angles[turning.holding[1]][outer[turning.holding[1]]] == pytest.approx(0.2)
 
 
-@both_kinds
-def test_water_is_left_out_of_a_drowned_solid_and_buoys_it(kind):
-    def drowned(carve):
-        water = fluid.Fluid.block((-0.06, -0.06, -0.06), (0.12, 0.12, 0.15), 0.015, carve=carve)
-        world = cases.wet_world(water, ec.BoxCollider((0.03, 0.03, 0.14), (0.18, 0.18, 0.4), inside=True))
-        return cube(kind, clamp := soft.Clamp((0.02, 0.02, 0.02), (0.04, 0.04, 0.04)), world=world, young=5e4)[0], clamp
+def drowned(kind, spacing, carve=True):
+    water = fluid.Fluid.block((-0.06, -0.06, -0.06), (0.12, 0.12, 0.15), 0.015, carve=carve)
+    world = cases.wet_world(water, ec.BoxCollider((0.03, 0.03, 0.14), (0.18, 0.18, 0.4), inside=True))
+    clamp = soft.Clamp((0.02, 0.02, 0.02), (0.04, 0.04, 0.04))
+    block(world, kind, (0, 0, 0), (0.06, 0.06, 0.06), spacing, 5e4, 0.3, 1000, clamp)
+    return world, clamp
 
+
+@both_kinds
+def test_water_that_starts_in_a_solid_is_refused(kind):
     with pytest.raises(ValueError, match="64 of its 2,016 particles start inside the solid of entity 3"):
-        drowned(False)[0].step()
-    world, clamp = drowned(True)
+        drowned(kind, 0.01, carve=False)[0].step()
+
+
+DIMPLED = pytest.mark.xfail(strict=True, raises=AssertionError, reason="coarse water presses dimples in a fine jelly")
+
+
+@pytest.mark.parametrize(
+    ("kind", "spacing"), [("particles", 0.01), ("tetrahedra", 0.02), pytest.param("tetrahedra", 0.006, marks=DIMPLED)]
+)
+def test_a_drowned_solid_as_dense_as_water_weighs_nothing(kind, spacing):
+    world, clamp = drowned(kind, spacing)
     world.run(seconds=0.4)
-    assert abs(cases.mean_over(world, 12, lambda: clamp.force[2])) < 0.1 * 0.216 * G  # it is as dense as water
+    assert abs(cases.mean_over(world, 24, lambda: clamp.force[2])) < 0.1 * 0.216 * G

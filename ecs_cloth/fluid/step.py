@@ -56,6 +56,7 @@ class WaterStep:
         self.has_outlet = False  # whether any water is beyond an `Outflow`
         self.gravity, self.threads = np.zeros(3), 1
         self.offsets: Floats | None = None
+        self.on_solids: list[Ints] = []  # the contacts of each soft solid
         self.spare = np.zeros(0)
         self.trial = padded_points(0)
 
@@ -205,6 +206,7 @@ class WaterStep:
             least,
             self.dt,
             self.threads,
+            self.on_solids,
         )
 
     def apply_smoothly(self, pressures: Floats, paired: Floats) -> None:

@@ -75,7 +75,7 @@ def is_strain(column: str) -> bool:
 
 def title_of(column: str) -> str:
     if column in (*FACE_STRAINS, *_UNITS, "principal_strain"):
-        return column.replace("_", " ") + _UNITS.get(column, "")
+        return column.replace("_", " ").replace("mises", "Mises") + _UNITS.get(column, "")
     return "time of tearing (s)" if column == "tear_time" else column
 
 

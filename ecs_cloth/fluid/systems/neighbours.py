@@ -8,6 +8,7 @@ import numpy as np
 from ecs_cloth import Cloth, World
 from ecs_cloth.ext import checks, state_of
 from ecs_cloth.ext.simd import particles_of
+from ecs_cloth.soft import Solid
 
 from ..components import Wall
 from ..fluid import water_store
@@ -61,6 +62,10 @@ class FindNeighbours(WaterSystem):
         now.bearings = (
             step.contacts.meet_cloth(water, faces, particles_of(world), step.around) if len(faces.face) else NO_BEARINGS
         )
+        step.on_solids = []
+        for _, solid in world.get_component(Solid):
+            rows, first = faces.corners[now.bearings["face"], 0], step.contacts.count - len(now.bearings)
+            step.on_solids.append(first + np.flatnonzero((rows >= solid.rows.start) & (rows < solid.rows.stop)))
         step.lists.find(water, step.cells, faces, self.compressed, state_of(world).threads)
         add_walls(water, walls, *step.near, step.spare, np.empty(len(walls.grip)))
         hold_outflows(world, step)
