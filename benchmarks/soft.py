@@ -44,7 +44,7 @@ def step_time(kind, across):
     world, _, _ = cantilever_world(kind, across, dt=0.004)
     world.run(2)
     cycles = cycles_in(world.dt, state_of(world).solvers.jobs[0].max_dt)
-    return seconds(world.step, 10) / cycles
+    return seconds(world.step, 20) / cycles
 
 
 def memory(kind, across):

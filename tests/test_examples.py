@@ -23,6 +23,7 @@ from scenes import (
     fire,
     flag,
     fountain,
+    gate,
     hill,
     laundry,
     pier,
@@ -189,6 +190,14 @@ def test_the_laundry_scene_file_lands_on_its_ring():
 @pytest.mark.parametrize("name", ["curtain", "tarpaulin", "dipping", "paddle"])
 def test_a_wet_scene_file_starts_and_its_water_moves(name):
     assert ran(ec.load_scene(ROOT / "scenes" / f"{name}.toml"), 2).history("water")["kinetic_energy"][-1] > 0
+
+
+def test_water_bends_the_gate_and_the_sheet_lands_on_the_cushion():
+    world = ran(gate.build(spacing=0.008), 2)
+    assert world.history("gate")["force_x"][-1] > 0 and len(gate.figure_of(world).axes) == 3
+    world = ran(ec.load_scene(ROOT / "scenes" / "jelly.toml"), 6)
+    sheet = world.component_for_entity(world.entity("sheet"), ec.Cloth)
+    assert sheet.positions[sheet.select("center"), 2] == pytest.approx(0.12, abs=0.002)
 
 
 def test_the_current_drags_the_pier_and_the_banner():

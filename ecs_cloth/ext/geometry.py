@@ -6,7 +6,7 @@ from ..geometry.placement import Placement
 from ..geometry.reading import blaming
 from ..geometry.repair import first_copies, wound_backwards
 from ..geometry.rotation import basis
-from ..geometry.topology import area_vectors, borders, lowest_connected, pair_keys, sharing, sides
+from ..geometry.topology import area_vectors, borders, distinct_rows, lowest_connected, pair_keys, sharing, sides
 from ..geometry.volume import VolumeShape
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "basis",
     "blaming",
     "borders",
+    "distinct_rows",
     "first_copies",
     "lowest_connected",
     "pair_keys",

@@ -84,3 +84,12 @@ def mean_by_vertex(elements: Ints, values: Floats, weights: Floats, count: int) 
 def unit(vectors: Floats) -> Floats:
     """Zero stays zero."""
     return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-300))
+
+
+def distinct_rows(values: Floats) -> tuple[Floats, Ints]:
+    """The rows of `values` (n, k) that differ by more than rounding, and which of them each row is."""
+    unit = 2.0 ** (np.frexp(np.abs(values).max(axis=1, keepdims=True) * 1.01)[1] - 36)
+    rounded = np.ascontiguousarray(np.rint(values / unit) * unit + 0.0)
+    _, first, which = np.unique(rounded.view(f"V{rounded.strides[0]}")[:, 0], return_index=True, return_inverse=True)
+    order = np.argsort(first)  # as they first come, so that they are read in turn
+    return values[first[order]], np.argsort(order)[which]

@@ -54,7 +54,8 @@ class Elements(NamedTuple):
     """The shape at rest. Spare lanes have no volume."""
 
     corners: Ints  # (t / 8, 4, 8), flat
-    gradients: Floats  # (t / 8, 9, 8) flat, 1/m: of the shape functions of corners 1 to 3
+    pattern: Ints  # (t / 8,) where each block's gradients begin. Blocks that are alike share theirs.
+    gradients: Floats  # (patterns, 9, 8) flat, 1/m: of the shape functions of corners 1 to 3
     volumes: Floats  # (t,) m³
     per_share: Floats  # (n,) 1/m³: one over the volume that each particle stands for
     rest: Floats  # (3, n) m
@@ -83,18 +84,23 @@ class Work(NamedTuple):
 
 @inline
 def _gradient(mesh: Elements, first: int, corner: int) -> Any:
-    at, values = 9 * first + 3 * WIDTH * corner, mesh.gradients
+    at, values = mesh.pattern[first // WIDTH] + 3 * WIDTH * corner, mesh.gradients
     return vector(load(values, at), load(values, at + WIDTH), load(values, at + 2 * WIDTH))
 
 
 @inline
-def _deformation(mesh: Elements, points: Floats, first: int) -> Matrix:
+def _spans(mesh: Elements, points: Floats, first: int) -> Matrix:
     origin = gather_points(points, mesh.corners, 4 * first)
-    spans = (
+    return (
         gather_points(points, mesh.corners, 4 * first + WIDTH) - origin,
         gather_points(points, mesh.corners, 4 * first + 2 * WIDTH) - origin,
         gather_points(points, mesh.corners, 4 * first + 3 * WIDTH) - origin,
     )
+
+
+@inline
+def _deformation(mesh: Elements, points: Floats, first: int) -> Matrix:
+    spans = _spans(mesh, points, first)
     a, b, c = _gradient(mesh, first, 0), _gradient(mesh, first, 1), _gradient(mesh, first, 2)
     return (
         times(spans, vector(along(a, 0), along(b, 0), along(c, 0))),
@@ -108,8 +114,8 @@ def _average_volumes(mesh: Elements, work: Work) -> None:
     """Leave each particle's J in `pressure`."""
     work.pressure[:] = 0.0
     for first in range(0, mesh.cells, WIDTH):
-        f = _deformation(mesh, work.probe, first)
-        quarter = dot(f[0], cofactors(f)[0]) * load(mesh.volumes, first) * 0.25
+        spans = _spans(mesh, work.probe, first)
+        quarter = where(first_lanes(mesh.cells - first), dot(spans[0], cofactors(spans)[0]) * (1 / 24), 0.0)
         for corner in range(4):
             scatter_add(work.pressure, mesh.corners, 4 * first + corner * WIDTH, quarter)
     for row in range(0, mesh.particles, WIDTH):

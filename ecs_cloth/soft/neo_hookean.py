@@ -9,7 +9,7 @@ import numpy as np
 from ecs_cloth import Cloth, World
 from ecs_cloth.ext import Job, StepLimit, checks, register_newcomer, solves
 from ecs_cloth.ext.checks import Floats
-from ecs_cloth.ext.geometry import VolumeShape
+from ecs_cloth.ext.geometry import VolumeShape, distinct_rows
 from ecs_cloth.ext.simd import WIDTH, padded, padded_copy, padded_points, particles_of
 
 from . import elements
@@ -106,9 +106,11 @@ def _elements(shape: VolumeShape) -> Elements:
     def in_eights(values: Any) -> Any:
         return values.reshape(len(cells) // WIDTH, WIDTH, -1).transpose(0, 2, 1).ravel()
 
+    gradients, pattern = distinct_rows(in_eights(np.linalg.inv(spans).transpose(0, 2, 1)).reshape(-1, 9 * WIDTH))
     return Elements(
         padded_copy(in_eights(cells), np.int32),
-        padded_copy(in_eights(np.linalg.inv(spans).transpose(0, 2, 1))),
+        pattern * 9 * WIDTH,
+        padded_copy(gradients.ravel()),
         padded_copy(volumes),
         padded_copy(1 / shape.volumes),
         padded_copy(shape.points.T),

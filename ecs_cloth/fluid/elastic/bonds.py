@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecs_cloth.ext.checks import Floats, Ints
-from ecs_cloth.ext.geometry import VolumeShape, area_vectors, lowest_connected
+from ecs_cloth.ext.geometry import VolumeShape, area_vectors, distinct_rows, lowest_connected
 from ecs_cloth.ext.simd import WIDTH, padded_copy
 
 from .skin import Skin
@@ -22,8 +22,9 @@ class Bonds(NamedTuple):
 
     first: Ints  # (blocks + 1,) where each block's slots begin
     other: Ints  # (slots,)
-    weight: Floats  # (slots,)
-    span: Floats  # (3, slots) m: at rest, times the weight
+    pattern: Ints  # (slots / 8,) where their weights and spans are. On a lattice most are alike, and so stay in cache.
+    weight: Floats  # (8 patterns,)
+    span: Floats  # (3, 8 patterns) m: at rest, times the weight
     inverse: tuple[Floats, Floats, Floats]  # each (3, n) 1/m²: the columns of the inverse of Σ weight span spanᵀ
     volume: Floats  # (n,) m³, with its share of the skin's
     firmness: Floats  # (n,) m: the volume, over the mean of that matrix's diagonal
@@ -84,13 +85,19 @@ def bonds_of(shape: VolumeShape, spacing: float) -> Bonds:
     def in_eights(values: Any) -> Any:
         return np.pad(values, ((0, -count % WIDTH), (0, 0))).reshape(-1, WIDTH, values.shape[1]).transpose(0, 2, 1)
 
-    used = in_eights(weights).any(axis=2)
+    order = np.argsort(np.where(weights > 0, others, count), axis=1, kind="stable")
+    others, weights = np.take_along_axis(others, order, 1), np.take_along_axis(weights, order, 1)
+    spans, used = np.take_along_axis(spans, order[..., None], 1), in_eights(weights).any(axis=2)
+    parts = weights, *(weights * spans[..., axis] / spacing for axis in range(3))
+    table, pattern = distinct_rows(np.hstack([in_eights(part)[used] for part in parts]))
+    table = table.reshape(-1, 4, WIDTH).transpose(1, 0, 2).reshape(4, -1)
     inverse = np.linalg.inv(moments)
     return Bonds(
         np.append(0, np.cumsum(used.sum(axis=1))) * WIDTH,
         padded_copy(in_eights(others)[used].ravel(), np.int32),
-        padded_copy(in_eights(weights)[used].ravel()),
-        padded_copy(np.stack([in_eights(weights * spans[..., axis])[used].ravel() for axis in range(3)])),
+        padded_copy(pattern * WIDTH, np.int32),
+        padded_copy(table[0]),
+        padded_copy(table[1:] * spacing),
         (padded_copy(inverse[:, 0].T), padded_copy(inverse[:, 1].T), padded_copy(inverse[:, 2].T)),
         padded_copy(volumes),
         padded_copy(3 * volumes / np.trace(moments, axis1=1, axis2=2)),

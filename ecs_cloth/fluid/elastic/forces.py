@@ -58,7 +58,7 @@ def _deformation(solid: Stiffness, points: Floats, row: int) -> Matrix:
     a = b = c = spread(vector(0.0, 0.0, 0.0))
     first = bonds.first[row // WIDTH]
     for slot in range(first, bonds.first[row // WIDTH + 1], WIDTH):
-        span, rest = gather_points(points, bonds.other, slot) - own, load(bonds.span, slot)
+        span, rest = gather_points(points, bonds.other, slot) - own, load(bonds.span, bonds.pattern[slot // WIDTH])
         store(solid.spans, slot - first, span)
         a, b, c = a + span * along(rest, 0), b + span * along(rest, 1), c + span * along(rest, 2)
     return _product((a, b, c), _load(bonds.inverse, row))
@@ -72,8 +72,8 @@ def _pull_bonds(solid: Stiffness, f: Matrix, stress: Matrix, row: int, scale: fl
     pulls = a * volume - f[0] * spring, b * volume - f[1] * spring, c * volume - f[2] * spring
     first = bonds.first[row // WIDTH]
     for slot in range(first, bonds.first[row // WIDTH + 1], WIDTH):
-        pull = times(pulls, load(bonds.span, slot))
-        pull += load(solid.spans, slot - first) * (load(bonds.weight, slot) * spring)
+        pull = times(pulls, load(bonds.span, bonds.pattern[slot // WIDTH]))
+        pull += load(solid.spans, slot - first) * (load(bonds.weight, bonds.pattern[slot // WIDTH]) * spring)
         scatter_add_points(out, bonds.other, slot, -pull)
         total += pull
     scatter_add_points(out, None, row, total)
@@ -162,8 +162,10 @@ def survey(solid: Stiffness, ties: Ties, points: Floats, fields: Fields) -> floa
         _pull_bonds(solid, f, stress, row, 1.0, fields.forces)
         zigzag, first = spread(0.0), bonds.first[row // WIDTH]
         for slot in range(first, bonds.first[row // WIDTH + 1], WIDTH):
-            weight = load(bonds.weight, slot)
-            departure = load(solid.spans, slot - first) * weight - times(f, load(bonds.span, slot))
+            weight = load(bonds.weight, bonds.pattern[slot // WIDTH])
+            departure = load(solid.spans, slot - first) * weight - times(
+                f, load(bonds.span, bonds.pattern[slot // WIDTH])
+            )
             zigzag += dot(departure, departure) / maximum(weight, TINY)
         zigzag *= load(bonds.firmness, row) * (ZIGZAG * solid.shear)
         energy += quick_total(_inner(stress, change) * load(bonds.volume, row) + zigzag) / 2
