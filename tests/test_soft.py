@@ -189,3 +189,23 @@ def test_a_drowned_solid_as_dense_as_water_weighs_nothing(kind, spacing):
     world, clamp = drowned(kind, spacing)
     world.run(seconds=0.4)
     assert abs(cases.mean_over(world, 24, lambda: clamp.force[2])) < 0.1 * 0.216 * G
+
+
+@both_kinds
+def test_under_even_pressure_it_calms_down_at_the_volume_of_its_bulk_modulus(kind):
+    world, solid = cube(kind, ec.Pressure(-500), world=weightless(tolerance=3e-4), young=2e4)
+    world.run(seconds=4)
+    energies = world.history(1)["kinetic_energy"]
+    assert energies[-30:].mean() < 0.5 * energies[:30].mean()
+    assert 1 - solid.volume / 0.06**3 == pytest.approx(500 * 3 * 0.4 / 2e4, rel=0.1)
+
+
+@both_kinds
+def test_a_rope_that_is_tied_to_it_bears_its_weight(kind):
+    world, solid = cube(kind, ec.Drag(10), world=ec.World(), young=1e5)
+    knot = int(np.linalg.norm(solid.positions - (0.02, 0.02, 0.06), axis=1).argmin())
+    rope = ec.Cloth.from_edges(solid.positions[knot] + np.outer((0.1, 0.05, 0), (0, 0, 1)), [(0, 1), (1, 2)])
+    line = world.create_entity(rope, ec.Fabric(density=0.01, stretch=1000), ec.Pins([0]), ec.Drag(10))
+    world.create_entity(tie := ec.Tie(line, 2, 1, [knot]))
+    world.run(seconds=2)
+    assert -tie.force[2] == pytest.approx(0.216 * G, rel=0.01)

@@ -11,6 +11,7 @@ import trimesh
 import ecs_cloth as ec
 from ecs_cloth import fluid, soft
 from ecs_cloth.fluid import Elastic, Fluid
+from ecs_cloth.plot.viewer.session import Live
 from ecs_cloth.soft import NeoHookean, Tetrahedra
 from tests.helpers import cli, same_columns
 from tests.test_soft import both_kinds, cube
@@ -114,6 +115,9 @@ def test_a_fluid_sets_and_melts_and_its_density_can_change():
         (lambda: cube("particles", fluid.Absorbent()), "takes up no water"),
         (lambda: cube("particles")[1].cut_plane((0, 0, 0.03), (0, 0, 1)), "cannot be torn or cut"),
         (lambda: cube("particles", soft.Clamp((1, 1, 1), (2, 2, 2)))[0].step(), "no free particle in it"),
+        (lambda: ec.suggest_threshold(cube("tetrahedra")[0], 1), "a solid, which cannot tear"),
+        (lambda: cube("particles", fluid.Emitter((0, 0, 1), (0, 0, 1), 0.1)), "its Emitter cannot pour"),
+        (lambda: weightless().create_entity(Fluid(0.1), NeoHookean(1, 0)), "made a solid by an Elastic"),
         (lambda: weightless().create_entity(ec.Cloth.grid(3, 3), NeoHookean(1, 0)), "a material for solids"),
         (lambda: weightless().create_entity(ec.Cloth.grid(3, 3), Elastic(1, 0)), "use Fluid.inside"),
         (lambda: weightless().create_entity(Tetrahedra.box((0, 0, 0), (1, 1, 1), 1), ec.Fabric()), "for sheets"),
@@ -169,6 +173,7 @@ def test_the_worlds_tearing_and_blades_pass_over_a_solid(kind):
     sheet.positions *= 1.2
     world.run(6)
     assert solid.live.all() and not sheet.live.any() and np.isnan(world.history(1)["threshold"]).all()
+    assert world.peak_strain(1) == world.history(1)["peak_strain"][-1] and world.live_edge_count(1) == len(solid.live)
 
 
 def test_a_scene_replays_copies_and_resumes_to_the_bit(scene, tmp_path):
@@ -210,3 +215,33 @@ def test_the_camera_sees_its_surface_where_it_is(kind):
     world.run(10)
     picture = ec.Camera((0.03, 0.03, 1), (0.03, 0.03, 0), up=(0, 1, 0), size=(32, 32)).render(world)
     assert picture.depth[16, 16] == pytest.approx(1 - 0.16, abs=1e-4)
+
+
+def test_a_closed_clamp_keeps_its_box():
+    world, solid = cube("particles", clamp := soft.Clamp((-1, -1, -1), (1, 1, 0.006)))
+    clamp.upper = (1, 1, 0.016)
+    world.step()
+    assert len(clamp.holding[1]) == 72 and np.abs(solid.velocities).max() < 1e-9
+    with pytest.raises(ValueError, match="cannot change once a Clamp has closed"):
+        clamp.upper = (1, 1, 1)
+
+
+@pytest.mark.parametrize("height", [0, -0.063])
+def test_a_side_is_on_the_skin(height):
+    solid = solid_of(Fluid.block((0, 0, height), (0.06, 0.06, height + 0.06), 0.01))
+    assert solid.positions[solid.select("top"), 2] == pytest.approx([height + 0.06] * 16)
+
+
+def test_a_liquid_from_a_checkpoint_still_sets_in_the_shape_that_it_filled(tmp_path):
+    (world := weightless()).create_entity(Fluid.sphere((0, 0, 0), 0.03, 0.008))
+    ec.save_checkpoint(world, tmp_path / "saved.npz")
+    (world := ec.load_checkpoint(tmp_path / "saved.npz")).add_component(1, Elastic(1e5, 0.3))
+    solid = world.component_for_entity(1, Fluid).solid
+    assert np.linalg.norm(solid.positions[solid.faces], axis=2) == pytest.approx(0.03)
+
+
+def test_the_viewers_knife_passes_over_a_solid():
+    world, solid = cube("tetrahedra")
+    world.create_entity(sheet := ec.Cloth.grid(6, 6, size=(0.1, 0.1), origin=(0.1, 0, 0.08)))
+    Live(world).cut(np.array([0.15, -1, 0.031]), np.array([-1, 0, 0.031]), np.array([1, 0, 0.031]))
+    assert solid.live.all() and (~sheet.live).sum() == 6

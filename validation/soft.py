@@ -116,11 +116,12 @@ def antoci_gate(spacing=0.002, layers=6, plane_strain=None):
         # What is beyond its wet face, and above the jet that comes under its tip.
         through = max(through, ((x > np.interp(z, face_z, face_x)) & (z > face_z[0] + spacing) & (x < face_x[0])).sum())
     time, out, up = GATE_PEAK
-    peak = np.array(path)[:, 0].argmax()
+    peak = (outs := np.array(path)[:, 0]).argmax()
+    bend, slope, _ = np.polyfit(np.arange(-3, 4), outs[peak - 3 : peak + 4], 2)
     return [
         Result(f"{len(water.positions):,} particles: the tip's furthest way out (m)", path[peak][0], out, 0.25),
         Result("its way up then (m)", path[peak][2], up, 0.25),
-        Result("the time of that (s)", peak * world.dt, time, 0.25, known_defect=True),
+        Result("the time of that (s)", (peak - slope / (2 * bend)) * world.dt, time, 0.25, known_defect=True),
         Result("particles that passed through", through, None, 0),
     ]
 

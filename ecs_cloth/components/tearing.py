@@ -291,10 +291,13 @@ def _check_fit(cloths: Sequence[ClothState], threshold: float | Floats = 0.0, pa
 
 
 def covered_edges(
-    storage: ClothStorage, rows: slice, edge_rows: slice, particles: Any, live_only: bool = True
+    storage: ClothStorage, rows: slice, edge_rows: slice, particles: Any, live_only: bool = True, solids: bool = False
 ) -> Bools:
-    """A mask over the edge store that is right within `edge_rows`: live, and with an end among `particles`."""
-    e, live = storage.e, storage.tearable()
+    """A mask over the edge store that is right within `edge_rows`: live, and with an end among `particles`.
+
+    Those of `solids` are left out unless they are asked for.
+    """
+    e, live = storage.e, storage.e.live if solids else storage.tearable()
     if particles is None:
         return live
     chosen = np.zeros(rows.stop, bool)

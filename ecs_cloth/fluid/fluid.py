@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from ecs_cloth import Cloth, World, component
 from ecs_cloth.ext import BoundState, Drawing, StateOf, Store, checks, floats, state_of, stored
 from ecs_cloth.ext.checks import Floats, read_only
-from ecs_cloth.soft import Solid
+from ecs_cloth.soft import Elasticity, Solid
 
 from . import filling
 from .components import NeedsPlugin
@@ -50,7 +50,7 @@ class FluidState(BoundState):
     poured: float = stored(0.0, float)  # kg
     drained: float = stored(0.0, float)
     sediment_out: float = stored(0.0, float)
-    outline: filling.Outline | None = None
+    outline: tuple[Any, ...] | None = stored(None, tuple, None, optional=True)  # the fields of an `Outline`
 
     @property
     def body(self) -> Any:
@@ -182,7 +182,7 @@ class Fluid(NeedsPlugin):
     @classmethod
     def _filling(cls, outline: filling.Outline, points: Floats, spacing: float, settings: dict[str, Any]) -> Self:
         fluid = cls(spacing, points, **settings)
-        fluid.run_state.outline = outline.holding(points)
+        fluid.run_state.outline = tuple(outline.holding(points))
         return fluid
 
     @property
@@ -251,6 +251,11 @@ class Fluid(NeedsPlugin):
         shown = {name: store[name][self.rows] for name in store if name not in _UNSHOWN}
         thinned = {f"water.{name}": v.astype(np.float32) if v.dtype == np.float64 else v for name, v in shown.items()}
         return Drawing("water", {"positions": self.positions, "spacing": np.array(self.spacing), **thinned})
+
+    def amend(self, components: dict[type, Any]) -> None:
+        materials = [own for own in components.values() if isinstance(own, Elasticity) and hasattr(own, "density")]
+        if materials and not any(isinstance(own, Cloth) for own in components.values()):
+            raise ValueError(f"{type(materials[0]).__name__} is for Tetrahedra; a Fluid is made a solid by an Elastic")
 
     def check_values(self) -> None:
         if self.run_state.body is None:

@@ -45,6 +45,9 @@ class VolumeShape(MeshShape):
     def exposed(self) -> Bools:
         return np.asarray(self.degrees > 0)
 
+    def side(self, name: str) -> Bools:
+        return super().side(name) & self.exposed
+
     @cached_property
     def interior(self) -> Bools:
         return self.exposed

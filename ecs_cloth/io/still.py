@@ -125,6 +125,8 @@ class ClothPart(Part):
         return {name: np.where(whole, values, np.nan) for name, values in fields.items()}
 
     def by_face(self, column: str) -> Floats:
+        if self.fixed.is_solid and column not in self.face_fields:
+            raise ValueError(f'color: {self.name} is a solid, whose stress is not by face; use "von_mises"')
         if self.fixed.has_faces and column not in self.face_fields:
             raise ValueError(f"color: {self.name} has no stresses; its material has none, or its run did not keep them")
         return self.face_fields.get(column, np.zeros(0))

@@ -33,14 +33,20 @@ class Clamp(Holder):
 
     def __post_init__(self) -> None:
         self.check_values()
-        self.start_sweep()
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in self.field_checks and not self.run_state.closing:
+            raise ValueError(f"{name} cannot change once a Clamp has closed; add a new one, or move it by a Motion")
+        super().__setattr__(name, value)
+        if name in self.field_checks and hasattr(self, "upper"):
+            self.start_sweep()
 
     def get_pivot(self) -> Floats:
         return np.asarray((self.lower + self.upper) / 2)
 
     def move_about(self, pivot: Floats, turn: Floats) -> None:
         shift = pivot - self.get_pivot()
-        self.lower, self.upper = self.lower + shift, self.upper + shift
+        self.lower[:], self.upper[:] = self.lower + shift, self.upper + shift
         self.run_state.turn = read_only(turn @ self.run_state.turn)
 
     def aim_held_particles(self, cloths: Sequence[ClothState]) -> None:

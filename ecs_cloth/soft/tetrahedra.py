@@ -121,7 +121,10 @@ def _shape(points: Floats, cells: Ints, repairs: tuple[str, ...] = ()) -> Volume
     spans = points[cells[:, 1:]] - points[cells[:, :1]]
     volumes = np.linalg.det(spans) / 6
     if len(flat := np.flatnonzero(np.abs(volumes) <= FLAT * np.abs(spans).max(axis=(1, 2)) ** 3)):
-        raise ValueError(f"tetrahedron {flat[0]} has no volume" + f", nor have {len(flat) - 1} more" * (len(flat) > 1))
+        more = f", nor have {len(flat) - 1} more" * (len(flat) > 1)
+        raise ValueError(
+            f"tetrahedron {flat[0]} has no volume{more}; Delaunay's rule gives such on a lattice of points"
+        )
     cells[volumes < 0] = cells[volumes < 0][:, [0, 1, 3, 2]]
     faces = cells[:, _FACES].reshape(-1, 3)
     order = np.lexsort((keys := np.sort(faces, axis=1)).T)

@@ -10,6 +10,7 @@ from ..components.air import Wind
 from ..components.cloth import Cloth
 from ..core.schedule import MAX_SUBSTEPS, Priority, System
 from ..errors import WildInput
+from ..geometry.volume import VolumeShape
 from ..world import World, state_of
 from .kernels.air import Air, Faces, add_wind, faces_of
 
@@ -81,6 +82,8 @@ def _expose(world: World, cloth: Cloth, wind: Wind) -> _Exposed:
     air = Air(*(0.5 * wind.density * coefficient for coefficient in (wind.drag, wind.lift, wind.skin)))
     area, longest = float(shape.shares().sum()), math.inf
     density = float(cloth.masses.sum()) / area
+    if isinstance(shape, VolumeShape):  # whose shares are volumes; in one step the air moves only its surface
+        density = float(cloth.masses[shape.exposed].sum()) / (area := float(shape.areas.sum()))
     if not cloth.run_state.once_a_frame:
         # A substep must be short against the air's damping, and against the ripples that its pull
         # makes quick: a damping that came half a ripple late would drive it.

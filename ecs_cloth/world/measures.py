@@ -84,4 +84,4 @@ class Measures(Contents):
         if entity is not None:
             cloth = self.component_for_entity(self._existing(entity), Cloth)
             rows, edge_rows = cloth.rows, cloth.edge_rows
-        return edge_rows, covered_edges(self._world_state.storage, rows, edge_rows, particles)
+        return edge_rows, covered_edges(self._world_state.storage, rows, edge_rows, particles, solids=True)

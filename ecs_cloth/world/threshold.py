@@ -35,6 +35,8 @@ def suggest_threshold(world: World, entity: int | str, seconds: float = 3.0, mar
     """
     entity, state = world.entity(entity) if isinstance(entity, str) else entity, state_of(world)
     original = world.component_for_entity(entity, Cloth)
+    if original.run_state.shape.is_solid:
+        raise ValueError(f"{state.label(entity)} is a solid, which cannot tear")
     frames = math.ceil(checks.non_negative("seconds", seconds) / world.dt)
     checks.non_negative("margin", margin)
     state.between_frames("suggest a threshold")

@@ -10,6 +10,9 @@ from ecs_cloth.ext import Material, StateOf, floats, register_newcomer, stored
 from ecs_cloth.ext.checks import Bools, Floats, read_only
 from ecs_cloth.soft import Elasticity, Solid, SolidState
 
+from ..components import Emitter, Rain
+from ..currents import Inflow
+from ..filling import Outline
 from ..fluid import Fluid
 from .bonds import count_particles, solid_shape, ties_of
 from .skin import skin_of
@@ -32,6 +35,8 @@ class Elastic(Elasticity):
             if (cloth := _first(components, Cloth)) is not None:
                 raise ValueError(f"Elastic makes a solid of a Fluid, not of {cloth!r}; to fill that, use Fluid.inside")
             return
+        for source in filter(None, (_first(components, kind) for kind in (Emitter, Rain, Inflow))):
+            raise ValueError(f"an Elastic Fluid is a solid, into which its {type(source).__name__} cannot pour")
         if (cloth := _first(components, Cloth)) is None:
             components[ElasticBody] = ElasticBody.of(fluid)
         elif not isinstance(cloth, ElasticBody):
@@ -78,7 +83,8 @@ class ElasticBody(Solid):
     def of(cls, fluid: Fluid) -> "ElasticBody":
         if not len(particles := np.array(fluid.positions)):
             raise ValueError("Elastic needs particles to join, and this Fluid has none")
-        body = cls(solid_shape(particles, skin_of(fluid.run_state.outline, particles, fluid.spacing), fluid.spacing))
+        outline = None if fluid.run_state.outline is None else Outline._make(fluid.run_state.outline)
+        body = cls(solid_shape(particles, skin_of(outline, particles, fluid.spacing), fluid.spacing))
         body.run_state.fluid = fluid
         body.run_state.note_motion()
         body.velocities[: len(particles)] = fluid.velocities

@@ -10,7 +10,13 @@ from ecs_cloth.ext.simd import WIDTH, padded_copy
 
 from .skin import Skin
 
-REACHES = (1.7, 2.3, 3.0)  # spacings: on a lattice 18 bonds; and further, for a particle whose own lie in a plane
+REACHES = (
+    1.7,
+    2.3,
+    3.0,
+    4.0,
+    6.0,
+)  # spacings: on a lattice 18 bonds; and further, for a particle whose own lie in a plane
 MOST_NEIGHBOURS = 32
 FLAT = 0.02  # the least second moment of a neighbourhood, over its greatest
 SKIN_DEPTH = 0.15  # spacings of the solid, whose mass the skin takes

@@ -17,6 +17,7 @@ from .stepping import LAST_DT, LAST_ROUGHNESS, ROUGHNESS, SHORTFALL, Settings, S
 
 # In the times that sound takes to cross a spacing. Rotations lag by a step, so with a longer one a load could flutter.
 LONGEST, SHORTEST = 8.0, 0.125
+LEAST_DAMPING = 0.08  # of that time; a load that lags, as a pressure does, would otherwise feed the slowest modes
 SLOWEST = 1e-3  # s, so that even a very soft solid follows what touches it
 TOLERANCE = 0.01
 STRAY = 0.25  # spacings that the skin may yield, at most; and less, the tolerance on strain times the solid's thickness
@@ -52,7 +53,8 @@ class ParticleSolver(SolidSolver):
         shortest = min(SHORTEST * crossing, self._longest / 2)
         shape = self.cloth.run_state.shape
         stray = min(world.tolerance * 6 * shape.volumes.sum() / shape.areas.sum(), STRAY * fluid.spacing)
-        self._settings = Settings(fluid.spacing, self.material.damping, TOLERANCE, float(stray), shortest)
+        damping = max(self.material.damping, LEAST_DAMPING * crossing)
+        self._settings = Settings(fluid.spacing, damping, TOLERANCE, float(stray), shortest)
 
     def job(self, world: World) -> Job:
         given = particles_of(world), self.cloth.rows.start, self._stiffness(), self._ties, self._step, self._settings

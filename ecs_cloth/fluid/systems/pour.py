@@ -115,7 +115,7 @@ def fluid_for(world: World, entity: int, wanted: int | None) -> Fluid:
     if (found := fluids.get(wanted or entity)) or (wanted is None and len(fluids) == 1):
         return found or fluids.popitem()[1]
     problem = (
-        f"entity {wanted} has no Fluid"
+        f"entity {wanted} has no Fluid" + " that is liquid" * any(e == wanted for e, _ in world.get_component(Fluid))
         if wanted
         else "say which Fluid, by fluid="
         if fluids

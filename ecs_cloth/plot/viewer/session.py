@@ -115,7 +115,7 @@ class Live:
     def cut(self, eye: Floats, a: Floats, b: Floats) -> None:
         """Through every edge that, seen from `eye`, crosses the stroke from `a` to `b`."""
         normal = np.cross(a - eye, b - eye)
-        for _, cloth in self.world.get_component(Cloth):
+        for cloth in (cloth for _, cloth in self.world.get_component(Cloth) if not cloth.run_state.shape.is_solid):
             first, second = (cloth.positions - eye)[cloth.all_edges.T]
             above, below = first @ normal, second @ normal
             ids = np.flatnonzero((above > 0) != (below > 0))

@@ -73,7 +73,8 @@ class Tuning:
         if (owners := (cloths, rules, winds)) != self._owners:
             self._owners = owners
             self.remove()
-            self._add_thresholds(cloths, rules)
+            solids = [entity for entity, cloth in world.get_component(Cloth) if cloth.run_state.shape.is_solid]
+            self._add_thresholds([entity for entity in cloths if entity not in solids], rules)
             self._add_winds([None] * (len(winds) < len(cloths)) + list(winds), has_own=bool(winds))
         for field in self._fields.values():
             field.refresh()
