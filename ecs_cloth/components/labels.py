@@ -1,7 +1,7 @@
 """How an entity is named and drawn."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, TypeAlias
 
 from .. import checks
@@ -70,9 +70,14 @@ class Style(Checked):
     node_color: Color | None = None
     line_alpha: float = 1.0
     texture: str | os.PathLike[str] | None = None
+    _: KW_ONLY
+    clarity: float | None = None  # m of water, that let through 1 / e of what is behind
+    meshed: bool = False  # whether a camera draws water as one translucent mesh, and not in layers
     field_checks: ClassVar = {
         **dict.fromkeys(("color", "link_color", "node_color"), checks.optional(check_color)),
         "line_alpha": checks.fraction,
+        "clarity": checks.optional(checks.positive),
+        "meshed": checks.flag,
     }
     run_state = StateOf(StyleState)
 

@@ -6,12 +6,17 @@ from ecs_cloth.soft import Clamp
 
 from .components import Absorbent, Drain, Emitter, Periodic, Rain, Wall
 from .currents import Flat, ForceGauge, Inflow, Outflow
+from .eddies import Eddies, Swirl
 from .elastic import solver as _solver  # noqa: F401  # which registers itself
 from .elastic.body import Elastic
 from .erodible import Erodible
 from .fluid import STORE, Fluid, add_water_store
+from .foam import Foam, Froth
 from .poisson import Convergence
 from .schemes.base import PressureSolver, Scheme
+from .shallow.systems import Buoy, FlowShallow
+from .shallow.water import ShallowWater
+from .solutes import Porous, Soluble, Solute
 from .step import WaterStep
 from .systems.advect import Advect
 from .systems.base import step_of
@@ -19,6 +24,7 @@ from .systems.channel import Feed, Release
 from .systems.cloth import MeetCloth
 from .systems.erode import Erode
 from .systems.measure import MeasureWater
+from .systems.mix import Mix, Seep, Shrink
 from .systems.neighbours import FindNeighbours
 from .systems.pace import PaceWater
 from .systems.pour import Pour
@@ -30,9 +36,11 @@ from .systems.viscosity import Viscosity
 __all__ = [
     "Absorbent",
     "Advect",
+    "Buoy",
     "Clamp",
     "Convergence",
     "Drain",
+    "Eddies",
     "Elastic",
     "Emitter",
     "Erode",
@@ -40,22 +48,33 @@ __all__ = [
     "Feed",
     "FindNeighbours",
     "Flat",
+    "FlowShallow",
     "Fluid",
+    "Foam",
     "ForceGauge",
+    "Froth",
     "Inflow",
     "MeasureWater",
     "MeetCloth",
+    "Mix",
     "Outflow",
     "PaceWater",
     "Periodic",
+    "Porous",
     "Pour",
     "PressureSolver",
     "PullSurface",
     "Rain",
     "Release",
     "Scheme",
+    "Seep",
+    "ShallowWater",
+    "Shrink",
     "Soak",
+    "Soluble",
+    "Solute",
     "SolvePressure",
+    "Swirl",
     "Viscosity",
     "Wall",
     "WaterStep",
@@ -83,5 +102,6 @@ def plugin(world: World) -> None:
             MeetCloth,
             Soak,
             MeasureWater,
+            *(Mix, Shrink, Seep, Swirl, Froth, FlowShallow, Buoy),
         ):
             world.add_system(system())

@@ -44,6 +44,7 @@ class AbsorbentState(BoundState):
     gathered: float = stored(0.0, float)  # kg, yet to fall
     source: int = stored(0, int)  # the entity whose water it last took
     absorbed: float = stored(0.0, float)  # kg
+    solute: float = stored(0.0, float, optional=True)  # kg, in the water that is yet to soak in or fall
 
 
 class NeedsPlugin(Bound):

@@ -15,9 +15,20 @@ from ecs_cloth.soft import Elasticity, Solid
 
 from . import filling
 from .components import NeedsPlugin
+from .solutes import COLUMN, Solute, check_concentrations
 
 STORE = "water"
-_UNSHOWN = ("position", "owner", "force", "warm_start", "warm_smooth", "warm_rough", "warm_unborne")
+_UNSHOWN = (
+    "position",
+    "owner",
+    "force",
+    "warm_start",
+    "warm_smooth",
+    "warm_rough",
+    "warm_unborne",
+    "warm_step",
+    "warm_velocity",
+)
 
 
 def water_store(world: World) -> Store:
@@ -50,6 +61,7 @@ class FluidState(BoundState):
     poured: float = stored(0.0, float)  # kg
     drained: float = stored(0.0, float)
     sediment_out: float = stored(0.0, float)
+    has_rows: bool = False  # in the store
     outline: tuple[Any, ...] | None = stored(None, tuple, None, optional=True)  # the fields of an `Outline`
 
     @property
@@ -83,10 +95,14 @@ class FluidState(BoundState):
         column: Floats = self.store[name][self.rows]
         return column
 
-    def add(self, positions: Floats, velocities: ArrayLike) -> None:
+    def add(self, positions: Floats, velocities: ArrayLike, concentration: float | None = None) -> None:
+        """With no `concentration` it is poured, and has its `Solute`'s."""
         store, stop, fluid = self.store, self.rows.stop, self.companion(Fluid)
         filling.check_count(len(store) + len(positions), fluid.spacing if fluid else 0.0, least=0)
-        store.append(len(positions), position=positions, velocity=velocities, owner=self.entity)
+        rows = store.append(len(positions), position=positions, velocity=velocities, owner=self.entity)
+        if (solute := self.companion(Solute)) is not None and fluid is not None and self.has_rows:
+            store[COLUMN][rows] = solute.fresh if concentration is None else concentration
+            solute.run_state.entered += (concentration is None) * solute.fresh * len(positions) * fluid.spacing**3
         for name in store if stop < len(store) - len(positions) else ():
             store[name][stop:] = np.roll(store[name][stop:], len(positions), axis=0)
 
@@ -219,6 +235,18 @@ class Fluid(NeedsPlugin):
         self.velocities[...] = checks.broadcast("velocities", values, self.velocities.shape)
 
     @property
+    def concentrations(self) -> Floats:
+        """(n,) kg/m³ of its `Solute`, writable"""
+        if not self.run_state.has_rows or self.run_state.companion(Solute) is None:
+            raise ValueError("this Fluid has no concentrations: put it on an entity with a Solute")
+        return self.run_state.column(COLUMN)
+
+    @concentrations.setter
+    def concentrations(self, values: ArrayLike) -> None:
+        given = checks.broadcast("concentrations", values, self.concentrations.shape)
+        self.concentrations[...] = check_concentrations("concentrations", given)
+
+    @property
     def densities(self) -> Floats:
         """(n,) kg/m³, as its last step began. It reads low at a free surface, where neighbours are missing."""
         return read_only(self.run_state.column("density"))
@@ -250,6 +278,8 @@ class Fluid(NeedsPlugin):
         store = self.run_state.store
         shown = {name: store[name][self.rows] for name in store if name not in _UNSHOWN}
         thinned = {f"water.{name}": v.astype(np.float32) if v.dtype == np.float64 else v for name, v in shown.items()}
+        if (solute := self.run_state.companion(Solute)) is not None:
+            thinned["dye"] = solute.look(self.spacing)
         return Drawing("water", {"positions": self.positions, "spacing": np.array(self.spacing), **thinned})
 
     def amend(self, components: dict[type, Any]) -> None:
@@ -269,9 +299,16 @@ class Fluid(NeedsPlugin):
         state = self.run_state
         if state.body is None:
             state.add(*state.loose)
+            state.has_rows = True
+            if (solute := state.companion(Solute)) is not None:
+                solute.fill(state)
         state.loose, state.begun = np.zeros((2, 0, 3)), False
 
+    def on_resume(self) -> None:
+        self.run_state.has_rows = self.run_state.body is None
+
     def on_detach(self) -> None:
+        self.run_state.has_rows = False
         self.run_state.loose = np.stack([self.positions, self.velocities])
         if self.run_state.body is None:
             self.run_state.store.remove(self.rows)

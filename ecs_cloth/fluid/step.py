@@ -56,6 +56,7 @@ class WaterStep:
         self.has_outlet = False  # whether any water is beyond an `Outflow`
         self.gravity, self.threads = np.zeros(3), 1
         self.offsets: Floats | None = None
+        self.is_even = True  # whether all particles have one density and viscosity
         self.on_solids: list[Ints] = []  # the contacts of each soft solid
         self.spare = np.zeros(0)
         self.trial = padded_points(0)
@@ -89,6 +90,12 @@ class WaterStep:
     def pressures(self) -> Floats:
         """(n,) Pa, writable. It starts as the last step left it."""
         return self._view(self.water.pressure)
+
+    @property
+    def viscosities(self) -> Floats:
+        """(n,) m²/s, writable until `Viscosity` runs. The step's length allows only for the fluids' own."""
+        self.is_even = False
+        return self._view(self.water.viscosity)
 
     @property
     def exposures(self) -> Floats:
@@ -246,6 +253,7 @@ class WaterStep:
             flat_axis=flat_axis(world),
             is_uniform=len({(fluid.density, viscosity_of(fluid)) for _, fluid in fluids}) == 1,
         )
+        self.is_even = water.is_uniform
         self.gravity, self.offsets, self.threads = np.array(world.gravity), None, state_of(world).threads
         self.cells, self.bounds = cells_for(
             store.position, size, REACH * water.spacing, water.row, self.corner, self.period

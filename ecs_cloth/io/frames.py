@@ -21,7 +21,7 @@ from .still import PART_TYPES, ClothPart, FrameData, Part, SolidPart
 
 VERSION = 1
 CHUNK_FRAMES, CHUNK_BYTES = 256, 2**24
-_STYLE = ("color", "link_color", "node_color", "line_alpha")
+_STYLE = ("color", "link_color", "node_color", "line_alpha", "clarity", "meshed")
 
 
 def chunks_in(folder: Path) -> Iterator[tuple[int, Path]]:

@@ -19,10 +19,11 @@ Plugin: TypeAlias = Callable[[World], object] | ModuleType | str | os.PathLike[s
 Plugins: TypeAlias = Iterable[Plugin] | Plugin
 
 WATER_COMPONENTS = {"fluid", "emitter", "drain", "periodic", "wall", "absorbent", "erodible", "rain"}
+_WET_NEWCOMERS = ("solute", "soluble", "porous", "foam", "eddies", "shallow_water")
 # The package's components whose names a user's may have had first, with the module that registers each.
 NEWCOMERS = {
     **dict.fromkeys(("inflow", "outflow", "flat", "force_gauge", "pressure_solver"), "ecs_cloth.fluid"),
-    **dict.fromkeys(("elastic", "elastic_body"), "ecs_cloth.fluid"),
+    **dict.fromkeys(("elastic", "elastic_body", *_WET_NEWCOMERS), "ecs_cloth.fluid"),
     **dict.fromkeys(("clamp", "tetrahedra", "neo_hookean"), "ecs_cloth.soft"),
 }
 
@@ -57,9 +58,13 @@ def import_newcomers(components: Iterable[str]) -> None:
 
 def with_water(plugins: Plugins, components: Iterable[str]) -> list[Any]:
     """Water is part of this package, so a file that uses it need not be told of its plug-in."""
-    return import_plugins(
-        [*(["ecs_cloth.fluid"] if WATER_COMPONENTS.intersection(components) else []), *listed(plugins)]
-    )
+    own = import_plugins(plugins)  # which may have a component of a newcomer's name
+
+    def is_wet(name: str) -> bool:
+        is_ours = name not in REGISTRY or REGISTRY[name].kind.__module__.startswith("ecs_cloth.")
+        return name in WATER_COMPONENTS or (name.removeprefix("ec_") in _WET_NEWCOMERS and is_ours)
+
+    return import_plugins([*["ecs_cloth.fluid"] * any(map(is_wet, components)), *own])
 
 
 def add_plugins(world: World, plugins: Plugins) -> None:

@@ -87,6 +87,11 @@ class ClothPart(Part):
         """(n,) a factor on its colour: wet cloth is darker."""
         return np.array(1 - 0.55 * np.clip(self.values.get("particles.wetness", np.zeros(len(self.positions))), 0, 1))
 
+    @property
+    def filters(self) -> Floats:
+        """(n, 3) the same for red, green and blue, with any dye."""
+        return np.asarray(self.shades[:, None] * self.values.get("particles.tint", np.ones(3)))
+
     def by_particle(self, column: str) -> Floats:
         """(n,): a particle column, or the highest value among each particle's live edges."""
         if (own := self.values.get(f"particles.{column}")) is not None:

@@ -13,7 +13,7 @@ from ..checks import Bools, Floats, Ints
 from ..components.labels import Color
 from ..errors import MissingExtra
 from ..geometry import topology
-from ..io.export.pieces import FLOOR_COLOR, SOLID_COLOR, WATER_COLOR, muddied, muddiness
+from ..io.export.pieces import FLOOR_COLOR, WATER_COLOR, colour_of, muddied, muddiness
 from ..io.source import Source, still_of
 from ..io.still import FrameData, SolidPart
 from ..render.fields import colour_scale
@@ -81,7 +81,7 @@ def draw_still(axes: Any, still: FrameData, extent: Floats, column: str, scale: 
     for index, cloth in enumerate(still.cloths):
         own = to_rgba_array([cloth.style.color or f"C{index}"])
         paint = own.repeat(len(cloth.positions), axis=0) if scale is None else scale.to_rgba(cloth.by_particle(column))
-        paint[:, :3] *= cloth.shades[:, None] if scale is None else 1.0
+        paint[:, :3] *= cloth.filters if scale is None else 1.0
         surface = cloth.surface
         triangles.append(surface.vertices[surface.faces])
         colours.append(paint[surface.particles[surface.faces]].mean(axis=1))
@@ -104,7 +104,7 @@ def draw_still(axes: Any, still: FrameData, extent: Floats, column: str, scale: 
     for solid in still.solids:
         if solid.kind in ("round", "mesh"):
             triangles.append(_small_triangles(solid, still))
-            colours.append(to_rgba_array([solid.style.color or SOLID_COLOR]).repeat(len(triangles[-1]), axis=0))
+            colours.append(to_rgba_array([colour_of(solid)]).repeat(len(triangles[-1]), axis=0))
     corners, margin = np.concatenate(triangles), 0.1 * np.ptp(extent, axis=0).max() if len(extent) else 0.0
     lower, upper = extent.min(axis=0, initial=np.inf) - margin, extent.max(axis=0, initial=-np.inf) + margin
     in_view = ((corners >= lower) & (corners <= upper)).all(axis=2).any(axis=1)

@@ -18,6 +18,7 @@ from .kernels.shading import BACKDROP, CLOTH, FIELD, FLOOR, SOLID, TEXTURED, WAL
 from .pinhole import Pinhole
 from .setting import Setting
 from .textures import Texture, texture_of
+from .water import is_layered
 
 LINE_COLOR, WALL_COLOR, FRAME_COLOR = "#3c424c", "#e4ecf2", "#8794a1"
 THINNEST = 1 / 450  # of the picture's height: the radius of a line that would otherwise vanish
@@ -46,12 +47,12 @@ def meshes_of(still: FrameData, pinhole: Pinhole, setting: Setting | None) -> It
     """With no `setting` they are not painted."""
     for cloth in still.cloths:
         yield _sheet(cloth, setting) if cloth.fixed.has_faces else _rope(cloth, pinhole, setting)
-    for solid in still.solids:
+    for solid in (solid for solid in still.solids if not is_layered(solid)):
         yield from _solid(solid, pinhole, setting)
     for lines in still.of_kind("lines"):
         radius = float(lines.values.get("radius", 0.0))
         yield _lines(lines, lines.values["nodes"], lines.fixed[:, :2], radius, pinhole, LINE_COLOR)
-    for water in still.waters:
+    for water in (water for water in still.waters if not is_layered(water)):
         yield _water(water, still)
     if setting is not None and setting.ground is not None:
         points, faces = _plane(np.array([0, 0, setting.ground]), np.array([0.0, 0, 1]), pinhole)
@@ -67,7 +68,7 @@ def _sheet(cloth: ClothPart, setting: Setting | None) -> Mesh:
         return mesh
     if setting.scale is not None:
         return _with_field(mesh, at_corners(cloth, setting.column), setting.scale)
-    shades = cloth.shades[surface.particles, None] if "particles.wetness" in cloth.values else np.ones(1)
+    shades = cloth.filters[surface.particles] if "particles.wetness" in cloth.values else np.ones(1)
     if image := cloth.style.run_state.image:
         return mesh._replace(finish=TEXTURED, tints=shades * WHITE, uv=surface.uv, texture=texture_of(image))
     return mesh._replace(tints=shades * setting.palette.colours[cloth.name])
@@ -120,6 +121,8 @@ def _solid(solid: SolidPart, pinhole: Pinhole, setting: Setting | None) -> Itera
         pixels = float(solid.values["radius"]) / max(pinhole.pixel_widths(nodes).min(), 1e-9)
         points, faces = solid.mesh(nodes, sides=4 * int(np.clip(np.ceil(np.pi * np.sqrt(pixels) / 2), 3, 48)))
         yield Mesh(solid.entity, SOLID, points, faces, to_rgb(color or SOLID_COLOR), one_sided=True)
+    elif "clarity" in solid.values:
+        yield Mesh(solid.entity, WATER, *solid.mesh(nodes), to_rgb(color or WATER_COLOR), casts_shadow=False)
     else:
         crease = 0.3 if solid.values.keys() & {"lattice", "turn"} else 0.75  # terrain and traced shapes are rough
         yield Mesh(solid.entity, SOLID, *solid.mesh(nodes), to_rgb(color or SOLID_COLOR), crease=crease)

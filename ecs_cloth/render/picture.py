@@ -21,6 +21,7 @@ from .kernels.shading import BACKDROP, BAR, BEHIND_ALL, FLOOR, SOLID, WALL, WATE
 from .meshes import Mesh, meshes_of
 from .pinhole import Pinhole
 from .setting import Setting
+from .water import lay_water
 
 # Of a pixel, in x, for each of its rows of samples. No two share a column, so an upright edge has every shade too.
 OFFSETS, MIDDLE = np.array([-1, 2, 0, -2, 1]) / 5, np.zeros(1)
@@ -101,6 +102,8 @@ def draw(still: FrameData, pinhole: Pinhole, setting: Setting | None) -> Picture
                 paint(*looks, lens, top, offsets, nearest, owners, room, picture.color.reshape(height, -1)[band])
 
     run_tasks([partial(draw_bands, first) for first in range(threads)], threads, width * height * len(offsets))
+    with np.errstate(all="ignore"):
+        lay_water(still, pinhole, None if setting is None else setting.light, *picture)
     return picture
 
 

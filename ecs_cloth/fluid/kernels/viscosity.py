@@ -52,7 +52,7 @@ def laplacian_scale(water: Water, open_share: Floats) -> float:
 
 
 @frame_kernel
-def add_viscosity(block: Block, water: Water, cells: Cells, scale: float, dt: float) -> None:
+def add_viscosity(block: Block, water: Water, cells: Cells, is_even: bool, scale: float, dt: float) -> None:
     """Add the acceleration of viscosity (Morris, Fox and Zhu 1997), and of the guard against clumping."""
     rows = 1.4 if water.flat_axis >= 0 else 1.0  # the weight of a row of particles, over that of one
     for i in range(block.start, block.stop):
@@ -62,7 +62,7 @@ def add_viscosity(block: Block, water: Water, cells: Cells, scale: float, dt: fl
             weight, unit = weight_at(block, water, i, at), pair_mobility * (rows / water.spacing**2)
             slip = get_point(water.velocity, i) - gather_points(water.velocity, block.others, at)
             drag = minimum(weight, MOST_WEIGHT * unit) * scale
-            if water.is_uniform:
+            if is_even:
                 summed -= slip * (drag * (water.viscosity[i] / water.mobility[i]))
             else:
                 summed -= slip * (

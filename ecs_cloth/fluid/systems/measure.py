@@ -9,6 +9,7 @@ from ecs_cloth.ext.simd import by_axis
 from ..currents import ForceGauge, unit
 from ..fluid import liquids, water_store
 from ..kernels.neighbours import report_pressure
+from ..solutes import Soluble, Solute
 from .base import WaterSystem, check_water, frame_of
 
 
@@ -39,8 +40,18 @@ class MeasureWater(WaterSystem):
                     "sediment": fluid.run_state.column("sediment").sum(),
                     "sediment_out": fluid.run_state.sediment_out,
                 }
+            if (solute := fluid.run_state.companion(Solute)) is not None:
+                columns |= {
+                    "solute": fluid.concentrations.sum() * fluid.spacing**3,
+                    "solute_in": solute.run_state.entered,
+                    "solute_out": solute.run_state.left,
+                }
+            if "foam" in water_store(world):
+                columns["foam"] = fluid.run_state.column("foam").sum() / max(len(squares), 1)
             for name, value in columns.items():
                 state_of(world).record(name, float(value), entity)
+        for entity, solid in world.get_component(Soluble):
+            world.record("solute", solid.left, entity)
 
     def after_substeps(self, world: World) -> None:
         step, store = (now := frame_of(world)).step, water_store(world)

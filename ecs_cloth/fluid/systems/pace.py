@@ -14,11 +14,13 @@ from ..flatness import check_flat
 from ..fluid import Fluid, liquids, viscosity_of, water_store
 from ..kernels.smoothing import REACH
 from ..solids import Surroundings
+from ..solutes import Porous, Solute
 from ..sorting import NO_PERIOD
 from ..strays import brink_of, relative_speeds
 from .base import WaterFrame, WaterSystem, check_rows, check_water
 from .start import check_start
 
+MOST_DRAG = 4.0  # of a porous box in a step, over the inertia. Its pressure takes about so many steps to settle.
 SUBSTEPS = 4  # in a step, as the frame begins; so a splash within the frame can have shorter ones
 
 
@@ -106,7 +108,8 @@ class PaceWater(WaterSystem):
                 )
         self.water_frame.step.speed = speed = max(speeds)[0]
         falling = math.sqrt(math.hypot(*world.gravity) * spacing) * 4  # as a speed, for a column at rest
-        viscous = 10 * max(viscosity_of(fluid) for _, fluid in fluids) / spacing**2
+        pores = min((box.permeability for _, box in world.get_component(Porous)), default=math.inf)
+        viscous = max(_thickest(fluid) for _, fluid in fluids) * max(10 / spacing**2, 1 / (MOST_DRAG * pores))
         ripples = math.sqrt(max(fluid.surface_tension / fluid.density for _, fluid in fluids) / spacing) * 4
         # Cloth answers a pressure only in the next step, so it must not get far in one.
         borne = store.warm_start[store.warm_unborne != 0].max(initial=0.0) / min(fluid.density for _, fluid in fluids)
@@ -151,3 +154,11 @@ class PaceWater(WaterSystem):
                 if step.period[axis] < 3 * REACH * spacing * (1 - 1e-12):
                     name = state_of(world).label(entity)
                     raise ValueError(f"{name}: a Periodic side must be at least 6 spacings, {6 * spacing:g} m")
+
+
+def _thickest(fluid: Fluid) -> float:
+    """Its greatest viscosity, in m²/s."""
+    if (solute := fluid.run_state.companion(Solute)) is None or not solute.thinning:
+        return viscosity_of(fluid)
+    exponents = -solute.thinning * np.append(fluid.concentrations, solute.fresh)
+    return viscosity_of(fluid) * math.exp(min(exponents.max(), 50.0))

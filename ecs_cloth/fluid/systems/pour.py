@@ -14,6 +14,7 @@ from ..currents import Inflow
 from ..filling import check_count
 from ..fluid import Fluid, liquids, water_store
 from ..placing import is_reachable
+from ..solutes import Solute
 from .base import WaterSystem, check_water, frame_of
 
 CROWDED = 0.8  # spacings; a nozzle under water gives only as much as there is room for
@@ -98,6 +99,8 @@ def drain(world: World, gone: Bools) -> None:
     if gone.any():
         for _, fluid in liquids(world):
             fluid.run_state.drained += int(gone[fluid.rows].sum()) * fluid.particle_mass
+            if (solute := fluid.run_state.companion(Solute)) is not None:
+                solute.run_state.left += float(fluid.concentrations[gone[fluid.rows]].sum()) * fluid.spacing**3
         remove_water(world, gone)
 
 

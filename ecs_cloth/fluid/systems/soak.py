@@ -14,6 +14,7 @@ from ..fluid import Fluid, liquids, water_store
 from ..kernels.sheets import measure_gaps
 from ..kernels.soaking import wick
 from ..placing import is_reachable
+from ..stains import Stain
 from ..step import columns_of
 from .base import WaterSystem, check_water, frame_of
 from .pour import remove_water
@@ -38,15 +39,16 @@ class Soak(WaterSystem):
             world.particles.add_column(name, float, 0.0)
         store, fluids = water_store(world), dict(liquids(world))
         rows, corners = _touching(world)
-        taken, drops = np.zeros(len(store), bool), list[tuple[Fluid, Floats, Floats]]()
+        taken, drops = np.zeros(len(store), bool), list[tuple[Fluid, Floats, Floats, float]]()
         gravity = math.hypot(*world.gravity)
         down = world.gravity / (gravity or 1.0)
         for entity, (cloth, towel) in towels:
-            held = world.particles["absorbed"][cloth.rows]
+            held, stain = world.particles["absorbed"][cloth.rows], Stain(world, cloth, towel, fluids)
             room = towel.capacity * cloth.run_state.shape.shares()
             own = (corners[:, 0] >= cloth.rows.start) & (corners[:, 0] < cloth.rows.stop) & ~taken[rows]
             wet = np.zeros(len(held), bool)
             wet[corners[own] - cloth.rows.start] = True
+            stain.rinse(rows[own], corners[own] - cloth.rows.start, held, dt)
             wanted = wet * np.maximum(room - held, 0.0) * -math.expm1(-towel.rate * dt)
             # The particles that touch the thirstiest cloth go first.
             thirst = np.bincount(rows[own], wanted[corners[own] - cloth.rows.start].sum(axis=1), len(store))
@@ -57,27 +59,31 @@ class Soak(WaterSystem):
             if len(chosen := order[np.cumsum(offered) - offered < wanted.sum() - towel.run_state.taken]):
                 taken[chosen], towel.run_state.source = True, int(store.owner[chosen[0]])
                 towel.run_state.taken += float(offered[: len(chosen)].sum())
+                stain.take(chosen)
             if soaked := min(towel.run_state.taken, float(wanted.sum())):
-                held += wanted * (soaked / wanted.sum())
+                stain.soak_in(gains := wanted * (soaked / wanted.sum()))
+                held += gains
                 towel.run_state.taken -= soaked
             wick(
                 cloth.positions.T.copy(),
                 np.array(cloth.edges, np.int64),
                 room,
                 held,
+                stain.dye,
                 down,
                 (towel.spread, towel.retention, towel.seep),
                 dt,
             )
             if (fluid := fluids.get(towel.run_state.source)) is not None:
-                drops += [(fluid, *drop) for drop in _drip(world, cloth, towel, fluid, held, room, wet, down)]
+                drops += [(fluid, *drop) for drop in _drip(world, cloth, towel, stain, fluid, held, room, wet, down)]
             cloth.run_state.carry(held)
+            stain.show(room)
             world.particles["wetness"][cloth.rows] = np.divide(held, room, out=np.zeros(len(held)), where=room > 0)
             towel.run_state.absorbed = float(held.sum()) + towel.run_state.taken + towel.run_state.gathered
             world.record("absorbed", towel.run_state.absorbed, entity)
         remove_water(world, taken)
-        for fluid, place, velocity in drops:
-            fluid.run_state.add(place[None], velocity)
+        for fluid, place, velocity, concentration in drops:
+            fluid.run_state.add(place[None], velocity, concentration)
 
 
 def _touching(world: World) -> tuple[Ints, Ints]:
@@ -95,10 +101,19 @@ def _touching(world: World) -> tuple[Ints, Ints]:
 
 
 def _drip(
-    world: World, cloth: Cloth, towel: Absorbent, fluid: Fluid, held: Floats, room: Floats, wet: Bools, down: Floats
-) -> list[tuple[Floats, Floats]]:
+    world: World,
+    cloth: Cloth,
+    towel: Absorbent,
+    stain: Stain,
+    fluid: Fluid,
+    held: Floats,
+    room: Floats,
+    wet: Bools,
+    down: Floats,
+) -> list[tuple[Floats, Floats, float]]:
     """What overfills the cloth is gathered, and falls in whole particles from where it came, as there is room."""
     over = np.maximum(held - room, 0.0)
+    stain.run_out(over, held)
     held -= over
     towel.run_state.taken += float(over[wet].sum())  # under water it only goes round again
     towel.run_state.gathered += float(over[~wet].sum())
@@ -107,7 +122,7 @@ def _drip(
             towel.run_state.gathered + towel.run_state.taken - fluid.particle_mass,
             fluid.particle_mass,
         )
-    chances, drops = over * ~wet, list[tuple[Floats, Floats]]()
+    chances, drops = over * ~wet, list[tuple[Floats, Floats, float]]()
     count = min(int(towel.run_state.gathered / fluid.particle_mass), int(np.count_nonzero(chances)))
     others = water_store(world).position
     for index in world.rng.choice(len(over), count, replace=False, p=chances / chances.sum()) if count else ():
@@ -116,6 +131,6 @@ def _drip(
         place = cloth.positions[index] + ways[clear.argmax()]
         nearest = np.linalg.norm(np.vstack([others, *(drop[0] for drop in drops)]) - place, axis=1).min(initial=np.inf)
         if clear.any() and nearest > TOUCHING * fluid.spacing:
-            drops.append((place, cloth.velocities[index].copy()))
+            drops.append((place, cloth.velocities[index].copy(), stain.drip(fluid)))
             towel.run_state.gathered -= fluid.particle_mass
     return drops

@@ -15,5 +15,6 @@ class Viscosity(WaterSystem):
 
     def process(self, world: World, dt: float) -> None:
         if step := step_of(world):
-            step.lists.each(add_viscosity, step.water, step.cells, laplacian_scale(step.water, step.spare), step.dt)
+            scale = laplacian_scale(step.water, step.spare)
+            step.lists.each(add_viscosity, step.water, step.cells, step.is_even, scale, step.dt)
             add_wall_viscosity(step.water, step.around.walls, step.contacts.found, step.contacts.count, step.dt)

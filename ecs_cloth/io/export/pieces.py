@@ -109,9 +109,12 @@ def pieces_of(still: FrameData, around: Floats | None = None, water: bool = True
             yield Piece(body, to_rgb(body.style.color or WATER_COLOR), vertices, faces, None, nearest, sediment)
     for solid in still.solids if around is not None else ():
         if around is not None and solid.kind != "room" and len((mesh := solid.mesh(around))[1]):
-            yield Piece(
-                solid, to_rgb(solid.style.color or (FLOOR_COLOR if solid.kind == "plane" else SOLID_COLOR)), *mesh
-            )
+            yield Piece(solid, to_rgb(colour_of(solid)), *mesh)
+
+
+def colour_of(solid: Part) -> Any:
+    usual = FLOOR_COLOR if solid.kind == "plane" else WATER_COLOR if "clarity" in solid.values else SOLID_COLOR
+    return solid.style.color or usual
 
 
 def _piece_of(cloth: ClothPart, color: tuple[float, float, float]) -> Piece:

@@ -61,5 +61,7 @@ def _meshes(still: FrameData) -> Iterator[tuple[Part, Floats, Ints, Arrays, Arra
             data = {identifier(column, taken): water.values[f"water.{column}"] * 1 for column in water.columns}
             yield water, water.positions, np.arange(count)[:, None], data, {}
     for ground in still.solids:
+        if "clarity" in ground.values:
+            yield dataclasses.replace(ground, kind="pond"), ground.values["nodes"], ground.fixed, {}, {}
         if "change" in ground.values:
             yield ground, ground.values["nodes"], ground.fixed, {"change": ground.values["change"].ravel()}, {}

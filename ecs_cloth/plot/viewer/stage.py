@@ -68,7 +68,9 @@ class Stage:
                     name_of(part), piece, muddiness(piece.sediment), muddied(piece.color, np.arange(COUNT) / COUNT)
                 )
             else:
-                looks = _CLEAR if part.kind == "water" else {"flat_shading": _is_faceted(piece)}
+                looks = (
+                    _CLEAR if part.kind == "water" or "clarity" in part.values else {"flat_shading": _is_faceted(piece)}
+                )
                 self._mesh(name_of(part), piece.vertices, piece.cells, piece.color, **looks)
         for room in still.of_kind("room"):
             name, walls = name_of(room), shapes.inward(nodes := room.values["nodes"], room.fixed)

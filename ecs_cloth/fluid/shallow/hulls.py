@@ -1,0 +1,122 @@
+"""Colliders as shallow water meets them: hulls that it flows under, or piers that stand on its bed."""
+
+import math
+
+import numpy as np
+
+from ecs_cloth import Collider, HeightfieldCollider, Motion, PlaneCollider
+from ecs_cloth.ext import Pose, distances_to
+from ecs_cloth.ext.checks import Floats, Ints
+from ecs_cloth.ext.geometry import area_vectors, basis
+
+from .floating import Hull
+from .water import ShallowState
+
+FINENESS = 0.45  # of a cell's side, between a hull's parts
+FEWEST = 16  # parts along a hull, however small
+MOST = 200  # parts along one, however large
+TOUCHING = 0.01  # of a cell's side above the bed
+
+
+def is_bounded(pose: Pose) -> bool:
+    collider = pose.collider
+    endless = isinstance(collider, PlaneCollider | HeightfieldCollider) or getattr(collider, "inside", False)
+    return pose.skeleton is not None and not endless
+
+
+def is_still(pose: Pose) -> bool:
+    driven = pose.collider.run_state.companion(Motion) is not None
+    return not (driven or pose.inverse_mass or pose.node_velocities.any())
+
+
+class Surface:
+    """A collider's, in small parts."""
+
+    def __init__(self, pose: Pose, side: float) -> None:
+        from scipy.sparse import csr_array
+
+        assert pose.skeleton is not None
+        self.made_for = made_for(pose, side)
+        size = 2 * (np.linalg.norm(pose.nodes - pose.nodes.mean(axis=0), axis=1).max() + pose.skeleton.radius)
+        self._step = float(np.clip(FINENESS * side, size / MOST, size / FEWEST)) * (1 + 1e-6)
+        if len(triangles := pose.skeleton.triangles):
+            self._parents, corners, weights, shares = _parts(pose.nodes, triangles, self._step)
+            where = np.arange(len(shares)).repeat(3), corners.ravel()
+            self._mix = csr_array((weights.ravel(), where), (len(shares), len(pose.nodes)))
+            arms = pose.nodes[triangles[:, 0]] - pose.nodes.mean(axis=0)
+            self._shares = shares * np.sign((arms * area_vectors(pose.nodes, triangles)).sum())  # outward
+
+    def hull(self, pose: Pose) -> Hull:
+        assert pose.skeleton is not None
+        if len(triangles := pose.skeleton.triangles):
+            points = self._mix @ pose.nodes
+            areas = area_vectors(pose.nodes, triangles)[self._parents] * self._shares[:, None]
+        else:
+            points, areas = _capsule(pose.nodes[0], pose.nodes[-1], pose.skeleton.radius, self._step)
+        if pose.inverse_mass or not len(triangles):
+            velocities = pose.velocity + (points - pose.pivot) @ np.cross(pose.spin, np.eye(3))
+        else:
+            velocities = self._mix @ pose.node_velocities
+        return Hull(points.T.copy(), areas.T.copy(), velocities.T.copy(), pose.pivot.copy(), pose.inverse_mass)
+
+
+def made_for(pose: Pose, side: float) -> tuple[Collider, int, int, float]:
+    """A `Surface` fits for as long as this is the same."""
+    assert pose.skeleton is not None
+    return pose.collider, len(pose.nodes), len(pose.skeleton.triangles), side
+
+
+def _parts(nodes: Floats, triangles: Ints, step: float) -> tuple[Ints, Ints, Floats, Floats]:
+    """Each triangle in strips along its shortest side, and those in pieces. They do not depend on how it is turned.
+
+    By piece: its triangle, that one's nodes (k, 3), their weights at its middle, and its share of the area.
+    """
+    lengths = np.linalg.norm(nodes[np.roll(triangles, 1, axis=1)] - nodes[np.roll(triangles, 2, axis=1)], axis=2) / step
+    apexes, counts = lengths.round(6).argmin(axis=1), np.ceil(lengths.max(axis=1)).astype(int).clip(1)
+    owners, strips = _each(counts)
+    far = (strips + 1) / counts[owners]
+    near, pieces = far - 1 / counts[owners], np.ceil(lengths.min(axis=1)[owners] * far).astype(int).clip(1)
+    which, piece = _each(pieces)
+    shares, out = (far**2 - near**2) / pieces, (2 / 3 * (far**3 - near**3) / (far**2 - near**2))[which]
+    owners, across = owners[which], (piece + 0.5) / pieces[which]
+    corners = triangles[owners[:, None], (apexes[owners, None] + np.arange(3)) % 3]
+    return owners, corners, np.c_[1 - out, out * (1 - across), out * across], shares[which]
+
+
+def _each(counts: Ints) -> tuple[Ints, Ints]:
+    """For so many items of each owner: each item's owner, and its number there."""
+    owners = np.arange(len(counts)).repeat(counts)
+    return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
+
+
+def _capsule(a: Floats, b: Floats, radius: float, step: float) -> tuple[Floats, Floats]:
+    """Points and areas: on rings round the axis, which are of equal height and so of equal area (Archimedes)."""
+    length = float(np.linalg.norm(b - a))
+    axis = (b - a) / length if length else np.array([0.0, 0.0, 1.0])
+    rings, round_it = 4 * math.ceil(radius / step), 2 * math.ceil(math.pi * radius / step)
+    ends, shaft = ((np.arange(count) + 0.5) / count for count in (rings, math.ceil(length / step)))
+    tilts, shares = np.r_[2 * ends - 1, 0 * shaft], np.r_[ends > 0.5, shaft]
+    heights = np.r_[np.full(rings, 2 * radius / rings), np.full(len(shaft), length / max(len(shaft), 1))]
+    turns = (np.arange(round_it) + 0.618 * np.arange(len(tilts))[:, None]) * (2 * math.pi / round_it)
+    normals = np.sqrt(1 - tilts**2)[:, None, None] * (np.dstack([np.cos(turns), np.sin(turns)]) @ np.array(basis(axis)))
+    normals += tilts[:, None, None] * axis
+    points = a + shares[:, None, None] * (b - a) + radius * normals
+    return points.reshape(-1, 3), (normals * heights[:, None, None] * (2 * math.pi * radius / round_it)).reshape(-1, 3)
+
+
+def pier_tops(state: ShallowState, pose: Pose, hull: Hull | None, bed: Floats) -> Floats:
+    """(rows, columns) m: its top in each cell where it stands on the `bed`, and elsewhere minus infinity."""
+    sides, tops = state.sides, np.full(bed.shape, -np.inf)
+    if hull is None:  # it has no end, so it is a wall wherever it is solid both at the bed and well above
+        high, pivot = bed.max() + state.ground.size.max() / 100, pose.collider.get_pivot()
+        points = (
+            np.dstack([state.centers(), z + 0 * bed]).reshape(-1, 3) for z in (bed + TOUCHING * sides.min(), high)
+        )
+        is_solid = np.all([distances_to(pose.collider, own, pivot, pose.orientation)[0] < 0 for own in points], axis=0)
+        return np.where(is_solid.reshape(bed.shape), high + state.ground.size.max(), tops)
+    places = np.floor((hull.points[:2].T - state.ground.origin[:2]) / sides).astype(int)
+    within = ((places >= 0) & (places < bed.shape[::-1])).all(axis=1)
+    cells, heights, under = tuple(places[within].T[::-1]), hull.points[2, within], np.zeros(bed.shape)
+    np.maximum.at(tops, cells, heights)
+    np.add.at(under, cells, -hull.areas[2, within] * (heights <= bed[cells] + TOUCHING * sides.min()))
+    return np.where(under >= 0.5 * sides.prod(), tops, -np.inf)
