@@ -49,11 +49,12 @@ def draw_file(path: Path) -> None:
 
 if __name__ == "__main__":
     special = {"demo": draw_demo, "dressing": draw_dressing}
-    for name in sys.argv[1:] or [*special, *re.findall(r"images/(\w+)\.", (DOCS / "gallery.md").read_text("utf-8"))]:
+    page = (DOCS / "gallery.md").read_text("utf-8")
+    for name in sys.argv[1:] or [*special, *re.findall(r"images/(\w+)\.", page)]:
         if name in special:
             special[name]()
         elif (SCENES / f"{name}.py").exists():
             subprocess.run([sys.executable, "-m", f"scenes.{name}", "--out", OUT], check=True)
-            shutil.copy(OUT / ("rip.gif" if name == "rip" else f"{name}.png"), DOCS / "images")
+            shutil.copy(OUT / f"{name}.{'gif' if f'{name}.gif' in page else 'png'}", DOCS / "images")
         else:
             draw_file(SCENES / f"{name}.toml")

@@ -28,3 +28,11 @@ def save(folder: Path, **pictures: Any) -> None:
     for name, axes in pictures.items():
         axes.figure.savefig(folder / f"{name}.png", dpi=120)
         print(f"Wrote {folder / name}.png")
+
+
+def film(description: str | None, name: str, world: ec.World, seconds: float, camera: ec.Camera) -> None:
+    (out := parser(description).parse_args().out).mkdir(parents=True, exist_ok=True)
+    path = ec.plot.animate(
+        world, out / f"{name}.gif", seconds=seconds, fps=15, color="style", camera=camera, plot=False
+    )
+    print(f"Wrote {path}")

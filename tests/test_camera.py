@@ -196,11 +196,11 @@ def test_ropes_blades_tanks_terrain_and_a_plugins_things_are_drawn(recorded, tmp
         assert (picture.entity[at], picture.depth[at]) == (entity, pytest.approx(depth, abs=0.02))
 
 
-@pytest.mark.parametrize("meshed", [True, False])
-def test_water_hides_what_is_behind_it_only_in_part(meshed, monkeypatch):
-    if not meshed:
+@pytest.mark.parametrize(("meshed", "has_extra"), [(True, True), (True, False), (False, False)])
+def test_water_hides_what_is_behind_it_only_in_part(meshed, has_extra, monkeypatch):
+    if not has_extra:
         monkeypatch.setitem(sys.modules, "pysplashsurf", None)
-    world = wet_world(fluid.Fluid.sphere((0, 0, 0), 0.3, 0.04))
+    world = wet_world((fluid.Fluid.sphere((0, 0, 0), 0.3, 0.04), ec.Style(meshed=meshed, clarity=0.5)))
     ((water, _),), bar = world.get_component(fluid.Fluid), world.create_entity(ec.Blade((0, -1, -1), (0, -1, 1)))
     square(world, 0.5, 2, style := ec.Style("white"))
     over_white = facing().render(world)

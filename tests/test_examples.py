@@ -19,6 +19,8 @@ from scenes import (
     blade,
     classic,
     cushion,
+    dye,
+    eddies,
     fatigue,
     fire,
     flag,
@@ -27,9 +29,11 @@ from scenes import (
     hill,
     laundry,
     pier,
+    pond,
     rip,
     river,
     sphere,
+    splash,
     stack,
     thresholds,
     throttle,
@@ -199,6 +203,19 @@ def test_water_bends_the_gate_and_the_sheet_lands_on_the_cushion():
     world = ran(ec.load_scene(ROOT / "scenes" / "jelly.toml"), 6)
     sheet = world.component_for_entity(world.entity("sheet"), ec.Cloth)
     assert sheet.positions[sheet.select("center"), 2] == pytest.approx(0.12, abs=0.002)
+
+
+@pytest.mark.parametrize(
+    ("scene", "spacing", "entity", "column"),
+    [
+        (splash, 0.03, "water", "kinetic_energy"),
+        (dye, 0.025, "vat", "solute"),
+        (eddies, 0.02, "water", "solute"),
+        (pond, 0.1, "pond", "volume"),
+    ],
+)
+def test_the_wet_films_begin(scene, spacing, entity, column):
+    assert ran(scene.build(spacing), 2).history(entity)[column][-1] > 0
 
 
 def test_the_current_drags_the_pier_and_the_banner():

@@ -17,7 +17,9 @@ from . import (
     laboratory,
     layers,
     measured,
+    mixing,
     plugins,
+    ponds,
     rips,
     shortcuts,
     soft,
@@ -239,6 +241,21 @@ def square_section():
     yield from each("Square", currents.square_cylinder())
 
 
+def liquids_section():
+    yield from each("Slab", mixing.slab())
+    yield from each("Ball", mixing.ball_normals())
+    yield "Foam", mixing.foam()
+    yield from each("Diffusion", mixing.step_profile())
+    yield from each("Dyeing", mixing.dyeing() + mixing.behind_a_sheet())
+    yield "Darcy", mixing.darcy()
+    yield from each("Fingering", mixing.fingering())
+    yield from each("Eddies", mixing.rigid_rotation() + mixing.towed_box())
+    yield from each("Still pond", ponds.still_pond())
+    yield "Ritter", ponds.ritter()
+    yield from each("Afloat", ponds.floating() + ponds.floating("ball") + ponds.towed_sheet())
+    yield from each("Pier", ponds.shedding())
+
+
 def soft_section():
     for kind in soft.KINDS:
         yield "Rotation", soft.rotation(kind)
@@ -278,6 +295,7 @@ SECTIONS = {
     "currents": currents_section,
     "square": square_section,
     "soft": soft_section,
+    "liquids": liquids_section,
     "terrain": terrain_section,
     "rips": rips_section,
     "spot": spot_section,

@@ -121,8 +121,6 @@ def _solid(solid: SolidPart, pinhole: Pinhole, setting: Setting | None) -> Itera
         pixels = float(solid.values["radius"]) / max(pinhole.pixel_widths(nodes).min(), 1e-9)
         points, faces = solid.mesh(nodes, sides=4 * int(np.clip(np.ceil(np.pi * np.sqrt(pixels) / 2), 3, 48)))
         yield Mesh(solid.entity, SOLID, points, faces, to_rgb(color or SOLID_COLOR), one_sided=True)
-    elif "clarity" in solid.values:
-        yield Mesh(solid.entity, WATER, *solid.mesh(nodes), to_rgb(color or WATER_COLOR), casts_shadow=False)
     else:
         crease = 0.3 if solid.values.keys() & {"lattice", "turn"} else 0.75  # terrain and traced shapes are rough
         yield Mesh(solid.entity, SOLID, *solid.mesh(nodes), to_rgb(color or SOLID_COLOR), crease=crease)

@@ -12,7 +12,7 @@ from matplotlib.colors import to_rgb
 from ..checks import Floats
 from ..core.threads import available_threads, run_tasks
 from ..geometry import topology
-from ..io.export.pieces import WATER_COLOR, linear, muddied, muddiness
+from ..io.export.pieces import WATER_COLOR, colour_of, linear, muddied, muddiness
 from ..io.still import FrameData, Part, SolidPart, WaterPart
 from ..kernels.memory import padded_length
 from .kernels import layers, splatting
@@ -28,7 +28,7 @@ MUD = 1.0  # spacings: the clarity of water that is all mud
 
 
 def is_layered(part: Part) -> bool:
-    return (isinstance(part, WaterPart) or "clarity" in part.values) and not part.style.meshed
+    return not part.style.meshed if isinstance(part, WaterPart) else "clarity" in part.values
 
 
 def lay_water(still: FrameData, pinhole: Pinhole, light: Floats | None, color: Any, depth: Any, entity: Any) -> None:
@@ -44,7 +44,7 @@ def lay_water(still: FrameData, pinhole: Pinhole, light: Floats | None, color: A
             spacing, small, maps = made
             splatting.find_slopes(spacing, small, maps)
             splatting.blur(spacing, small, maps)
-            layers.settle(spacing, small, maps)
+            layers.settle(spacing, small, maps, make.func is _surface)
             canvas, lens = Canvas(color.copy(), color, depth.copy(), depth, entity, vectors), _lens(pinhole, 1.0)
             lay = partial(_lay, canvas, lens, small, spacing, maps)
             _in_bands(lay, lens, 16)
@@ -118,9 +118,9 @@ def _surface(pond: SolidPart, pinhole: Pinhole, depth: Any) -> tuple[float, Lens
     fill(flats, made, 0, np.zeros(1), lens.width, maps.front, None)
     is_wet = maps.front > 0
     maps.front[:] = np.divide(1, maps.front, out=np.full_like(maps.front, FAR), where=is_wet)
-    maps.inside[:], maps.entity[:], absorbance = 1.0, pond.entity, 1 / (pond.style.clarity or pond.values["clarity"])
+    maps.inside[:], maps.entity[:], absorbance = 1.0, pond.entity, 1 / float(pond.values["clarity"])
     own = np.zeros(8, np.float32)
     own[[THICKNESS, ABSORBANCE, TINTS]] = (deepest := 10 / absorbance), absorbance * deepest, 1.0
-    own[RED:TINTS] = linear(to_rgb(pond.style.color or WATER_COLOR))
+    own[RED:TINTS] = linear(to_rgb(colour_of(pond)))
     maps.sums.reshape(*is_wet.shape, 8)[is_wet] = own
     return spacing, lens, maps

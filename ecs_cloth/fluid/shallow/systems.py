@@ -29,6 +29,13 @@ class FlowShallow(System):
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_ponds": {}, "_floaters": []}
 
+    def get_state(self) -> dict[str, Any]:
+        """All that it holds is worked out again."""
+        return {}
+
+    def set_state(self, state: Any) -> None:
+        self._floaters = []
+
     def before_substeps(self, world: World) -> None:
         self._ponds = {own: self._ponds.get(own) or Pond(own) for _, own in world.get_component(ShallowWater)}
         for pond in self._ponds.values():

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ecs_cloth import HeightfieldCollider
+from ecs_cloth import HeightfieldCollider, Style
 from ecs_cloth.ext import BoundState, Drawing, StateOf, checks, floats, register_newcomer, stored
 from ecs_cloth.ext.checks import Floats, Ints, read_only
 
@@ -77,12 +77,15 @@ class ShallowWater(NeedsPlugin):
     current: Any = None  # (2,) m/s
     roughness: float = 0.02  # Manning's n of the bed, in s/m^(1/3)
     density: float = 1000.0  # kg/m³
+    color: Any = None  # its entity's `Style` is the ground's
+    clarity: float | None = None  # m, as a `Style`'s; by default its depth at first
     field_checks: ClassVar = {
         "level": checks.number,
         "spacing": checks.optional(checks.positive),
         **dict.fromkeys(("lower", "upper", "current"), checks.optional(_pair)),
         "roughness": checks.non_negative,
         "density": checks.positive,
+        **{name: Style.field_checks[name] for name in ("color", "clarity")},
     }
     run_state = StateOf(ShallowState)
 
@@ -117,7 +120,7 @@ class ShallowWater(NeedsPlugin):
     def levels(self) -> Floats:
         """(rows, columns) m: its surface; the bed where it is dry; and under a hull, the head of its pressure."""
         state = self._filled()
-        return read_only(np.array(state.cells(LEVEL) if state.begun else state.cells(BED) + self.depths))
+        return read_only(np.array(state.cells(LEVEL) if state.means else state.cells(BED) + self.depths))
 
     @property
     def velocities(self) -> Floats:
@@ -133,6 +136,7 @@ class ShallowWater(NeedsPlugin):
 
     def drawing(self) -> Drawing | None:
         """Its surface, which runs on under the shore."""
+        from matplotlib.colors import to_rgb
         from scipy.ndimage import maximum_filter
 
         if (state := self.run_state).companion(HeightfieldCollider) is None:
@@ -148,8 +152,10 @@ class ShallowWater(NeedsPlugin):
             ids = np.arange(levels.size).reshape(levels.shape)
             a, b, c, d = ids[:-1, :-1], ids[:-1, 1:], ids[1:, 1:], ids[1:, :-1]
             state.triangles = read_only(np.stack([a, b, c, a, c, d], axis=2).reshape(-1, 3))
-        clarity = max(self.level - bed.min(), side)
+        clarity = self.clarity or max(self.level - bed.min(), side)
         values = {"nodes": np.dstack([plan, heights]).reshape(-1, 3), "clarity": np.array(clarity)}
+        if self.color is not None:
+            values["color"] = np.array(to_rgb(self.color))
         return Drawing("mesh", values, state.triangles)
 
     def check_values(self) -> None:

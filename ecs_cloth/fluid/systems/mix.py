@@ -98,6 +98,7 @@ class Seep(WaterSystem):
         for _, box in world.get_component(Porous):
             depth = np.minimum(step.positions - box.lower, box.upper - step.positions).min(axis=1)
             resistance += np.clip(depth / step.water.spacing + 0.5, 0, 1) / box.permeability
+        resistance *= ~step.held  # beyond an outflow there is no pressure to drive it
         drag = (resistance * step.water.viscosity[: len(resistance)] * step.dt)[:, None]
         # The columns hold where the last step's other forces left each velocity, and that step's length.
         last, before = store.add_column("warm_step"), store.add_column("warm_velocity", float, (0, 0, 0))

@@ -20,7 +20,7 @@ from ..strays import brink_of, relative_speeds
 from .base import WaterFrame, WaterSystem, check_rows, check_water
 from .start import check_start
 
-MOST_DRAG = 4.0  # of a porous box in a step, over the inertia. Its pressure takes about so many steps to settle.
+MOST_DRAG = 2.0  # of a porous box in a step, over the inertia. Its pressure takes about so many steps to settle.
 SUBSTEPS = 4  # in a step, as the frame begins; so a splash within the frame can have shorter ones
 
 

@@ -113,8 +113,9 @@ def pieces_of(still: FrameData, around: Floats | None = None, water: bool = True
 
 
 def colour_of(solid: Part) -> Any:
-    usual = FLOOR_COLOR if solid.kind == "plane" else WATER_COLOR if "clarity" in solid.values else SOLID_COLOR
-    return solid.style.color or usual
+    if "clarity" in solid.values:  # the surface of water
+        return tuple(solid.values["color"].tolist()) if "color" in solid.values else WATER_COLOR
+    return solid.style.color or (FLOOR_COLOR if solid.kind == "plane" else SOLID_COLOR)
 
 
 def _piece_of(cloth: ClothPart, color: tuple[float, float, float]) -> Piece:
@@ -132,6 +133,7 @@ class Names:
         self._taken, self._words = set(reserved), dict[tuple[int, str], str]()
 
     def __call__(self, part: Part) -> str:
-        if (key := (part.entity, part.kind)) not in self._words:
-            self._words[key] = identifier(part.name, self._taken)
+        suffix = "_water" * ("clarity" in part.values)
+        if (key := (part.entity, part.kind + suffix)) not in self._words:
+            self._words[key] = identifier(part.name + suffix, self._taken)
         return self._words[key]

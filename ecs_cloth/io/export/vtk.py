@@ -62,6 +62,6 @@ def _meshes(still: FrameData) -> Iterator[tuple[Part, Floats, Ints, Arrays, Arra
             yield water, water.positions, np.arange(count)[:, None], data, {}
     for ground in still.solids:
         if "clarity" in ground.values:
-            yield dataclasses.replace(ground, kind="pond"), ground.values["nodes"], ground.fixed, {}, {}
+            yield ground, ground.values["nodes"], ground.fixed, {}, {}
         if "change" in ground.values:
             yield ground, ground.values["nodes"], ground.fixed, {"change": ground.values["change"].ravel()}, {}

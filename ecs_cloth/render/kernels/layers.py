@@ -17,6 +17,7 @@ HEAD_ON = ((INDEX - 1) / (INDEX + 1)) ** 2  # the share of light that is reflect
 BENT = 8.0  # spacings of thickness, beyond which what is behind is shifted no further
 FOAM_DEPTH = 0.6  # spacings of foam that hide two thirds of what is behind
 SLANT = 2.5  # absorbance that a grazing ray gains, as it is reflected within. Without it thin water would not be seen.
+RIPPLES = 4.0  # of extra light on a gentle slope; it stands for the clouds and the caustics by which waves are seen
 RIM = 0.7  # spacings within the outline, over which the surface turns away
 _SRGB = np.arange(256) / 255
 TO_LIGHT = np.where(_SRGB <= 0.04045, _SRGB / 12.92, ((_SRGB + 0.055) / 1.055) ** 2.4)
@@ -33,10 +34,11 @@ class Canvas(NamedTuple):
 
 
 @kernel
-def settle(spacing: float, lens: Lens, maps: Maps) -> None:
+def settle(spacing: float, lens: Lens, maps: Maps, is_smooth: bool) -> None:
     """Turn the sums into values that can be interpolated, each times a last lane that is 1 where there is any.
 
-    `slopes` get the slopes, the depth, `inside` and the depth of the foam; `sums` get the means.
+    `slopes` get the slopes, the depth, `inside` and the depth of the foam; `sums` get the means. The depth is the
+    blurred one, unless it `is_smooth` already.
     """
     for y in range(lens.height):
         for x in range(lens.width):
@@ -46,7 +48,11 @@ def settle(spacing: float, lens: Lens, maps: Maps) -> None:
             rim = max(1.0 - maps.inside[y, x] / RIM, 0.0) ** 2 * spacing * lens.focal / z
             outward_x = maps.inside[y, max(x - 1, 0)] - maps.inside[y, min(x + 1, lens.width - 1)]
             outward_y = maps.inside[max(y - 1, 0), x] - maps.inside[min(y + 1, lens.height - 1), x]
-            slope_x, slope_y, z = own[0] / (own[1] + 1e-20), own[2] / (own[3] + 1e-20), own[4] / own[5]
+            slope_x, slope_y, z = (
+                own[0] / (own[1] + 1e-20),
+                own[2] / (own[3] + 1e-20),
+                z if is_smooth else own[4] / own[5],
+            )
             own[0], own[1], own[2], own[3] = slope_x + rim * outward_x, slope_y + rim * outward_y, z, maps.inside[y, x]
             own[4], own[7] = min(maps.froth[y, x] - z, sums[THICKNESS]) * (sums[FOAM] > 0), 1.0
             own[5] = 1.0 * (sums[FOAM] > 0)
@@ -87,7 +93,12 @@ def _shade(canvas: Canvas, lens: Lens, y: int, x: int, spacing: float, shape: An
     row, column = (row, column) if canvas.solid[row, column] > z else (y, x)
     thickness = min(sums[THICKNESS], canvas.solid[row, column] - z) * length
 
-    lit, slant = 0.62 + 0.38 * dot(normal, sun), SLANT * (1.0 - facing)
+    up, slant = (
+        get_point(canvas.vectors, 1),
+        SLANT * (1.0 - facing) * min((canvas.solid[y, x] - z) / (4 * spacing), 1.0),
+    )
+    ripple = RIPPLES * dot(normal - up * dot(normal, up), sun) * max(dot(normal, up), 0.0) ** 8
+    lit = 0.62 + 0.38 * dot(normal, sun) + min(max(ripple, -0.3), 0.3)
     own, before = vector(sums[RED], sums[RED + 1], sums[RED + 2]) * lit, 0.0
     hidden = 1.0 - math.exp(-sums[FOAM] / (FOAM_DEPTH * spacing)) if sums[FOAM] else 0.0
     if hidden:
@@ -97,7 +108,7 @@ def _shade(canvas: Canvas, lens: Lens, y: int, x: int, spacing: float, shape: An
         light = _through(light + (0.72 + 0.28 * lit - light) * hidden, own, sums[ABSORBANCE] * before)
 
     mirrored = normal * (2.0 * facing) - view
-    sky = min(max(0.75 + 2.0 * dot(mirrored, get_point(canvas.vectors, 1)), 0.35), 1.0)
+    sky = min(max(0.75 + 2.0 * dot(mirrored, up), 0.35), 1.0)
     reflected = (HEAD_ON + (1.0 - HEAD_ON) * (1.0 - facing) ** 5) * (1.0 - hidden)  # Schlick's
     glint = max(1.0 - (1.0 - dot(mirrored, sun)) * 20.0, 0.0) ** 4 * 0.7
     return light + (sky - light) * reflected + glint
