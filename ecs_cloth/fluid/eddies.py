@@ -80,10 +80,10 @@ class Swirl(WaterSystem):
             kernels.seed(water, state.velocities, state.corner, state.cell, EDGE, vorticity)
         step.lists.each(kernels.swirl, water, vorticity, step.dt, stretched, turning)
         pushes, masses = turning[: water.size, :3] * (GAIN * speed), 1 / water.mobility[: water.size]
-        shares = np.abs(pushes).sum(axis=1)
+        shares = np.abs(pushes) @ np.ones(3)
         step.accelerations[:] += pushes - np.outer(shares, masses @ pushes / (masses @ shares or 1.0))  # no net force
         kept = stretched[: water.size, :3] * math.exp(-step.dt / max(eddies.lifetime for _, eddies in every))
-        sizes = np.abs(kept).sum(axis=1, keepdims=True)
+        sizes = np.abs(kept) @ np.ones((3, 1))
         column[step.rows] = kept * (sizes > FAINT * sizes.max())
 
 

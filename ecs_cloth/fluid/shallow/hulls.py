@@ -1,12 +1,13 @@
 """Colliders as shallow water meets them: hulls that it flows under, or piers that stand on its bed."""
 
+import functools
 import math
 
 import numpy as np
 
 from ecs_cloth import Collider, HeightfieldCollider, Motion, PlaneCollider
 from ecs_cloth.ext import Pose, distances_to
-from ecs_cloth.ext.checks import Floats, Ints
+from ecs_cloth.ext.checks import Bools, Floats, Ints
 from ecs_cloth.ext.geometry import area_vectors, basis
 
 from .floating import Hull
@@ -54,7 +55,8 @@ class Surface:
         else:
             points, areas = _capsule(pose.nodes[0], pose.nodes[-1], pose.skeleton.radius, self._step)
         if pose.inverse_mass or not len(triangles):
-            velocities = pose.velocity + (points - pose.pivot) @ np.cross(pose.spin, np.eye(3))
+            x, y, z = pose.spin.tolist()
+            velocities = pose.velocity + (points - pose.pivot) @ np.array([[0, z, -y], [-z, 0, x], [y, -x, 0]])
         else:
             velocities = self._mix @ pose.node_velocities
         return Hull(points.T.copy(), areas.T.copy(), velocities.T.copy(), pose.pivot.copy(), pose.inverse_mass)
@@ -91,17 +93,23 @@ def _each(counts: Ints) -> tuple[Ints, Ints]:
 
 def _capsule(a: Floats, b: Floats, radius: float, step: float) -> tuple[Floats, Floats]:
     """Points and areas: on rings round the axis, which are of equal height and so of equal area (Archimedes)."""
-    length = float(np.linalg.norm(b - a))
-    axis = (b - a) / length if length else np.array([0.0, 0.0, 1.0])
-    rings, round_it = 4 * math.ceil(radius / step), 2 * math.ceil(math.pi * radius / step)
-    ends, shaft = ((np.arange(count) + 0.5) / count for count in (rings, math.ceil(length / step)))
-    tilts, shares = np.r_[2 * ends - 1, 0 * shaft], np.r_[ends > 0.5, shaft]
-    heights = np.r_[np.full(rings, 2 * radius / rings), np.full(len(shaft), length / max(len(shaft), 1))]
-    turns = (np.arange(round_it) + 0.618 * np.arange(len(tilts))[:, None]) * (2 * math.pi / round_it)
-    normals = np.sqrt(1 - tilts**2)[:, None, None] * (np.dstack([np.cos(turns), np.sin(turns)]) @ np.array(basis(axis)))
-    normals += tilts[:, None, None] * axis
-    points = a + shares[:, None, None] * (b - a) + radius * normals
-    return points.reshape(-1, 3), (normals * heights[:, None, None] * (2 * math.pi * radius / round_it)).reshape(-1, 3)
+    length = math.dist(a, b)
+    rings, shaft = 3 * math.ceil(radius / step), math.ceil(length / step)
+    normals, shares, on_shaft = _rings(rings + rings % 2, shaft, round_it := 2 * math.ceil(math.pi * radius / step))
+    if length:
+        normals = normals @ np.array([*basis((b - a) / length), (b - a) / length])
+    heights = np.where(on_shaft, length / max(shaft, 1), 2 * radius / (rings + rings % 2))
+    return a + shares * (b - a) + radius * normals, normals * (heights * (2 * math.pi * radius / round_it))
+
+
+@functools.lru_cache(32)
+def _rings(ends: int, shaft: int, round_it: int) -> tuple[Floats, Floats, Bools]:
+    """Normals (k, 3) round z; each one's share (k, 1) of the way along the axis; and whether it is on the shaft."""
+    balls, along = ((np.arange(count) + 0.5) / count for count in (ends, shaft))
+    tilts, shares = (own.repeat(round_it) for own in (np.r_[2 * balls - 1, 0 * along], np.r_[balls > 0.5, along]))
+    ring, place = np.divmod(np.arange(len(tilts)), round_it)
+    turns, widths = (place + 0.618 * ring) * (2 * math.pi / round_it), np.sqrt(1 - tilts**2)
+    return np.c_[widths * np.cos(turns), widths * np.sin(turns), tilts], shares[:, None], ring[:, None] >= ends
 
 
 def pier_tops(state: ShallowState, pose: Pose, hull: Hull | None, bed: Floats) -> Floats:
