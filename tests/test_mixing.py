@@ -208,3 +208,21 @@ def test_a_scene_of_them_all_resumes_to_the_bit_and_is_filmed(tmp_path):
     cli("run", path, "--out", tmp_path / "run")
     again = ec.Camera.framing(world).render(ec.open_run(tmp_path / "run"))
     assert np.abs(again.color.astype(int) - picture.color).mean() < 0.1
+
+
+def test_a_lump_that_is_gone_takes_with_it_what_needed_a_collider():
+    world = wet_world((block(carve=True), Solute(1e-4)), gravity=(0, 0, 0))
+    path = ec.Motion({0: (0.06, 0.06, 0.06), 1: (0.07, 0.06, 0.06)})
+    parts = fluid.Soluble(1e-4, 100, rate=0.1), path, fluid.Eddies(), fluid.ForceGauge()
+    lump = world.create_entity(ec.SphereCollider((0.06, 0.06, 0.06), 0.025), *parts)
+    world.run(frames=8)
+    assert world.history(lump)["solute"][-1] == 0
+    assert world.try_component(lump, ec.Motion) is None
+
+
+def test_foam_goes_with_its_component():
+    world = wet_world((water := block(), fluid.Foam()), gravity=(0, 0, 0))
+    world.run(frames=1)
+    world.stores["water"].foam[:] = 1
+    world.remove_component(water.run_state.entity, fluid.Foam)
+    assert not world.stores["water"].foam.any()

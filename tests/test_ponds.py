@@ -153,4 +153,54 @@ def test_a_scene_resumes_to_the_bit_and_is_drawn_and_exported(tmp_path):
     assert picture.color[32, 32, 1] > picture.color[32, 32, 0] + 10
     for suffix in ("pvd", "usda", "glb"):
         cli("export", folder, "--out", tmp_path / f"out.{suffix}", "--frame", 10)
-    assert meshio.read(tmp_path / "out_pond_water_000010.vtu").points[660, 2] == pytest.approx(pond.levels[16, 20])
+    assert meshio.read(tmp_path / "out_pond_water_000010.vtu").points[17 * 42 + 21, 2] == pytest.approx(pond.levels[16, 20])
+
+
+def test_a_pier_that_comes_or_is_moved_raises_the_level_by_its_volume_and_no_storm():
+    world, pond = flat((2, 2), 0.3, 0.05)
+    world.run(frames=2)
+    world.create_entity(pier := ec.BoxCollider((1, 1, 0.5), (0.4, 0.4, 1)))
+    for place in ((1, 1, 0.5), (1.05, 1, 0.5)):
+        pier.place(place)
+        world.run(frames=10)
+        assert pond.depths.max() == pytest.approx(1.2 / (4 - 0.16), rel=0.01)
+        assert pond.volume == pytest.approx(1.2)
+
+
+def test_an_edge_pulls_no_hull_out_and_what_is_buried_has_no_buoyancy():
+    world, _ = flat((2, 2), 0.3, 0.05)
+    world.create_entity(box := ec.BoxCollider((1.9, 1, 0.3), (0.3, 0.3, 0.2)))
+    world.create_entity(ball := ec.SphereCollider((1, 1, -1), 0.2))
+    world.run(frames=3)
+    assert np.abs(box.force[:2]).max() < 0.01 * box.force[2]
+    assert not ball.force.any()
+
+
+def test_a_hull_floats_however_its_faces_are_wound():
+    world, _ = flat((2, 2), 0.3, 0.05)
+    box = trimesh.creation.box(bounds=[(0.8, 0.8, 0.2), (1.2, 1.2, 0.5)])
+    faces = np.where(np.arange(12)[:, None] % 2, box.faces, box.faces[:, ::-1])
+    world.create_entity(hull := ec.MeshCollider(box.vertices, faces))
+    world.run(frames=2)
+    assert hull.force[2] == pytest.approx(1000 * G * 0.4 * 0.4 * 0.1, rel=0.02)
+
+
+@pytest.mark.parametrize(("x", "turn"), [(1, 0), (1.025, 0), (1, 0.2)])
+def test_a_wall_thinner_than_a_cell_holds_water_back(x, turn):
+    world, pond = flat((2, 1), 0.3, 0.05, lower=(0, 0), upper=(0.7, 1))
+    world.create_entity(ec.BoxCollider((x, 0.5, 0.5), (0.01, 1.4, 1), rotation=(0, 0, turn)))
+    world.run(seconds=1)
+    assert not pond.depths[:, 26:].any()
+
+
+def test_looking_at_a_pond_does_not_fill_it_for_good_and_its_levels_follow_its_depths():
+    world = wet_world((ground := ec.HeightfieldCollider(np.zeros((2, 2)), (2, 2)), pond := ShallowWater(0.3, 0.05)))
+    world.create_entity(ec.SphereCollider((1, 1, 0.3), 0.05))
+    assert pond.volume == pytest.approx(1.2)
+    ground.heights, pond.level = np.full((2, 2), -0.5), 0.31
+    world.run(frames=2)
+    pond.depths += 0.2
+    assert pond.levels.mean() == pytest.approx(0.51, rel=1e-3)
+    ground.size = (4, 4)
+    with pytest.raises(ValueError, match="laid on ground of size"):
+        world.run(frames=1)

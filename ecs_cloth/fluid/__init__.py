@@ -16,6 +16,7 @@ from .poisson import Convergence
 from .schemes.base import PressureSolver, Scheme
 from .shallow.systems import Buoy, FlowShallow
 from .shallow.water import ShallowWater
+from .shrinking import Shrink
 from .solutes import Porous, Soluble, Solute
 from .step import WaterStep
 from .systems.advect import Advect
@@ -24,7 +25,7 @@ from .systems.channel import Feed, Release
 from .systems.cloth import MeetCloth
 from .systems.erode import Erode
 from .systems.measure import MeasureWater
-from .systems.mix import Mix, Seep, Shrink
+from .systems.mix import Mix, Seep
 from .systems.neighbours import FindNeighbours
 from .systems.pace import PaceWater
 from .systems.pour import Pour

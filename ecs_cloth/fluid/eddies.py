@@ -70,19 +70,21 @@ class Swirl(WaterSystem):
     def process(self, world: World, dt: float) -> None:
         if (step := step_of(world)) is None:
             return
-        water, column, speed = step.water, water_store(world).add_column("eddy", np.float32, (0, 0, 0)), 0.0
+        water, column, speeds = step.water, water_store(world).add_column("eddy", np.float32, (0, 0, 0)), []
         vorticity, stretched, turning = (padded_points(water.size) for _ in range(3))
         vorticity[: water.size, :3] = column[step.rows]
         for _, eddies in (every := world.get_component(Eddies)):
             state = eddies.run_state
-            speed = max(speed, eddies.strength * _advance(state, step))
+            speeds.append(eddies.strength * _advance(state, step))
             assert state.velocities is not None and state.corner is not None
-            kernels.seed(water, state.velocities, state.corner, state.cell, EDGE, vorticity)
+            if eddies.strength:
+                kernels.seed(water, state.velocities, state.corner, state.cell, EDGE, vorticity)
         step.lists.each(kernels.swirl, water, vorticity, step.dt, stretched, turning)
-        pushes, masses = turning[: water.size, :3] * (GAIN * speed), 1 / water.mobility[: water.size]
+        pushes, masses = turning[: water.size, :3] * (GAIN * max(speeds)), 1 / water.mobility[: water.size]
         shares = np.abs(pushes) @ np.ones(3)
         step.accelerations[:] += pushes - np.outer(shares, masses @ pushes / (masses @ shares or 1.0))  # no net force
-        kept = stretched[: water.size, :3] * math.exp(-step.dt / max(eddies.lifetime for _, eddies in every))
+        lifetime = np.average([eddies.lifetime for _, eddies in every], weights=speeds if any(speeds) else None)
+        kept = stretched[: water.size, :3] * math.exp(-step.dt / lifetime)
         sizes = np.abs(kept) @ np.ones((3, 1))
         column[step.rows] = kept * (sizes > FAINT * sizes.max())
 

@@ -9,7 +9,7 @@ from ecs_cloth import Priority, World
 from ecs_cloth.ext import checks, register_newcomer
 
 from .components import NeedsPlugin
-from .fluid import Fluid, liquids, water_store
+from .fluid import STORE, Fluid, liquids, water_store
 from .kernels.gradients import measure_flow
 from .schemes.smooth import layer_weight
 from .systems.base import WaterSystem, frame_of
@@ -31,6 +31,14 @@ class Foam(NeedsPlugin):
     forms_in: float = 0.25  # s
     fades_in: float = 1.0
     field_checks: ClassVar = dict.fromkeys(("weber", "forms_in", "fades_in"), checks.positive)
+
+    def on_detach(self) -> None:
+        storage = self.run_state.storage
+        if storage is not None and "foam" in storage.stores.get(STORE, ()):
+            for fluid in storage.components(Fluid):
+                is_ours = fluid.run_state.companion(Foam) is (self if self.run_state.companion(Fluid) else None)
+                if is_ours and fluid.run_state.has_rows:
+                    fluid.run_state.column("foam")[:] = 0.0
 
 
 class Froth(WaterSystem):

@@ -36,10 +36,14 @@ def lay_water(still: FrameData, pinhole: Pinhole, light: Floats | None, color: A
     vectors = np.array([pinhole.axes @ (np.zeros(3) if light is None else light), pinhole.axes[:, 2]])
     color = np.zeros((0, 0, 3), np.uint8) if color is None else color
     waters = [water for water in still.waters if is_layered(water) and len(water.positions)]
-    groups: list[Any] = [partial(_surface, pond) for pond in still.solids if is_layered(pond)]
+    ponds = [pond for pond in still.solids if is_layered(pond)]
+    groups: list[tuple[float, Any]] = [
+        (np.median(pond.values["nodes"][:, 2]), partial(_surface, pond)) for pond in ponds
+    ]
     for spacing in sorted({water.spacing for water in waters}):
-        groups.append(partial(_particles, [water for water in waters if water.spacing == spacing]))
-    for make in groups:
+        alike = [water for water in waters if water.spacing == spacing]
+        groups.append((alike[0].positions[:, 2].mean(), partial(_particles, alike)))
+    for _, make in sorted(groups, key=lambda group: group[0]):  # the lowest first, so that it shows through the rest
         if (made := make(pinhole, depth)) is not None:
             spacing, small, maps = made
             splatting.find_slopes(spacing, small, maps)
@@ -111,7 +115,8 @@ def _looks(water: WaterPart) -> Any:
 def _surface(pond: SolidPart, pinhole: Pinhole, depth: Any) -> tuple[float, Lens, Maps]:
     """A mesh, with water under it down to whatever is there."""
     points, faces = pinhole.seen(pond.values["nodes"]), np.array(pond.fixed, np.int32)
-    spacing = 0.7 * float(np.median(topology.lengths(points, faces[:: len(faces) // 99 + 1, :2])))
+    sides = topology.lengths(points, faces[:: len(faces) // 99 + 1, :2])
+    spacing = 0.7 * float(np.median(sides)) or float(sides.max())
     maps, count = _maps(lens := _lens(pinhole, 1.0), 1.0, depth), len(faces)
     flats = Flats(np.empty((2 * count, 9)), *np.empty((3, 2 * count), np.int32))
     made = project(points, faces, np.arange(count), np.zeros(count, bool), np.zeros(count, np.float32), lens, flats)

@@ -5,7 +5,22 @@ from typing import Any, NamedTuple
 
 from ecs_cloth.ext import ClothArrays, move
 from ecs_cloth.ext.checks import Floats
-from ecs_cloth.ext.simd import TINY, Vector, add, along, cross, dot, get, inline, kernel, norm, put, vector
+from ecs_cloth.ext.simd import (
+    TINY,
+    Vector,
+    add,
+    along,
+    cross,
+    dot,
+    get,
+    inline,
+    kernel,
+    maximum,
+    minimum,
+    norm,
+    put,
+    vector,
+)
 
 from .flow import BORDER, DRY, Grid
 
@@ -47,6 +62,15 @@ def _cell_of(grid: Grid, point: Vector) -> tuple[int, float, float]:
 
 
 @inline
+def _onto(grid: Grid, point: Vector) -> Vector:
+    """The nearest point over the middles of the cells."""
+    pitch = grid.strides[1]
+    last = vector(pitch - BORDER - 1.0, grid.stop // pitch - 1.0, math.inf)
+    corner, sides = vector(grid.corner[0], grid.corner[1], 0.0), vector(grid.sides[0], grid.sides[1], 1.0)
+    return minimum(maximum(point, corner + sides * vector(1.0, 1.0, -math.inf) * BORDER), corner + sides * last)
+
+
+@inline
 def _corner(grid: Grid, place: tuple[int, float, float], k: int) -> tuple[int, float]:
     first, x, y = place
     return first + (k & 1) + (k >> 1) * grid.strides[1], (x if k & 1 else 1.0 - x) * (y if k >> 1 else 1.0 - y)
@@ -82,13 +106,15 @@ def _push_water(grid: Grid, place: tuple[int, float, float], volume_speed: Vecto
 
 @kernel
 def mean_level(grid: Grid, hull: Hull) -> float:
-    """Of the water that a hull is over or in. With none it is minus infinity."""
-    summed = areas = 0.0
+    """Of the water that a hull is over or in. With none, or under the bed, it is minus infinity."""
+    summed, areas, is_buried = 0.0, 0.0, True
     for k in range(hull.points.shape[1]):
-        level = _water_at(grid, _cell_of(grid, get(hull.points, k)))[0]
+        place = _cell_of(grid, get(hull.points, k))
+        level = _water_at(grid, place)[0]
         if level > -math.inf:
+            is_buried &= hull.points[2, k] < grid.bed[place[0]]
             summed, areas = summed + level * norm(get(hull.areas, k)), areas + norm(get(hull.areas, k))
-    return summed / areas if areas else -math.inf
+    return -math.inf if is_buried or not areas else summed / areas
 
 
 @kernel
@@ -132,10 +158,12 @@ def load_hull(grid: Grid, hull: Hull, density: float, gravity: float, dt: float,
         for k in range(hull.points.shape[1]):
             point, area = get(hull.points, k), get(hull.areas, k)
             place, head = _cell_of(grid, point), 0.0
+            if place[0] < 0:  # beyond an edge it has no lift, but its sides must stay in balance
+                place, area = _cell_of(grid, _onto(grid, point)), area * vector(1.0, 1.0, 0.0)
             for corner in range(4 if place[0] >= 0 else 0):
                 c, weight = _corner(grid, place, corner)
                 if grid.level[c] > grid.bed[c]:
-                    head += weight * max(grid.level[c] - along(point, 2), 0.0)
+                    head += weight * max(grid.level[c] - max(along(point, 2), grid.bed[c]), 0.0)
             if head:
                 drag, rise = _drag_on(area, _water_at(grid, place)[1] - get(hull.velocities, k))
                 damping += rise

@@ -8,8 +8,10 @@ import numpy as np
 from ecs_cloth import Collider, HeightfieldCollider, Motion, PlaneCollider
 from ecs_cloth.ext import Pose, distances_to
 from ecs_cloth.ext.checks import Bools, Floats, Ints
-from ecs_cloth.ext.geometry import area_vectors, basis
+from ecs_cloth.ext.geometry import area_vectors, basis, wound_backwards
 
+from ..kernels.sheets import mark_blocked
+from ..sorting import bare_faces
 from .floating import Hull
 from .water import ShallowState
 
@@ -45,7 +47,10 @@ class Surface:
             where = np.arange(len(shares)).repeat(3), corners.ravel()
             self._mix = csr_array((weights.ravel(), where), (len(shares), len(pose.nodes)))
             arms = pose.nodes[triangles[:, 0]] - pose.nodes.mean(axis=0)
-            self._shares = shares * np.sign((arms * area_vectors(pose.nodes, triangles)).sum())  # outward
+            signs = np.ones(len(triangles))
+            signs[wound_backwards(np.array(triangles, np.int64), len(pose.nodes))] = -1
+            signs *= np.sign(signs @ (arms * area_vectors(pose.nodes, triangles)).sum(axis=1))  # outward
+            self._shares = shares * signs[self._parents]
 
     def hull(self, pose: Pose) -> Hull:
         assert pose.skeleton is not None
@@ -127,4 +132,18 @@ def pier_tops(state: ShallowState, pose: Pose, hull: Hull | None, bed: Floats) -
     cells, heights, under = tuple(places[within].T[::-1]), hull.points[2, within], np.zeros(bed.shape)
     np.maximum.at(tops, cells, heights)
     np.add.at(under, cells, -hull.areas[2, within] * (heights <= bed[cells] + TOUCHING * sides.min()))
-    return np.where(under >= 0.5 * sides.prod(), tops, -np.inf)
+    is_pier = under >= 0.5 * sides.prod()
+    return np.where(is_pier | _thin_walls(state, pose, bed, under, is_pier), tops, -np.inf)
+
+
+def _thin_walls(state: ShallowState, pose: Pose, bed: Floats, under: Floats, is_pier: Bools) -> Bools:
+    """Where it passes between the middles of two open cells, the one that has more of it `under`."""
+    assert pose.skeleton is not None
+    found, ids = np.zeros(bed.size, bool), np.arange(bed.size).reshape(bed.shape)
+    pairs = np.stack([np.r_[ids[:, :-1].flat, ids[:-1].flat], np.r_[ids[:, 1:].flat, ids[1:].flat]])
+    pairs = pairs[:, (under.flat[pairs] > 0).any(axis=0) & ~is_pier.flat[pairs].any(axis=0)]
+    points = np.dstack([state.centers(), bed + state.sides.min() / 2]).reshape(-1, 3).T
+    faces = bare_faces(pose.nodes.T.copy(), pose.skeleton.triangles.reshape(-1, 3), np.zeros(0))
+    mark_blocked(*(points.take(own, axis=1) for own in pairs), faces, parted := np.zeros(pairs.shape[1], bool))
+    found[np.where(np.greater(*under.flat[pairs]), *pairs)[parted]] = True
+    return found.reshape(bed.shape)

@@ -12,7 +12,7 @@ from . import floating, flow
 from .floating import SLOT, Cover, Hull
 from .flow import BORDER, DRY, Grid
 from .hulls import Surface, is_bounded, is_still, made_for, pier_tops
-from .water import BED, DEPTH, FLUX, LEVEL, PUSH, VELOCITY, ShallowWater
+from .water import BED, DEPTH, FLUX, HEAD, LEVEL, PUSH, VELOCITY, ShallowWater
 
 COURANT = 0.55  # of a cell, that a wave crosses in a step
 MEMORY = 0.5  # s, of the mean level round a hull
@@ -52,7 +52,7 @@ class Pond:
             self._displace(self._hulls, math.inf)
             self.grid.depth[:] = (self.grid.depth - self._cover.displaced).clip(0)
             self._cover.displaced[:] = self._cover.share[:] = 0.0
-            state.begun = True
+            state.begun, state.untouched = True, None
 
     def longest_step(self, world: World) -> float:
         """In s."""
@@ -77,8 +77,9 @@ class Pond:
             self._displace(self._hulls, dt / steps)
             floating.find_levels(self.grid, self._cover)
             for collider, hull in self._hulls:
-                floating.load_hull(self.grid, hull, self.water.density, self.gravity, dt / steps, loads)
-                state_of(world).colliders.push(collider, *loads.T)
+                if collider.run_state.entity in self._state.means:
+                    floating.load_hull(self.grid, hull, self.water.density, self.gravity, dt / steps, loads)
+                    state_of(world).colliders.push(collider, *loads.T)
             flow.accelerate(self.grid, self.gravity, self.water.roughness, dt / steps)
             if self.water.current is not None:
                 self._open_edges()
@@ -93,6 +94,7 @@ class Pond:
         if not self._hulls:
             floating.find_levels(self.grid, self._cover)
         levels, beds = self._state.cells(LEVEL), self._state.cells(BED)
+        self._state.cells(HEAD)[:] = (levels - beds - self.water.depths) * bool(self._state.means)
         for collider, within in self._piers.items():
             push = np.zeros(3)
             for axis, (level, bed, own) in enumerate(((levels, beds, within), (levels.T, beds.T, within.T))):
@@ -140,7 +142,18 @@ class Pond:
             state.cells(DEPTH)[:] = (
                 state.cells(DEPTH) - (self._bed - state.bordered(BED))[BORDER:-BORDER, BORDER:-BORDER].clip(0)
             ).clip(0)
+        elif self._piers and (rise := (self._bed - state.bordered(BED))[BORDER:-BORDER, BORDER:-BORDER]).any():
+            self._make_way(rise, np.any(list(self._piers.values()), axis=0))
         state.bordered(BED)[:] = self._bed
+
+    def _make_way(self, rise: Floats, is_pier: Bools) -> None:
+        """Water where a pier has come goes to where one has left, and the rest of it to all that is wet."""
+        depths, beds = self._state.cells(DEPTH), self._state.cells(BED)
+        spilt = np.minimum(depths, rise.clip(0)) * is_pier
+        if (is_wet := depths - spilt > DRY * self.grid.sides[0]).any():
+            room = (np.median((beds + depths)[is_wet]) - beds - rise - depths).clip(0) * (rise < 0)
+            room *= min(spilt.sum() / (room.sum() or 1.0), 1.0)
+            depths += room - spilt + is_wet * max(spilt.sum() - room.sum(), 0.0) / is_wet.sum()
 
     def _find_hulls(self, poses: list[Pose]) -> list[tuple[Collider, Hull]]:
         """Those that are low enough to matter in this step."""

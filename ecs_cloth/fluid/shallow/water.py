@@ -12,10 +12,15 @@ from ecs_cloth.ext import BoundState, Drawing, StateOf, checks, floats, register
 from ecs_cloth.ext.checks import Floats, Ints, read_only
 
 from ..components import NeedsPlugin
+from ..erodible import Erodible
+from ..fluid import Fluid
+from ..foam import Foam
+from ..solutes import Porous
 from .flow import BORDER, DRY
 
 MAX_CELLS = 2**24
-DEPTH, LEVEL, VELOCITY, FLUX, PUSH, BED, FIELDS = 0, 1, 2, 4, 6, 8, 9  # rows of `fields`; a vector takes two
+DEPTH, LEVEL, VELOCITY, FLUX, PUSH, BED = 0, 1, 2, 4, 6, 8  # rows of `fields`; a vector takes two
+HEAD, FIELDS = 9, 10  # of a hull's pressure, as a frame ends
 SHORE = 0.02  # of a cell's side: shallower water is not drawn
 
 
@@ -30,7 +35,9 @@ class ShallowState(BoundState):
     begun: bool = stored(False, bool)
     means: dict[int, float] = stored(dict, dict)  # m, by entity: the level round each hull, of late
     inflow: float = stored(0.0, float)  # m³
+    size: tuple[float, ...] = stored((), tuple)  # m, of the ground that it was laid on
     triangles: Ints | None = None
+    untouched: tuple[str, Floats] | None = None  # before it has begun: what it was filled from, and its depths then
 
     @property
     def ground(self) -> HeightfieldCollider:
@@ -50,6 +57,10 @@ class ShallowState(BoundState):
 
     def cells(self, field: int) -> Floats:
         return self.bordered(field)[BORDER:-BORDER, BORDER:-BORDER]
+
+    def can_refill(self) -> bool:
+        """Whether it has only been looked at."""
+        return self.untouched is not None and np.array_equal(self.untouched[1], self.cells(DEPTH))
 
     def centers(self) -> Floats:
         return np.asarray((np.indices(self.shape)[::-1].transpose(1, 2, 0) + 0.5) * self.sides + self.ground.origin[:2])
@@ -97,7 +108,8 @@ class ShallowWater(NeedsPlugin):
 
     def __setattr__(self, name: str, value: Any) -> None:
         sets_edges = name == "level" and getattr(self, "current", None) is not None
-        if self.run_state.fields is not None and name in ("level", "spacing", "lower", "upper") and not sets_edges:
+        is_fixed = self.run_state.fields is not None and not self.run_state.can_refill()
+        if is_fixed and name in ("level", "spacing", "lower", "upper") and not sets_edges:
             raise ValueError(f"{name} says how it was filled, and cannot change; write to depths instead")
         super().__setattr__(name, value)
 
@@ -120,7 +132,7 @@ class ShallowWater(NeedsPlugin):
     def levels(self) -> Floats:
         """(rows, columns) m: its surface; the bed where it is dry; and under a hull, the head of its pressure."""
         state = self._filled()
-        return read_only(np.array(state.cells(LEVEL) if state.means else state.cells(BED) + self.depths))
+        return read_only(state.cells(BED) + self.depths + state.cells(HEAD))
 
     @property
     def velocities(self) -> Floats:
@@ -135,7 +147,7 @@ class ShallowWater(NeedsPlugin):
         return float(self.depths.sum() * self.run_state.sides.prod())
 
     def drawing(self) -> Drawing | None:
-        """Its surface, which runs on under the shore."""
+        """Its surface, which runs on under the shore, and its sides."""
         from matplotlib.colors import to_rgb
         from scipy.ndimage import maximum_filter
 
@@ -146,14 +158,16 @@ class ShallowWater(NeedsPlugin):
         beside = maximum_filter(np.where(is_wet, levels, -np.inf), 3)
         bed = state.bare_bed()
         heights = np.where(is_wet, levels, np.where(beside > -np.inf, np.minimum(beside, levels), bed) - SHORE * side)
-        plan[:, [0, -1], 0] += (-state.sides[0] / 2, state.sides[0] / 2)
-        plan[[0, -1], :, 1] += [[-state.sides[1] / 2], [state.sides[1] / 2]]
+        plan[:, [0, -1], 0] += is_wet[:, [0, -1]] * (-state.sides[0] / 2, state.sides[0] / 2)
+        plan[[0, -1], :, 1] += is_wet[[0, -1]] * [[-state.sides[1] / 2], [state.sides[1] / 2]]
+        nodes = np.pad(np.dstack([plan, np.minimum(bed, heights)]), ((1, 1), (1, 1), (0, 0)), "edge")
+        nodes[1:-1, 1:-1, 2] = heights
         if state.triangles is None:
-            ids = np.arange(levels.size).reshape(levels.shape)
+            ids = np.arange(nodes.size // 3).reshape(nodes.shape[:2])
             a, b, c, d = ids[:-1, :-1], ids[:-1, 1:], ids[1:, 1:], ids[1:, :-1]
             state.triangles = read_only(np.stack([a, b, c, a, c, d], axis=2).reshape(-1, 3))
         clarity = self.clarity or max(self.level - bed.min(), side)
-        values = {"nodes": np.dstack([plan, heights]).reshape(-1, 3), "clarity": np.array(clarity)}
+        values = {"nodes": nodes.reshape(-1, 3), "clarity": np.array(clarity)}
         if self.color is not None:
             values["color"] = np.array(to_rgb(self.color))
         return Drawing("mesh", values, state.triangles)
@@ -161,6 +175,12 @@ class ShallowWater(NeedsPlugin):
     def check_values(self) -> None:
         super().check_values()
         checks.non_negative("depths", checks.array("depths", self.depths).min())
+        state = self.run_state
+        if state.size != tuple(state.ground.size.tolist()):
+            raise ValueError(f"its ShallowWater was laid on ground of size {state.size}; make a new one for another")
+        if state.storage is not None and not state.storage.components(Fluid):
+            for kind in filter(state.companion, (Foam, Porous, Erodible)):
+                raise ValueError(f"{kind.__name__} is for a Fluid, and does nothing to ShallowWater")
         if self.current is not None:
             checks.tame("current", self.current)
 
@@ -172,7 +192,8 @@ class ShallowWater(NeedsPlugin):
     def _filled(self) -> ShallowState:
         state = self.run_state
         ground = state.ground
-        if state.fields is None:
+        source = "" if state.begun else repr((self, hash(ground.heights.tobytes()), ground.size, ground.origin))
+        if state.fields is None or (state.untouched and state.untouched[0] != source and state.can_refill()):
             counts = np.array(ground.heights.shape[::-1]) - 1.0 if self.spacing is None else ground.size / self.spacing
             if (counts := np.rint(counts).clip(2, 1e30)).prod() > MAX_CELLS:
                 raise ValueError(f"spacing gives {counts.prod():,.0f} cells, over the limit of {MAX_CELLS:,}")
@@ -183,6 +204,7 @@ class ShallowWater(NeedsPlugin):
                 depths *= ((plan > self.lower) & (plan < self.upper)).all(axis=2)
             state.fields = np.zeros((FIELDS, _length(*state.shape)))
             state.bordered(BED)[:], state.cells(DEPTH)[:] = np.pad(bed, BORDER, "edge"), depths
+            state.size, state.triangles, state.untouched = tuple(ground.size.tolist()), None, (source, depths)
             if self.current is not None:
                 wet = depths > DRY * state.sides.min()
                 state.cells(VELOCITY)[:, :-1] = self.current[0] * (wet[:, 1:] & wet[:, :-1])

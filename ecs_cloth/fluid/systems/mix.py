@@ -5,20 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ecs_cloth import (
-    BoxCollider,
-    CapsuleCollider,
-    Collider,
-    CylinderCollider,
-    MeshCollider,
-    RigidBody,
-    SphereCollider,
-    World,
-)
+from ecs_cloth import Collider, World
 from ecs_cloth.ext import MAX_SUBSTEPS
 from ecs_cloth.ext.checks import Floats
 
-from ..fluid import liquids, water_store
+from ..fluid import liquids, viscosity_of, water_store
 from ..kernels.mixing import diffuse, dissolve
 from ..kernels.viscosity import laplacian_scale
 from ..solutes import COLUMN, Porous, Soluble, Solute
@@ -26,7 +17,6 @@ from ..step import WaterStep
 from .base import WaterSystem, step_of
 
 STEADY = 0.9  # of its own, that a particle may give away at once; with more than all it would go negative
-SMALLEST = 1e-3  # of a solid's first mass: below that it shrinks no further
 
 
 class Mix(WaterSystem):
@@ -62,25 +52,6 @@ class Mix(WaterSystem):
             step.viscosities[:] *= np.exp(-by_particle(thinnings) * own)
 
 
-class Shrink(WaterSystem):
-    """Give each `Soluble` collider the size of what is left of it, as a frame starts."""
-
-    priority = 800
-    checkpoint_id = "ecs_cloth.fluid.shrink"
-    requires = (Soluble,)
-
-    def process(self, world: World, dt: float) -> None:
-        for entity, (solid, collider) in world.get_components(Soluble, Collider):
-            share, body = max(solid.left / solid.mass, SMALLEST), world.try_component(entity, RigidBody)
-            if not _scale(collider, (share / solid.run_state.shown) ** (1 / 3)):
-                continue
-            if body is not None:
-                body.mass *= share / solid.run_state.shown
-            solid.run_state.shown = share
-            for gone in filter(None, (body, collider)) if not solid.left else ():
-                world.remove_component(entity, type(gone))
-
-
 class Seep(WaterSystem):
     """Slow the water that is in a `Porous` box, by Darcy's law.
 
@@ -90,6 +61,10 @@ class Seep(WaterSystem):
     priority = 562
     checkpoint_id = "ecs_cloth.fluid.seep"
     requires = (Porous,)
+
+    def before_substeps(self, world: World) -> None:
+        if not any(viscosity_of(fluid) for _, fluid in liquids(world)):
+            raise ValueError("Porous slows only a Fluid that has a viscosity, and there is none")
 
     def process(self, world: World, dt: float) -> None:
         if (step := step_of(world)) is None:
@@ -126,20 +101,3 @@ def _diffused(step: WaterStep, diffusivities: Floats, before: Floats) -> Floats:
         step.lists.each(diffuse, diffusivities, before, dt / parts, after)
         before, after = after, before
     return before
-
-
-def _scale(collider: Collider, factor: float) -> bool:
-    """About its middle. False for a kind that keeps its size."""
-    middle = collider.get_pivot()
-    if isinstance(collider, SphereCollider | CapsuleCollider | CylinderCollider):
-        collider.radius *= factor
-        if not isinstance(collider, SphereCollider):
-            collider.a, collider.b = (middle + (end - middle) * factor for end in (collider.a, collider.b))
-    elif isinstance(collider, BoxCollider) and not collider.inside:
-        collider.size = collider.size * factor
-    elif isinstance(collider, MeshCollider) and collider.run_state.animation is None:
-        middle = collider.vertices.mean(axis=0)
-        collider.vertices = middle + (collider.vertices - middle) * factor
-    else:
-        return False
-    return True

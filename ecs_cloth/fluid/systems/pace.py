@@ -21,6 +21,7 @@ from .base import WaterFrame, WaterSystem, check_rows, check_water
 from .start import check_start
 
 MOST_DRAG = 2.0  # of a porous box in a step, over the inertia. Its pressure takes about so many steps to settle.
+MOST_THICKENING = 20.0  # the logarithm of the factor
 SUBSTEPS = 4  # in a step, as the frame begins; so a splash within the frame can have shorter ones
 
 
@@ -161,4 +162,9 @@ def _thickest(fluid: Fluid) -> float:
     if (solute := fluid.run_state.companion(Solute)) is None or not solute.thinning:
         return viscosity_of(fluid)
     exponents = -solute.thinning * np.append(fluid.concentrations, solute.fresh)
-    return viscosity_of(fluid) * math.exp(min(exponents.max(), 50.0))
+    if exponents.max() > MOST_THICKENING:
+        raise ValueError(
+            f"{fluid.run_state.label}: a thinning of {solute.thinning:g} m³/kg multiplies its viscosity by "
+            f"exp({exponents.max():.3g}), too much for any step"
+        )
+    return viscosity_of(fluid) * math.exp(exponents.max())
