@@ -153,7 +153,9 @@ def test_a_scene_resumes_to_the_bit_and_is_drawn_and_exported(tmp_path):
     assert picture.color[32, 32, 1] > picture.color[32, 32, 0] + 10
     for suffix in ("pvd", "usda", "glb"):
         cli("export", folder, "--out", tmp_path / f"out.{suffix}", "--frame", 10)
-    assert meshio.read(tmp_path / "out_pond_water_000010.vtu").points[17 * 42 + 21, 2] == pytest.approx(pond.levels[16, 20])
+    assert meshio.read(tmp_path / "out_pond_water_000010.vtu").points[17 * 42 + 21, 2] == pytest.approx(
+        pond.levels[16, 20]
+    )
 
 
 def test_a_pier_that_comes_or_is_moved_raises_the_level_by_its_volume_and_no_storm():

@@ -87,7 +87,13 @@ def run(
         raise ValueError("--resume keeps the run that is there and --force replaces it; give one of them")
     changes = _with_extra_strain(changes, extra_strain)
     run_scene(
-        _scene(scene, changes, plugins, frames), out.expanduser(), resume, force, every, checkpoint_every, profile
+        lambda: _scene(scene, changes, plugins, frames),
+        out.expanduser(),
+        resume,
+        force,
+        every,
+        checkpoint_every,
+        profile,
     )
 
 

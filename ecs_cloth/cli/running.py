@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import threading
 import webbrowser
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +14,7 @@ import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
+from ..errors import describe, require, warn
 from ..io.running import recording
 from ..io.scene import Scene
 from ..kernels.jit import COMPILING, on_first_compile
@@ -21,17 +24,58 @@ from .interruption import Interruption
 from .tables import print_run
 
 if TYPE_CHECKING:
+    from ..io.ranks import Crew
     from ..plot.viewer import Window
 
 
 def run_scene(
-    scene: Scene, out: Path, resume: bool, force: bool, every: int | None, interval: float, profile: bool
+    read: Callable[[], Scene], out: Path, resume: bool, force: bool, every: int | None, interval: float, profile: bool
 ) -> None:
+    given, crew = (out, resume, force, every, interval, profile), _crew(out)
+    if crew is None:
+        is_done = _run(read(), None, *given)
+    elif crew.rank:
+        return crew.follow(read, describe)
+    else:
+        with crew.leading(describe):
+            is_done = _run(read(), crew, *given)
+    if not is_done:
+        raise typer.Exit(130)
+
+
+def _crew(out: Path) -> Crew | None:
+    """Those that `mpiexec` has started on the same run, if any."""
+    if max(int(os.environ.get(name, 1)) for name in ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE")) == 1:
+        return None
+    try:
+        mpi = require("mpi4py.MPI", "mpi", "one run across ranks")
+    except ImportError as error:  # they may each have a run of their own
+        warn(f"{error}. This process runs by itself", RuntimeWarning)
+        return None
+    from ..io.ranks import Crew
+
+    return crew if (crew := Crew(mpi, out)).size > 1 else None
+
+
+def _run(
+    scene: Scene,
+    crew: Crew | None,
+    out: Path,
+    resume: bool,
+    force: bool,
+    every: int | None,
+    interval: float,
+    profile: bool,
+) -> bool:
+    """False if it was interrupted."""
     last, console, timing = scene.frames(), Console(stderr=True, highlight=False), Profile()
     with (
         on_first_compile(lambda: console.print(COMPILING)),
         Interruption() as interruption,
-        recording(scene, out, resume, force, every, interruption.allowed) as (world, recorder),
+        recording(scene, out, resume, force, every, interruption.allowed, crew.check if crew else None) as (
+            world,
+            recorder,
+        ),
         Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console) as bar,
     ):
         if world.frame:
@@ -43,16 +87,22 @@ def run_scene(
             state_of(world).profile = timing if profile else None
             return interruption.asked.is_set()
 
+        if crew is not None:
+            crew.share(world)
+            recorder.whole = crew.whole
         with contextlib.suppress(KeyboardInterrupt):
-            recorder.run_to(last, after_frame, interval, interruption.allowed)
+            recorder.run_to(last, after_frame, interval, interruption.allowed if crew is None else crew.stepping)
+    if crew is not None:
+        typer.echo(crew.summary(), nl=False)
     if profile:
         typer.echo(timing)
     if world.frame < last:
         where = "there" if recorder.checkpoint_frame == world.frame else f"frame {recorder.checkpoint_frame}"
         typer.echo(f"Stopped after frame {world.frame} of {last}; --resume goes on from {where}", err=True)
-        raise typer.Exit(130)
+        return False
     print_run(world)
     typer.echo(f"Wrote {world.frame} frames to {out}")
+    return True
 
 
 def serve(window: Window, browser: bool) -> None:

@@ -48,15 +48,18 @@ class Table:
     def grow(self, count: int) -> slice:
         rows = slice(self.count, self.count + count)
         if rows.stop > self.capacity:
-            self.capacity = max(rows.stop, self.capacity * 3 // 2)
-            for column in self.columns.values():
-                old = column.data
-                column.data = padded(*old.shape[:-1], self.capacity, dtype=old.dtype)
-                column.data[..., : self.count] = old[..., : self.count]
+            self.reserve(max(rows.stop, self.capacity * 3 // 2))
         for column in self.columns.values():
             self._fill(column, rows.start, rows.stop)
         self.count = rows.stop
         return rows
+
+    def reserve(self, capacity: int) -> None:
+        self.capacity = capacity
+        for column in self.columns.values():
+            old = column.data
+            column.data = padded(*old.shape[:-1], self.capacity, dtype=old.dtype)
+            column.data[..., : self.count] = old[..., : self.count]
 
     def shrink(self, rows: slice | checks.Ints) -> None:
         kept = np.ones(self.count, bool)
@@ -135,6 +138,10 @@ class Store:
     def remove(self, rows: slice | ArrayLike) -> None:
         """Remove rows, given as a slice, indices or a mask. The others keep their order."""
         self._table.shrink(rows if isinstance(rows, slice) else checks.selection("rows", rows, self._table.count))
+
+    def trim(self) -> None:
+        """Give back the memory of rows that have gone. Views are then stale."""
+        self._table.reserve(self._table.count)
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         if name not in self:

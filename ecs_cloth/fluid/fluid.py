@@ -15,10 +15,13 @@ from ecs_cloth.soft import Elasticity, Solid
 
 from . import filling
 from .components import NeedsPlugin
+from .ranks import ranks_of
 from .solutes import COLUMN, Solute, check_concentrations
 
 STORE = "water"
+ID = "slab_id"  # a column, in a run across ranks
 _UNSHOWN = (
+    ID,
     "position",
     "owner",
     "force",
@@ -103,8 +106,9 @@ class FluidState(BoundState):
         if (solute := self.companion(Solute)) is not None and fluid is not None and self.has_rows:
             store[COLUMN][rows] = solute.fresh if concentration is None else concentration
             solute.run_state.entered += (concentration is None) * solute.fresh * len(positions) * fluid.spacing**3
-        for name in store if stop < len(store) - len(positions) else ():
-            store[name][stop:] = np.roll(store[name][stop:], len(positions), axis=0)
+        ranks_of(store).deal(store, rows)
+        for name in store if stop < rows.start else ():
+            store[name][stop:] = np.roll(store[name][stop:], len(store) - rows.start, axis=0)
 
 
 @component("fluid")

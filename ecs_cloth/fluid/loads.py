@@ -10,10 +10,9 @@ from ecs_cloth.ext.checks import Floats, Ints
 from ecs_cloth.ext.simd import padded_points
 
 from .kernels import loads as kernels
-from .kernels.cells import Cells, Span, Water
-from .kernels.smoothing import REACH
+from .kernels.cells import Cells, Span, Water, sort_by_cell
 from .kernels.walls import Contacts, Walls
-from .sorting import cells_for
+from .ranks import Ranks
 
 SHARE = 1024  # contacts that a thread takes at once
 
@@ -29,6 +28,7 @@ def load_walls(
     gravity: Floats,
     least: float,
     dt: float,
+    ranks: Ranks,
     threads: int = 1,
     solids: Sequence[Ints] = (),
 ) -> Floats:
@@ -38,17 +38,22 @@ def load_walls(
     """
     slopes, on_walls = padded_points(water.size), np.empty(count)
     kernels.reach_walls(water, c, count, pressure, gravity, least, on_walls, slopes)
+    if not ranks.any(on_walls.any()):
+        return slopes
     claims, feet, chosen = np.empty(count), np.empty((3, count)), np.empty(count, np.int64)
-    if on_walls.any() and (found := kernels.find_feet(water, c, count, claims, feet, chosen)):
-        order, areas, net = np.empty(found, np.int64), np.zeros((3, count)), on_walls.copy()
-        cells, _ = cells_for(feet, found, REACH * water.spacing, order, box.corner, box.period)
+    areas, net, sums = np.zeros((3, count)), on_walls.copy(), np.empty((5, len(walls.grip)))
+    if found := kernels.find_feet(water, c, count, claims, feet, chosen):
+        cells, (keys, order) = box._replace(first=np.zeros_like(box.first)), np.empty((2, found), np.int64)
+        sort_by_cell(feet, found, cells, keys, order)
         given = water, c, cells, claims, feet.take(order, axis=1), chosen[order], len(walls.grip) - 1, open_share
         ends = np.linspace(0, found, found // SHARE + 2).astype(int).tolist()
         parts = [(Span(*pair), np.empty((18, 2), np.int64)) for pair in pairwise(ends)]
         Parts(parts, threads, 100 * found).each(kernels.share_walls, *given, on_walls, areas, net)
         for own in solids:
             _close(areas, net, own[areas[:, own].any(axis=0)])
-        kernels.load_walls(water, walls, c, count, areas, net, dt, np.empty((5, len(walls.grip))))
+    kernels.sum_areas(water, c, count, areas, net, sums)
+    sums[:4], sums[4] = ranks.steady_total(sums[:4]), -ranks.greatest(-sums[4])
+    kernels.load_walls(water, walls, c, count, areas, net, dt, sums)
     return slopes
 
 

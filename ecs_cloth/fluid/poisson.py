@@ -11,8 +11,10 @@ from ecs_cloth.ext.simd import TINY
 from .contacts import WallContacts
 from .kernels import poisson as kernels
 from .kernels.cells import Water
+from .kernels.poisson import Iterates
 from .kernels.walls import Walls, close_in, sway
 from .lists import Lists
+from .ranks import Ranks
 
 RESIDUAL_LEFT, ENERGY_LEFT = 0.1, 1e-3
 SLOW = 12  # sweeps, after which a coarse solve is worth its cost
@@ -31,24 +33,14 @@ class Convergence(NamedTuple):
 class Poisson:
     """The matrix that turns pressures into the fill that they take away in a step, over the step squared."""
 
-    def __init__(self, lists: Lists, water: Water, walls: Walls, contacts: WallContacts, anchors: Floats) -> None:
+    def __init__(
+        self, lists: Lists, water: Water, walls: Walls, contacts: WallContacts, anchors: Floats, ranks: Ranks
+    ) -> None:
         self._lists, self._water, self._walls, self._near = lists, water, walls, (contacts.found, contacts.count)
-        self._mobility = water.mobility[:1] if water.is_uniform else water.mobility
-        self._is_channel = bool(water.held[: water.size].any())
+        self._mobility, self._ranks = water.mobility[:1] if water.is_uniform else water.mobility, ranks
+        self._is_channel = ranks.any(water.held[: water.size].any())
         self._has_bodies = bool(walls.inverse_mass.any())
-        self.diagonal = water.conductance[: water.size] + water.give[: water.size] + anchors
-
-    def times(self, pressure: Floats, out: Floats) -> float:
-        """Returns the sum of `pressure` times `out`."""
-        summed = self._lists.each(kernels.multiply, self._mobility, self.diagonal, pressure, out)
-        if not self._has_bodies:
-            return summed
-        still = {name: np.zeros_like(self._walls.spin) for name in ("velocity", "spin", "impulse", "twist")}
-        water, bodies = self._water._replace(closing=np.zeros(len(out))), self._walls._replace(**still)
-        sway(water, bodies, *self._near, pressure, 1.0)
-        close_in(water, bodies, *self._near, False)
-        out -= water.closing
-        return summed - _dot(pressure, water.closing)
+        self._diagonal = water.conductance[: water.size] + water.give[: water.size] + anchors
 
     def solve(
         self, source: Floats, start: Floats, given: Bools, is_sealed: bool, enough: float, most: int
@@ -58,57 +50,81 @@ class Poisson:
         The pressures that are `given` stay as they `start`. Of the others, the best multiple is taken to start from:
         all of the last step's would make the water ring.
         """
-        size, scale = (
-            len(source),
-            np.divide(1.0, self.diagonal, where=~given & (self.diagonal > 0), out=np.zeros(len(source))),
+        ranks, volumes, is_free = self._ranks, self._water.volume[: len(source)], ~given & (self._diagonal > 0)
+        scale = np.divide(1.0, self._diagonal, where=is_free, out=np.zeros(len(source)))
+        now = Iterates(
+            start * given, source.copy(), start * ~given, np.empty(len(source)), self._diagonal, scale, volumes
         )
-        now = kernels.Iterates(start * given, source.copy(), start * ~given, np.empty(size), self.diagonal, scale)
-        if now.pressure.any():
-            self.times(now.pressure, now.product)
+        size, free = ranks.steady_total(np.array([volumes.sum(dtype=float), volumes.sum(dtype=float, where=is_free)]))
+        # In sealed water only differences of pressure count, so the residual is kept at a mean of zero.
+        evening = is_sealed / (free or 1.0)
+
+        def descend(length: float) -> tuple[float, float]:
+            summed, square = ranks.steady_total(np.array(kernels.descend(now, length)))
+            return summed * evening, max(square - summed**2 * evening, 0.0)
+
+        if ranks.any(now.pressure.any()):
+            self._multiply(now, now.pressure)
             now.residual[:] -= now.product
-        stiffness = self.times(now.direction, now.product)
-        length = min(max(_dot(now.direction, now.residual) / stiffness, 0.0), 1.5) if stiffness > 0 else 0.0
-        square, before, sweeps = kernels.descend(now, length, is_sealed), 0.0, 1
-        goal, groups, inverse = (
-            max(enough**2 * size, RESIDUAL_LEFT**2 * square),
-            _NO_GROUPS,
-            np.zeros((0, 0)),
+        stiffness, pull = (
+            self._multiply(now, now.direction),
+            ranks.steady_total(_dot(now.direction, now.residual, volumes)),
         )
+        (mean, square), before, sweeps = descend(min(max(pull / stiffness, 0.0), 1.5) if stiffness > 0 else 0.0), 0.0, 1
+        goal, groups, lifts = max(enough**2 * size, RESIDUAL_LEFT**2 * square), _NO_GROUPS, np.zeros(0)
         # In a channel the energy of the error must fall too. Its long waves hardly show in the residual.
         energy_goal = None if self._is_channel and square > enough**2 * size else math.inf
         while (square > goal or energy_goal != math.inf) and sweeps <= most:
             if sweeps == (1 if self._is_channel else SLOW):
                 (groups, inverse), before = self._coarsen(now), 0.0
-            lifts = np.einsum("ij,j", inverse, np.bincount(groups, now.residual[: len(groups)], len(inverse)))
-            before = kernels.turn(now, before, groups, lifts, is_sealed)
-            energy_goal = ENERGY_LEFT * before if energy_goal is None else energy_goal
-            if square <= goal and before <= energy_goal:
+            if len(groups):
+                sums = np.bincount(groups, (now.residual - mean * is_free) * volumes, len(inverse))
+                lifts = np.einsum("ij,j", inverse, ranks.steady_total(sums.astype(float)))
+            level, energy = ranks.steady_total(np.array(kernels.precondition(now, mean, groups, lifts)))
+            kernels.turn(now, level * evening, energy / before if before else 0.0)
+            before, energy_goal = energy, ENERGY_LEFT * energy if energy_goal is None else energy_goal
+            if square <= goal and energy <= energy_goal:
                 break
-            if not (stiffness := self.times(now.direction, now.product)) > 0:
+            if not (stiffness := self._multiply(now, now.direction)) > 0:
                 break
-            square, sweeps = kernels.descend(now, before / stiffness, is_sealed), sweeps + 1
-        return now.pressure, Convergence(sweeps, math.sqrt(square / size), square <= goal)
+            (mean, square), sweeps = descend(energy / stiffness), sweeps + 1
+        return now.pressure, Convergence(sweeps, math.sqrt(square / size), bool(square <= goal))
 
-    def _coarsen(self, now: kernels.Iterates) -> tuple[Ints, Floats]:
+    def _multiply(self, now: Iterates, pressure: Floats) -> float:
+        """Into the product. Returns its sum with `pressure`."""
+        summed, ranks = self._lists.each(kernels.multiply, self._mobility, now, pressure), self._ranks
+        ranks.share(now.product)
+        if self._has_bodies:
+            still = {name: np.zeros_like(self._walls.spin) for name in ("velocity", "spin", "impulse", "twist")}
+            water, bodies = self._water._replace(closing=np.zeros(len(pressure))), self._walls._replace(**still)
+            sway(water, bodies, *self._near, pressure, 1.0)
+            close_in(water, ranks.whole(bodies), *self._near, False)
+            now.product[:] -= water.closing
+            summed -= _dot(pressure, water.closing, now.volume)
+        return ranks.steady_total(summed)
+
+    def _coarsen(self, now: Iterates) -> tuple[Ints, Floats]:
         """Each particle's group, a box of them; and the inverse of the matrix for pressures that are even in each.
 
         A sweep carries news one particle further, and this carries it from end to end.
         """
-        water = self._water
-        side = water.spacing * max((water.size / GROUPS) ** (1 / 2 if water.flat_axis >= 0 else 1 / 3), SMALLEST)
-        boxes = np.floor(water.position[:, : water.size] / side).astype(np.int64)
-        boxes -= boxes.min(axis=1, keepdims=True)
-        counts = boxes.max(axis=1) + 1
+        water, ranks = self._water, self._ranks
+        size = ranks.steady_total(float(now.volume.sum(dtype=float)))
+        side = water.spacing * max((size / GROUPS) ** (1 / 2 if water.flat_axis >= 0 else 1 / 3), SMALLEST)
+        boxes = np.floor(water.position[:, : water.size] / side)
+        boxes += ranks.greatest(-boxes.min(axis=1, keepdims=True))
+        counts = ranks.greatest(boxes.max(axis=1)).astype(np.int64) + 1
         while counts.prod(dtype=float) > 3 * GROUPS:  # spray shares groups with the rest
             counts[counts.argmax()] = (counts.max() * 3 + 3) // 4 - 1
-        groups = np.ravel_multi_index(tuple(boxes), tuple(counts), "wrap")
-        groups = (np.bincount(groups) > 0).cumsum()[groups] - 1
-        matrix = np.zeros((groups.max() + 1,) * 2)
+        groups = np.ravel_multi_index(tuple(boxes.astype(np.int64)), tuple(counts), "wrap")
+        is_used = ranks.steady_total(np.bincount(groups, None, counts.prod()).astype(float)) > 0
+        groups, matrix = is_used.cumsum()[groups] - 1, np.zeros((is_used.sum(),) * 2)
         self._lists.each_in_turn(kernels.coarsen, water, now, groups, matrix)
-        matrix[np.diag_indices_from(matrix)] += 1e-8 * now.diagonal.max() * water.size / len(matrix) + TINY
-        return groups, np.linalg.inv(matrix)
+        matrix, stiffest = ranks.steady_total(matrix), ranks.greatest(float(now.diagonal.max()))
+        matrix[np.diag_indices_from(matrix)] += 1e-8 * stiffest * size / len(matrix) + TINY
+        return groups, np.asarray(np.linalg.inv(matrix), float)
 
 
-def _dot(one: Floats, other: Floats) -> float:
+def _dot(one: Floats, other: Floats, weights: Floats) -> float:
     """Not by BLAS, whose sum depends on its threads."""
-    return float((one * other).sum())
+    return float((one * other * weights).sum())

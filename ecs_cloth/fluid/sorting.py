@@ -10,6 +10,7 @@ from ecs_cloth.ext.checks import Floats, Ints
 from .kernels import sheets as sheet_kernels
 from .kernels.cells import Cells, sort_by_cell
 from .kernels.sheets import Sheets
+from .ranks import ALONE, Ranks
 
 NO_PERIOD = np.full(3, np.inf)
 _NO_IMPULSE = np.zeros((3, 0))
@@ -29,22 +30,26 @@ class Crowded(RuntimeError):
 
 
 def cells_for(
-    position: Floats, count: int, reach: float, order: Ints, corner: Floats, period: Floats = NO_PERIOD
+    position: Floats,
+    count: int,
+    reach: float,
+    order: Ints,
+    corner: Floats,
+    period: Floats = NO_PERIOD,
+    ranks: Ranks = ALONE,
 ) -> tuple[Cells, Floats]:
     """Fill `order` for the first `count` of `position` (3, n). Also returns their bounds (3, 2).
 
     Along an axis with a finite `period`, the cells start at `corner`.
     """
-    bounds, periodic = (
-        np.stack([position[:, :count].min(axis=1), position[:, :count].max(axis=1)], axis=1),
-        period < np.inf,
-    )
+    ends = np.stack([-position[:, :count].min(axis=1), position[:, :count].max(axis=1)], axis=1)
+    bounds, periodic, most = ranks.greatest(ends) * (-1, 1), period < np.inf, 4 * ranks.count(count)
     extent = np.minimum((bounds[:, 1] - bounds[:, 0]) / reach, 2**20)
     across = np.floor(np.minimum(period / reach * (1 + 1e-12), 2**20))
     counts = np.where(periodic, across, np.floor(extent) + 3).astype(np.int64)
-    while (counts * ~periodic).max() > 5 and counts.prod() > 4 * count + 4096:
+    while (counts * ~periodic).max() > 5 and counts.prod() > most + 4096:
         counts[(counts * ~periodic).argmax()] //= 2
-    while counts.prod() > 4 * count + _SPARE_CELLS:  # a vast periodic box gets larger cells
+    while counts.prod() > most + _SPARE_CELLS:  # a vast periodic box gets larger cells
         counts[counts.argmax()] //= 2
     size, first = np.where(periodic, period / counts, reach), np.zeros(counts.prod() + 2, np.int64)
     cells = Cells(np.where(periodic, corner, bounds[:, 0]), size, counts, period, bool(periodic.any()), first)

@@ -23,10 +23,12 @@ from .kernels.cells import Columns, Water
 from .kernels.sheets import Sheets
 from .kernels.shifting import accelerate
 from .kernels.smoothing import REACH
+from .kernels.viscosity import sum_moments
 from .kernels.walls import Contacts, Walls
 from .lists import Lists, spans_of
 from .loads import load_walls
 from .poisson import Convergence, Poisson
+from .ranks import ALONE, ranks_of
 from .solids import Surroundings
 from .sorting import NO_PERIOD, cells_for
 
@@ -60,6 +62,7 @@ class WaterStep:
         self.on_solids: list[Ints] = []  # the contacts of each soft solid
         self.spare = np.zeros(0)
         self.trial = padded_points(0)
+        self.ranks, self.volume, self.densest = ALONE, 0.0, 1.0  # of all the water: in spacings³, and in kg/m³
 
     @property
     def rows(self) -> Ints:
@@ -110,6 +113,7 @@ class WaterStep:
         """(n, 3) of `values` (n,), per metre. Away from walls and surfaces it is exact for a linear field."""
         out = padded_points(self.water.size)
         self.lists.each(gradient_kernels.differentiate, self.water, self._each(values), out)
+        self.ranks.share(out)
         return self._view(out)
 
     def accelerate(self) -> None:
@@ -121,16 +125,18 @@ class WaterStep:
         self.close_in(self.around.walls)
         rates = np.empty(self.water.size)
         self.lists.each(pressure_kernels.measure_rates, self.water, rates)
+        self.ranks.share(rates)
         return rates
 
     def trial_fills(self, pressures: Floats) -> Floats:
         """(n,) the fills that these pressures would leave after the step, as bodies and cloth give way to them."""
         water, own, bodies = self.water, self._each(pressures), self.around.on_trial()
-        self.lists.each(pressure_kernels.push, water, own, self.dt, self.trial)
+        self.try_pressures(water, own)
         wall_kernels.sway(water, bodies, *self.near, own, self.dt)
         self.close_in(bodies)
         rates = np.empty(water.size)
         self.lists.each(pressure_kernels.measure_rates, water._replace(velocity=self.trial), rates)
+        self.ranks.share(rates)
         return self.fills + self.dt * (rates - self.dt * self._view(water.give) * (own - self.borne))
 
     def solve_poisson(
@@ -147,7 +153,7 @@ class WaterStep:
     def solve_from(
         self, last: Floats, excess: Floats, anchors: Floats, given: Bools, is_sealed: bool, enough: float, most: int
     ) -> tuple[Floats, Convergence]:
-        matrix = Poisson(self.lists, self.water, self.around.walls, self.contacts, anchors)
+        matrix = Poisson(self.lists, self.water, self.around.walls, self.contacts, anchors, self.ranks)
         source, given = excess / self.dt**2, given | self.held
         found, ending = matrix.solve(source, last, given, is_sealed, enough / self.dt**2, most)
         return found, ending._replace(residual=ending.residual * self.dt**2)
@@ -155,7 +161,7 @@ class WaterStep:
     def apply_pressures(self, pressures: Floats) -> None:
         """Change `velocities` by these pressures (n,) over the step, and push the walls and the cloth back."""
         own = self._each(pressures)
-        self.lists.each(pressure_kernels.push, self.water, own, self.dt, self.trial)
+        self.try_pressures(self.water, own)
         self.water.velocity[: self.water.size] = self.trial[: self.water.size]
         wall_kernels.press(self.water, self.around.walls, *self.near, own, self.dt)
 
@@ -187,17 +193,45 @@ class WaterStep:
         is_loose = (bodies.inverse_mass[c.wall[:count]] > 0) | (
             (c.wall[:count] == self.around.cloth) & (self.water.give[c.particle[:count]] > 0)
         )
-        if not is_loose.any():
+        if not self.ranks.any(is_loose.any()):
             return False
         trial = c._replace(impulse=np.zeros_like(c.impulse))
         load_walls(
-            self.water, bodies, trial, count, self.cells, self.spare, np.ones(self.water.size), np.zeros(3), 0.0, 1.0
+            self.water,
+            bodies,
+            trial,
+            count,
+            self.cells,
+            self.spare,
+            np.ones(self.water.size),
+            np.zeros(3),
+            0.0,
+            1.0,
+            self.ranks,
         )
         borne, areas = (np.linalg.norm(own[:, :count][:, is_loose], axis=0) for own in (trial.impulse, c.gradient))
-        return bool(borne.sum() > ONE_SIDED * areas.sum() * self.water.spacing**3)
+        volumes = self.water.volume[c.particle[:count][is_loose]]
+        return self.ranks.total(float(borne @ (volumes > 0) - ONE_SIDED * areas @ volumes * self.water.spacing**3)) > 0
+
+    def try_pressures(self, water: Water, pressures: Floats) -> None:
+        self.lists.each(pressure_kernels.push, water, pressures, self.dt, self.trial)
+        self.ranks.share(self.trial)
+
+    def mean(self, values: Floats) -> float:
+        return self.ranks.steady_total(float((values * self.water.volume[: self.water.size]).sum())) / self.volume
+
+    def laplacian_scale(self) -> float:
+        # What makes the Laplacian right on average. It is 2% over on a lattice, and 3% under in disorder.
+        (summed, volume), flat = (
+            self.ranks.steady_total(np.array(sum_moments(self.water, self.spare))),
+            self.water.flat_axis >= 0,
+        )
+        return min(max((3.0 - flat) / (summed / volume - flat), 0.9), 1.1) if volume else 1.0
 
     def close_in(self, walls: Walls) -> None:
-        wall_kernels.close_in(self.water, walls, *self.near, True)
+        wall_kernels.close_in(
+            self.water, self.ranks.whole(walls) if walls.inverse_mass.any() else walls, *self.near, True
+        )
 
     def load_walls(self, walls: Walls, contacts: Contacts, pressures: Floats) -> Floats:
         least, count = -math.inf if self.is_enclosed else 0.0, self.contacts.count
@@ -212,6 +246,7 @@ class WaterStep:
             self.gravity,
             least,
             self.dt,
+            self.ranks,
             self.threads,
             self.on_solids,
         )
@@ -222,14 +257,18 @@ class WaterStep:
         before = walls.impulse.sum(axis=1)
         slopes = self.load_walls(walls, self.contacts.found, pressures)
         self.lists.each(gradient_kernels.push_smoothly, water, pressures, paired, slopes, self.dt, gained)
+        self.ranks.share(water.velocity)
         if not self.has_outlet:  # these forces are not in pairs, so their sum is a little off
             made = gained.sum(axis=1) * water.spacing**3 + walls.impulse.sum(axis=1) - before
-            gradient_kernels.take_back(water, pressures, made)
+            most = self.mean(np.abs(pressures))  # so that those under pressure give it back much alike
+            sums = self.ranks.steady_total(np.append(made, gradient_kernels.pressed_mass(water, pressures, most)))
+            gradient_kernels.take_back(water, pressures, most, sums[:3] / (sums[3] or 1.0))
         water.smooth[: water.size] = pressures
 
     def average(self, values: Floats) -> Floats:
         out = np.empty(self.water.size)
         self.lists.each(neighbour_kernels.average, self.water, self._each(values), out)
+        self.ranks.share(out)
         return out
 
     def _each(self, values: ArrayLike) -> Floats:
@@ -247,8 +286,10 @@ class WaterStep:
         if len(self.water.row) < size:
             self.water = _water(room := size * 5 // 4 if self.water.size else size)
             self.spare, self.trial = padded(room), padded_points(room)
+        self.ranks = ranks_of(water_store(world))
         water = self.water = self.water._replace(
             size=size,
+            label=self.water.row if self.ranks is ALONE else np.empty(size, np.int64),
             spacing=fluids[0][1].spacing,
             flat_axis=flat_axis(world),
             is_uniform=len({(fluid.density, viscosity_of(fluid)) for _, fluid in fluids}) == 1,
@@ -256,13 +297,16 @@ class WaterStep:
         self.is_even = water.is_uniform
         self.gravity, self.offsets, self.threads = np.array(world.gravity), None, state_of(world).threads
         self.cells, self.bounds = cells_for(
-            store.position, size, REACH * water.spacing, water.row, self.corner, self.period
+            store.position, size, REACH * water.spacing, water.row, self.corner, self.period, self.ranks
         )
         densities, viscosities = np.ones((2, fluids[-1][0] + 1))
         for entity, fluid in fluids:
             densities[entity], viscosities[entity] = fluid.density, viscosity_of(fluid)
         self.spans = spans_of(water, self.threads)
         self.spans.each(cell_kernels.take_in, water, store, world.gravity, densities, viscosities)
+        self.ranks.follow(water_store(world), water)
+        self.volume = self.ranks.total(float(water.volume[:size].sum(dtype=float)))
+        self.densest = self.ranks.greatest(float(1 / water.mobility[:size].min()))
         self.around = Surroundings(world)
         if water.flat_axis >= 0:  # or the water would turn a body out of the plane
             self.around.walls.pivot[water.flat_axis] = water.position[water.flat_axis, 0]
@@ -277,7 +321,8 @@ def _water(room: int) -> Water:
         **{name: padded_points(room) for name in points},
         **{name: padded(room) for name in numbers.split()},
         **{name: padded(3, room, dtype=np.float32) for name in ("straight", "crossed")},
-        **{name: padded(room, dtype=np.float32) for name in ("give", "borne")},
+        **{name: padded(room, dtype=np.float32) for name in ("give", "borne", "volume")},
         "closure": padded_points(room, np.float32),
     }
-    return Water(0, 1.0, -1, True, np.zeros(room, np.int64), padded(3, room), held=np.zeros(room, bool), **arrays)
+    rows = np.zeros(room, np.int64)
+    return Water(0, 1.0, -1, True, rows, rows, position=padded(3, room), held=np.zeros(room, bool), **arrays)

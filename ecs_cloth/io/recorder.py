@@ -75,6 +75,7 @@ class Recorder:
         }
         self._frames, self._taker = FrameWriter(folder / FRAMES), FrameTaker(stresses=True)
         self._torn: list[tuple[EdgeTorn, str]] = []
+        self.whole: Section = contextlib.nullcontext  # within which this process has all of the world
         self._written = world.frame  # the frames whose rows and stills are whole
         self.checkpoint_frame, self._warned = world.frame, False
         if rows is None:
@@ -145,7 +146,8 @@ class Recorder:
             )
         self._torn.clear()
         if (world.frame - self._settings["start"]) % self._settings["every"] == 0 or world.frame == last:
-            self._frames.add(self._taker.take(world))
+            with self.whole():
+                self._frames.add(self._taker.take(world))
         if self._resumable:
             state_of(world).log.forget_before(world.frame - KEPT_HISTORY)
         self._written = world.frame
@@ -158,7 +160,8 @@ class Recorder:
         write_index(self._folder, self._settings, self._written, rows)
         if self._resumable and checkpoint:
             names = {name: sheet.names for name, sheet in self._sheets.items()}
-            lost = write_checkpoint(self._world, self._folder / CHECKPOINT, {"rows": rows, "names": names})
+            with self.whole():
+                lost = write_checkpoint(self._world, self._folder / CHECKPOINT, {"rows": rows, "names": names})
             self.checkpoint_frame = self._world.frame
             if lost and not self._warned:
                 self._warned = True

@@ -1,7 +1,7 @@
 """Running a scene into a folder, afresh or from where it stopped."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,13 @@ from .sheets import SavedRows
 
 @contextlib.contextmanager
 def recording(
-    scene: Scene, folder: Path, resume: bool, force: bool, every: int | None, interruptible: Section
+    scene: Scene,
+    folder: Path,
+    resume: bool,
+    force: bool,
+    every: int | None,
+    interruptible: Section,
+    check: Callable[[World], None] | None = None,
 ) -> Iterator[tuple[World, Recorder]]:
     """Nothing in the folder changes until the scene has been built, and a run to resume has been found whole.
 
@@ -31,6 +37,8 @@ def recording(
     """
     with interruptible():
         world, files, last = scene.build(), scene.bundle(), scene.frames()
+    if check is not None:
+        check(world)
     settings = {
         "start": 0,
         "every": checks.count("every", 1 if every is None else every),

@@ -54,6 +54,8 @@ class Water(NamedTuple):
     flat_axis: int  # along which a flat world is one spacing thick; or -1
     is_uniform: bool  # whether all have one density and viscosity
     row: Ints  # (n,) in the store
+    label: Ints  # (n,) the same on any rank; `row` itself, if there is one
+    volume: Floats  # (n,) float32, spacings³ that it counts for in a sum over particles; 0 for a ghost
     position: Floats  # (3, n) m
     point: Floats  # the same
     velocity: Floats  # points, m/s
@@ -153,7 +155,7 @@ def take_in(
         pushed = get(columns.force, row) * (water.mobility[i] / water.spacing**3)
         put_point(water.acceleration, i, vector(gravity[0], gravity[1], gravity[2]) + pushed)
         water.pressure[i], water.closing[i] = columns.warm_start[row], 0.0
-        water.smooth[i], water.give[i], water.held[i] = 0.0, 0.0, False
+        water.smooth[i], water.give[i], water.held[i], water.volume[i] = 0.0, 0.0, False, 1.0
         water.borne[i] = columns.warm_start[row] - columns.warm_unborne[row]
 
 

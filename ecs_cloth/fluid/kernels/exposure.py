@@ -63,7 +63,9 @@ def expose(block: Block, water: Water, pressed: float) -> float:
             exposure *= ramp(closure, SHARED_CLOSURE)
             exposure = max(exposure, ramp(fill, FILL), ramp(max(around, fill), SHARED_FILL))
         water.exposure[i] = exposure
-        summed += exposure * (norm(get_point(water.closure, i)) * water.spacing > BARE or fill < FILL[1])
+        summed += (
+            water.volume[i] * exposure * (norm(get_point(water.closure, i)) * water.spacing > BARE or fill < FILL[1])
+        )
     return summed
 
 

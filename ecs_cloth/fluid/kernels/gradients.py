@@ -29,7 +29,6 @@ from .neighbours import Block, gradient_at, gradient_unit, list_of, mobilities_a
 from .tensors import inverse, times
 from .walls import Contacts, Walls, lacking_area, wall_velocity
 
-BACKLESS = 0.95, 0.7  # the net area that a wall turns to a current, over the whole: of a step, and of a body at most
 MOST_PAIRED = 0.2  # pressure over density, in (spacings / step)²; the springs that more would make are unstable
 ONE_SIDED = 0.35, 0.2  # closures, in 1/spacings: beside a gap, where a correction would overshoot; and not
 SINGULAR = 6.0  # the norm of a correcting matrix, beyond which the neighbours lie nearly in a plane
@@ -54,21 +53,19 @@ def measure_flow(block: Block, water: Water, gravity: Floats, dt: float, excess:
 
 
 @kernel
-def sum_swelling(water: Water, c: Contacts, count: int, sums: Floats) -> float:
-    """In 1/s: the part of the summed rates of fill that is no flow in or out. `sums` (2, walls) must be zero.
+def sum_swelling(water: Water, c: Contacts, count: int, mean: Floats, sums: Floats) -> float:
+    """In 1/s: the part of the summed rates of fill that comes of particles sliding past each other.
 
-    It comes of particles sliding past each other, and of lying closer to the front of a body than to its back.
+    More comes of lying closer to the front of a body than to its back. For that, `sums` (2, walls) gets the net and the
+    whole flow, at the `mean` velocity (3,), onto each wall.
     """
-    mean, summed = vector(0.0, 0.0, 0.0), 0.0
+    flow, summed = vector(mean[0], mean[1], mean[2]), 0.0
     for i in range(water.size):
-        mean += get_point(water.velocity, i) / water.size
-    for i in range(water.size):
-        summed += 2.0 * dot(get_point(water.closure, i), get_point(water.velocity, i) - mean) * (not water.held[i])
+        own = 2.0 * dot(get_point(water.closure, i), get_point(water.velocity, i) - flow)
+        summed += own * (not water.held[i]) * water.volume[i]
     for k in range(count):
-        faced = dot(get(c.gradient, k), mean) * (not water.held[c.particle[k]])
+        faced = dot(get(c.gradient, k), flow) * (not water.held[c.particle[k]]) * water.volume[c.particle[k]]
         sums[0, c.wall[k]], sums[1, c.wall[k]] = sums[0, c.wall[k]] + faced, sums[1, c.wall[k]] + abs(faced)
-    for wall in range(sums.shape[1]):
-        summed += sums[0, wall] * ramp(abs(sums[0, wall]) / (sums[1, wall] + TINY), BACKLESS)
     return summed
 
 
@@ -80,7 +77,7 @@ def add_gaps(water: Water, walls: Walls, c: Contacts, count: int, gravity: Float
         i = c.particle[k]
         leaving = dot(get_point(water.velocity, i) - fall - wall_velocity(water, walls, c, k), get(c.normal, k))
         lost = dt * lacking_area(water, c, k) * leaving * (not water.held[i])
-        excess[i], summed = excess[i] - lost, summed - lost
+        excess[i], summed = excess[i] - lost, summed - lost * water.volume[i]
     return summed
 
 
@@ -113,21 +110,25 @@ def push_smoothly(
         plain = slope + get_point(water.closure, i) * (2.0 * min(own, MOST_PAIRED * (water.spacing / dt) ** 2))
         pushed = _corrected(water, i, slope) * (1.0 - paired[i]) + plain * paired[i]
         put_point(water.velocity, i, get_point(water.velocity, i) - pushed * dt)
-        momentum -= pushed * (dt / water.mobility[i])
+        momentum -= pushed * (dt * water.volume[i] / water.mobility[i])
     put(gained, block.number, momentum)
 
 
 @kernel
-def take_back(water: Water, pressure: Floats, momentum: Floats) -> None:
-    """Take this `momentum` (3,), in kg m/s, from the particles that are under pressure, all much alike."""
-    mean = mass = 0.0
+def pressed_mass(water: Water, pressure: Floats, most: float) -> float:
+    """In kg Pa, with no pressure counted as more than `most`."""
+    mass = 0.0
     for i in range(water.size):
-        mean += abs(pressure[i]) / water.size
+        mass += min(abs(pressure[i]), most) * water.volume[i] / water.mobility[i]
+    return mass * water.spacing**3
+
+
+@kernel
+def take_back(water: Water, pressure: Floats, most: float, change: Floats) -> None:
+    """Take this `change` (3,) of velocity for each Pa, up to `most`."""
     for i in range(water.size):
-        mass += min(abs(pressure[i]), mean) * water.spacing**3 / water.mobility[i]
-    for i in range(water.size if mass else 0):
-        change = vector(momentum[0], momentum[1], momentum[2]) * (min(abs(pressure[i]), mean) / mass)
-        put_point(water.velocity, i, get_point(water.velocity, i) - change)
+        own = vector(change[0], change[1], change[2]) * min(abs(pressure[i]), most)
+        put_point(water.velocity, i, get_point(water.velocity, i) - own)
 
 
 @kernel

@@ -107,22 +107,27 @@ def share_walls(
 
 
 @kernel
+def sum_areas(water: Water, c: Contacts, count: int, areas: Floats, pressure: Floats, sums: Floats) -> None:
+    """`sums` (5, walls) gets each one's net wetted area, its whole wetted area, and its least pressure."""
+    sums[:4], sums[4] = 0.0, math.inf
+    for k in range(count):
+        area = norm(get(areas, k))
+        if area and water.volume[c.particle[k]]:
+            add(sums, c.wall[k], get(areas, k))
+            sums[3, c.wall[k]], sums[4, c.wall[k]] = sums[3, c.wall[k]] + area, min(sums[4, c.wall[k]], pressure[k])
+
+
+@kernel
 def load_walls(
     water: Water, walls: Walls, c: Contacts, count: int, areas: Floats, pressure: Floats, dt: float, sums: Floats
 ) -> None:
-    """Give the walls the impulse of each contact's `pressure`. `sums` (5, walls) is working space.
+    """Give the walls the impulse of each contact's `pressure`.
 
     A solid that water surrounds feels nothing from even pressure. So its least pressure is taken off, and with it what
     the areas fail to cancel.
     """
-    sums[:4], sums[4] = 0.0, math.inf
     for k in range(count):
-        area = norm(get(areas, k))
-        if area:
-            add(sums, c.wall[k], get(areas, k))
-            sums[3, c.wall[k]], sums[4, c.wall[k]] = sums[3, c.wall[k]] + area, min(sums[4, c.wall[k]], pressure[k])
-    for k in range(count):
-        if norm(get(areas, k)):
+        if norm(get(areas, k)) and sums[3, c.wall[k]]:
             wall = c.wall[k]
             closed = ramp(norm(get(sums, wall)) / sums[3, wall], CLOSED) * (wall < len(walls.grip) - 1)
             give(water, walls, c, k, get(areas, k) * ((pressure[k] - closed * sums[4, wall]) * dt))

@@ -143,6 +143,9 @@ def _search(block: Block, water: Water, cells: Cells, sheets: Sheets, found: Can
     count, stop, candidates, square = 0, 0, 0, (REACH * water.spacing) ** 2
     for i in range(block.start, block.stop):
         point, begun = get(water.position, i), count
+        if not water.volume[i]:
+            block.first[i - block.start + 1] = count
+            continue
         if i >= stop:
             stop = min(cells.first[cell_of(cells, point) + 1], block.stop)
             candidates = _collect(water, cells, i, stop, found)

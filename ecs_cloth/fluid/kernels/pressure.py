@@ -90,7 +90,7 @@ def relax(
         left, own = demand.excess[i] + dt * (fill_rate(block, water, trial, i) - yielded), dt * dt * water.stiffness[i]
         # What a step would change of its fill, between pushing as hard as it must and pulling as hard as it may.
         now, slack, least = pressure[i] * own, demand.slack[i], demand.least[i] * own
-        error += abs(_bounded(now + left, slack, least) - now)
+        error += water.volume[i] * abs(_bounded(now + left, slack, least) - now)
         wanted = now + gain * left + momentum * (pressure[i] - other[i]) * own
         other[i] = _bounded(wanted, gain * slack, least) * (1.0 / own) if own > 0.0 else 0.0
     return error

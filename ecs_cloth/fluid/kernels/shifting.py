@@ -22,9 +22,11 @@ EVEN = 0.12
 
 
 @inline
-def _jitter(point: Vector, row: int) -> Vector:
+def _jitter(point: Vector, label: int) -> Vector:
     """From -1 to 1 on each axis. It depends on nothing that a checkpoint lacks."""
-    seed = row + int(min(abs(along(point, 0) + 0.7 * along(point, 1) + 0.3 * along(point, 2)), 1e9) * 1e6) & 0x7FFFFFFF
+    seed = (
+        label + int(min(abs(along(point, 0) + 0.7 * along(point, 1) + 0.3 * along(point, 2)), 1e9) * 1e6) & 0x7FFFFFFF
+    )
     for _ in range(2):
         seed = (seed ^ seed >> 15) * 0x2C1B3C6D & 0x7FFFFFFF
     return vector(float(seed & 1023), float(seed >> 10 & 1023), float(seed >> 20 & 1023)) / 511.5 - 1.0
@@ -74,7 +76,7 @@ def spread_out(span: Span, water: Water, diffusion: Floats, dt: float, out: Floa
             size = min(
                 JITTER + max(math.sqrt(dot(uneven, uneven) + 2.0 * dot(crossed, crossed)) - EVEN, 0.0), MOST_JITTER
             )
-            jitter = _jitter(get_point(water.point, i) / water.spacing, water.row[i]) * (size / water.spacing)
+            jitter = _jitter(get_point(water.point, i) / water.spacing, water.label[i]) * (size / water.spacing)
             shift = (get_point(water.closure, i) + jitter) * -diffusion[i]
             shift *= min(MOST_SHIFT * water.spacing / (norm(shift) + TINY), 1.0)
         put_point(out, i, get_point(water.velocity, i) + shift / dt)

@@ -1,5 +1,7 @@
 """Friction between particles."""
 
+import numpy as np
+
 from ecs_cloth.ext.checks import Floats
 from ecs_cloth.ext.simd import (
     Real,
@@ -41,14 +43,14 @@ def _unclump(block: Block, water: Water, cells: Cells, i: int, at: int, slip: Ve
 
 
 @kernel
-def laplacian_scale(water: Water, open_share: Floats) -> float:
-    """What makes the Laplacian right on average. It is 2% over on a lattice, and 3% under in disorder."""
-    summed, count = 0.0, 0
+def sum_moments(water: Water, open_share: Floats) -> tuple[float, float]:
+    """The neighbours' second moments, over the particles that have them all round; and those particles' volume."""
+    summed = volume = 0.0
     for i in range(water.size):
         if open_share[i] == 1.0 and not (water.exposure[i] or water.held[i]):
-            summed, count = summed + water.straight[0, i] + water.straight[1, i] + water.straight[2, i], count + 1
-    flat = 1.0 * (water.flat_axis >= 0)
-    return min(max((3.0 - flat) / (summed / count - flat), 0.9), 1.1) if count else 1.0
+            summed += (np.float64(water.straight[0, i]) + water.straight[1, i] + water.straight[2, i]) * water.volume[i]
+            volume += water.volume[i]
+    return summed, volume
 
 
 @frame_kernel

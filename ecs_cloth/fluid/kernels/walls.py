@@ -173,8 +173,9 @@ def give(water: Water, walls: Walls, c: Contacts, k: int, impulse: Vector) -> No
 
 @inline
 def _move(water: Water, walls: Walls, c: Contacts, k: int, impulse: Vector) -> None:
-    add(walls.impulse, c.wall[k], impulse)
-    add(walls.twist, c.wall[k], cross(_arm(water, walls, c, k), impulse))
+    own = impulse * (1.0 * (water.volume[c.particle[k]] > 0.0))  # a ghost's is given by its own rank
+    add(walls.impulse, c.wall[k], own)
+    add(walls.twist, c.wall[k], cross(_arm(water, walls, c, k), own))
 
 
 @inline
@@ -205,7 +206,7 @@ def lacking_area(water: Water, c: Contacts, k: int) -> float:
 def add_walls(water: Water, walls: Walls, c: Contacts, count: int, open_share: Floats, crowd: Floats) -> None:
     """Add the walls to each particle's sums.
 
-    Where walls meet, each fills its share of what the others leave open.
+    Where walls meet, each fills its share of what the others leave open. `crowd` gets each one's summed gradients.
     """
     open_share[: water.size], crowd[:] = 1.0, 0.0
     for k in range(count):
@@ -214,14 +215,18 @@ def add_walls(water: Water, walls: Walls, c: Contacts, count: int, open_share: F
         i = c.particle[k]
         put(c.gradient, k, get(c.gradient, k) * (open_share[i] / (1.0 - c.density_ratio[k])))
         put_point(water.gradient, i, get_point(water.gradient, i) + get(c.gradient, k) * 0.5)
-        crowd[c.wall[k]] += norm(get(c.gradient, k))
+        crowd[c.wall[k]] += norm(get(c.gradient, k)) * water.volume[i]
         reach = get(c.gradient, k) * (gap_of(c, k, water.spacing) / (norm(get(c.gradient, k)) + TINY))
         add(water.straight, i, get(c.gradient, k) * reach)
         add(water.crossed, i, get(c.gradient, k) * rolled(reach))
-    for i in range(
-        water.size
-    ):  # half of a wall's gradient is its image's own motion; the rest balances the neighbours'
+    # Half of a wall's gradient is its image's own motion; the rest balances the neighbours'.
+    for i in range(water.size):
         put_point(water.closure, i, get_point(water.gradient, i))
+
+
+@kernel
+def stiffen(water: Water, walls: Walls, c: Contacts, count: int, open_share: Floats, crowd: Floats) -> None:
+    """The rest of `add_walls`, once `crowd` is whole."""
     for k in range(count):
         wall = c.wall[k]
         put_point(water.gradient, c.particle[k], get_point(water.gradient, c.particle[k]) + get(c.gradient, k) * 0.5)

@@ -69,7 +69,7 @@ def _pack(
 ) -> tuple[Floats, Convergence]:
     """Spread the particles out, and hold each to its density, from the last `rough` pressure. Returns the new one."""
     water, size, dt = step.water, step.water.size, step.dt
-    mean = step.fills.mean() if step.is_sealed else 1.0
+    mean = step.mean(step.fills) if step.is_sealed else 1.0
     if step.around.speed:  # only a wall that moves can squeeze it
         bulk *= float(np.interp(mean, SQUEEZED, (1.0, 0.0)))
         mean = min(mean, SQUEEZED[0])
@@ -104,7 +104,7 @@ def _float_bodies(step: WaterStep, whole: Floats, covered: Floats) -> None:
     change = walls._replace(impulse=np.zeros_like(walls.impulse), twist=np.zeros_like(walls.twist))
     smooth, trial = water.smooth[: water.size], c._replace(impulse=np.zeros_like(c.impulse))
     crust = covered * (np.maximum(whole, smooth) - smooth)
-    load_walls(water, change, trial, count, step.cells, step.spare, crust, np.zeros(3), 0.0, step.dt)
+    load_walls(water, change, trial, count, step.cells, step.spare, crust, np.zeros(3), 0.0, step.dt, step.ranks)
     sway(water, change, c, count, covered * (smooth - step.pressures), step.dt)
     walls.impulse[:] += change.impulse * (walls.inverse_mass > 0)
     walls.twist[:] += change.twist * (walls.inverse_mass > 0)

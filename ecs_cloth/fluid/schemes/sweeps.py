@@ -40,8 +40,8 @@ def sweep(
     """Until the mean error is under `enough`, or that `share` of the first. The velocities go in `step.trial`."""
     floating, other, sweeps = step.around.walls.inverse_mass.any(), pressure.copy(), 0
     while True:
-        if sweeps or pressure.any():
-            step.lists.each(kernels.push, water, pressure, step.dt, step.trial)
+        if sweeps or step.ranks.any(pressure.any()):
+            step.try_pressures(water, pressure)
         else:
             step.trial[: water.size] = water.velocity[: water.size]
         if floating or not sweeps:
@@ -49,7 +49,8 @@ def sweep(
             step.close_in(bodies)
         momentum = min(sweeps / (sweeps + 2), MOST_MOMENTUM)
         error = step.lists.each(kernels.relax, water, step.trial, demand, pressure, other, step.dt, GAIN, momentum)
-        error /= water.size
+        step.ranks.share(other)
+        error = step.ranks.total(error) / step.volume
         enough = enough if sweeps else max(enough, share * error)
         sweeps += 1
         if (not error > enough and (share or sweeps >= fewest)) or sweeps > most:

@@ -144,6 +144,7 @@ def _thin_walls(state: ShallowState, pose: Pose, bed: Floats, under: Floats, is_
     pairs = pairs[:, (under.flat[pairs] > 0).any(axis=0) & ~is_pier.flat[pairs].any(axis=0)]
     points = np.dstack([state.centers(), bed + state.sides.min() / 2]).reshape(-1, 3).T
     faces = bare_faces(pose.nodes.T.copy(), pose.skeleton.triangles.reshape(-1, 3), np.zeros(0))
-    mark_blocked(*(points.take(own, axis=1) for own in pairs), faces, parted := np.zeros(pairs.shape[1], bool))
+    starts, ends = (points.take(own, axis=1) for own in pairs)
+    mark_blocked(starts, ends, faces, parted := np.zeros(pairs.shape[1], bool))
     found[np.where(np.greater(*under.flat[pairs]), *pairs)[parted]] = True
     return found.reshape(bed.shape)

@@ -57,6 +57,7 @@ class WaterFrame:
     left = steps = sweeps = torn = crushed_for = 0
     fastest_wall = 0.0, 0  # m/s, and its entity
     brink = NO_BRINK
+    first_stride = 0.0  # m: the `stride` of all ranks, as the step began
     stride = travel = 0.0  # m: the most that water has moved in this substep, and in this step
     odometer = range = 0.0  # m: the most that it and cloth can have closed in; and may, before faces are listed again
 

@@ -74,7 +74,7 @@ def hold_outflows(world: World, step: WaterStep) -> None:
     for _, outflow in world.get_component(Outflow):
         arms = step.positions - outflow.point
         beyond = np.flatnonzero(arms @ unit("normal", outflow.normal) > -HELD * water.spacing)
-        water.held[beyond], step.has_outlet = True, step.has_outlet or bool(len(beyond))
+        water.held[beyond], step.has_outlet = True, step.has_outlet or step.ranks.any(len(beyond))
         water.pressure[beyond] = np.maximum(arms[beyond] @ world.gravity, 0.0) / water.mobility[beyond]
 
 

@@ -48,7 +48,7 @@ class MeetCloth(WaterSystem):
             now.odometer = now.travel  # the gaps are from where the water began the step
         if now.begins or stale:
             now.near, now.touches = (
-                np.flatnonzero(np.diff(step.sheets.first[:-1])),
+                step.ranks.on_all(np.flatnonzero(np.diff(step.sheets.first[:-1]))),
                 np.empty(len(step.sheets.face), TOUCH),
             )
             now.range = now.odometer * stale + MARGIN * (REACH - RADIUS) * water.spacing

@@ -9,6 +9,7 @@ from ecs_cloth.ext.simd import by_axis
 from ..currents import ForceGauge, unit
 from ..fluid import liquids, water_store
 from ..kernels.neighbours import report_pressure
+from ..ranks import ranks_of
 from ..solutes import Soluble, Solute
 from .base import WaterSystem, check_water, frame_of
 
@@ -20,18 +21,19 @@ class MeasureWater(WaterSystem):
     checkpoint_id = "ecs_cloth.fluid.measure_water"
 
     def process(self, world: World, dt: float) -> None:
-        now = frame_of(world)
+        now, ranks = frame_of(world), ranks_of(water_store(world))
         check_water(world)
         for entity, fluid in liquids(world):
             squares = np.einsum("ij,ij->i", fluid.velocities, fluid.velocities)
             compression = np.maximum(fluid.densities / fluid.density - 1, 0.0)
+            count, energy, squeeze = ranks.total(np.array([len(squares), squares.sum(), compression.sum()]))
             columns = {
-                "mass": len(squares) * fluid.particle_mass,
+                "mass": count * fluid.particle_mass,
                 "poured": fluid.run_state.poured,
                 "drained": fluid.run_state.drained,
-                "kinetic_energy": 0.5 * fluid.particle_mass * squares.sum(),
-                "peak_speed": np.sqrt(squares.max(initial=0.0)),
-                "mean_compression": compression.sum() / max(len(squares), 1),
+                "kinetic_energy": 0.5 * fluid.particle_mass * energy,
+                "peak_speed": np.sqrt(ranks.greatest(squares.max(initial=0.0))),
+                "mean_compression": squeeze / max(count, 1),
                 "steps": now.steps,
                 "sweeps": now.sweeps,
             }
@@ -42,12 +44,12 @@ class MeasureWater(WaterSystem):
                 }
             if (solute := fluid.run_state.companion(Solute)) is not None:
                 columns |= {
-                    "solute": fluid.concentrations.sum() * fluid.spacing**3,
+                    "solute": ranks.total(fluid.concentrations.sum()) * fluid.spacing**3,
                     "solute_in": solute.run_state.entered,
                     "solute_out": solute.run_state.left,
                 }
             if "foam" in water_store(world):
-                columns["foam"] = fluid.run_state.column("foam").sum() / max(len(squares), 1)
+                columns["foam"] = ranks.total(float(fluid.run_state.column("foam").sum())) / max(count, 1)
             for name, value in columns.items():
                 state_of(world).record(name, float(value), entity)
         for entity, solid in world.get_component(Soluble):
@@ -66,3 +68,4 @@ class MeasureWater(WaterSystem):
             store.density[step.rows] = fills / step.water.mobility[: len(store)]
             rough = step.water.pressure - step.water.smooth
             step.lists.each(report_pressure, step.water, step.cells, rough, by_axis(store, "pressure"))
+        ranks_of(store).drop_ghosts(store)

@@ -11,7 +11,6 @@ from ecs_cloth.ext.checks import Floats
 
 from ..fluid import liquids, viscosity_of, water_store
 from ..kernels.mixing import diffuse, dissolve
-from ..kernels.viscosity import laplacian_scale
 from ..solutes import COLUMN, Porous, Soluble, Solute
 from ..step import WaterStep
 from .base import WaterSystem, step_of
@@ -87,17 +86,18 @@ class Seep(WaterSystem):
 
 def _diffused(step: WaterStep, diffusivities: Floats, before: Floats) -> Floats:
     water, after = step.water, np.empty(len(before))
-    dt = step.dt * laplacian_scale(water, step.spare)
+    dt = step.dt * step.laplacian_scale()
     mobility = water.mobility[: water.size]
     fastest = (
         diffusivities.max()
         * (water.conductance[: water.size] / (mobility if water.is_uniform else mobility.min())).max()
     )
-    if (parts := math.ceil(dt * fastest / STEADY)) > MAX_SUBSTEPS:
+    if (parts := math.ceil(dt * step.ranks.greatest(fastest) / STEADY)) > MAX_SUBSTEPS:
         raise ValueError(
             f"a diffusivity of {diffusivities.max():g} m²/s needs {parts:,} parts to a step; is it in m²/s?"
         )
     for _ in range(parts):
         step.lists.each(diffuse, diffusivities, before, dt / parts, after)
+        step.ranks.share(after)
         before, after = after, before
     return before

@@ -11,11 +11,12 @@ from ecs_cloth.ext.simd import particles_of
 from ecs_cloth.soft import Solid
 
 from ..components import Wall
-from ..fluid import water_store
+from ..fluid import liquids, water_store
 from ..kernels.exposure import expose
 from ..kernels.sheets import Sheets
 from ..kernels.smoothing import REACH
-from ..kernels.walls import add_walls
+from ..kernels.walls import add_walls, stiffen
+from ..ranks import ranks_of
 from ..sorting import bare_faces, sheets_near
 from ..step import WaterStep
 from .base import NO_BEARINGS, WaterSystem, blaming_crowds, check_water, frame_of
@@ -43,6 +44,7 @@ class FindNeighbours(WaterSystem):
         step = (now := frame_of(world)).step
         if not now.begins:
             return
+        ranks_of(water_store(world)).take_ghosts(world, liquids(world)[0][1].spacing, step.dt)
         now.weighed, now.odometer, now.travel = len(water_store(world)) > 0, 0.0, 0.0
         if now.weighed:
             state_of(world).check_cloths()
@@ -67,14 +69,25 @@ class FindNeighbours(WaterSystem):
             rows, first = faces.corners[now.bearings["face"], 0], step.contacts.count - len(now.bearings)
             step.on_solids.append(first + np.flatnonzero((rows >= solid.rows.start) & (rows < solid.rows.stop)))
         step.lists.find(water, step.cells, faces, self.compressed, state_of(world).threads)
-        add_walls(water, walls, *step.near, step.spare, np.empty(len(walls.grip)))
+        sums = (
+            water.density_ratio,
+            water.stiffness,
+            water.conductance,
+            water.gradient,
+            water.straight.T,
+            water.crossed.T,
+        )
+        step.ranks.share(*sums)
+        add_walls(water, walls, *step.near, step.spare, crowd := np.empty(len(walls.grip)))
+        stiffen(water, walls, *step.near, step.spare, step.ranks.steady_total(crowd))
         hold_outflows(world, step)
         pressed = PRESSED[0] * math.hypot(*world.gravity) * water.spacing + PRESSED[1] * (water.spacing / step.dt) ** 2
-        layer = water.size ** (1 / 2 if water.flat_axis >= 0 else 2 / 3)
+        layer = step.volume ** (1 / 2 if water.flat_axis >= 0 else 2 / 3)
         is_covered = (
-            step.lists.each(expose, water, pressed)
+            step.ranks.total(step.lists.each(expose, water, pressed))
             < (CHANNEL if step.has_outlet and not world.gravity.any() else ENCLOSED[water.flat_axis >= 0]) * layer
         )
+        step.ranks.share(water.exposure)
         step.is_enclosed = is_covered and (step.has_outlet or not step.can_swell())
         if step.is_enclosed:
             water.exposure[:] = 0.0

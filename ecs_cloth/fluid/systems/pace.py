@@ -13,6 +13,7 @@ from ..currents import ForceGauge, Inflow
 from ..flatness import check_flat
 from ..fluid import Fluid, liquids, viscosity_of, water_store
 from ..kernels.smoothing import REACH
+from ..ranks import ranks_of
 from ..solids import Surroundings
 from ..solutes import Porous, Solute
 from ..sorting import NO_PERIOD
@@ -53,6 +54,7 @@ class PaceWater(WaterSystem):
         check_rows(world)
         now.begins = now.left <= 0
         if now.begins:
+            ranks_of(water_store(world)).drop_ghosts(water_store(world))
             check_water(world)
             to_go = substep.total - substep.number
             longest = max(int(self._longest(world) / dt * (1 + 1e-9)), 1)
@@ -77,7 +79,7 @@ class PaceWater(WaterSystem):
         now.fastest_wall = around.speed, around.fastest
         now.brink = brink_of(world, [wall.pose for wall in around.poses], fluids[0][1].spacing)
         for entity, fluid in fluids:
-            if not fluid.run_state.begun and len(fluid.positions):
+            if not fluid.run_state.begun and ranks_of(water_store(world)).any(len(fluid.positions)):
                 check_start(world, now.step, entity, fluid)
             fluid.run_state.begun = True
 
@@ -107,13 +109,14 @@ class PaceWater(WaterSystem):
                 raise state_of(world).diverged(
                     entity, f"at {speed:.3g} m/s it is too fast for water to follow", WildInput
                 )
-        self.water_frame.step.speed = speed = max(speeds)[0]
         falling = math.sqrt(math.hypot(*world.gravity) * spacing) * 4  # as a speed, for a column at rest
         pores = min((box.permeability for _, box in world.get_component(Porous)), default=math.inf)
         viscous = max(_thickest(fluid) for _, fluid in fluids) * max(10 / spacing**2, 1 / (MOST_DRAG * pores))
         ripples = math.sqrt(max(fluid.surface_tension / fluid.density for _, fluid in fluids) / spacing) * 4
         # Cloth answers a pressure only in the next step, so it must not get far in one.
         borne = store.warm_start[store.warm_unborne != 0].max(initial=0.0) / min(fluid.density for _, fluid in fluids)
+        speed, viscous, borne = ranks_of(store).greatest(np.array([max(speeds)[0], viscous, borne])).tolist()
+        self.water_frame.step.speed = speed
         return 1 / max(
             math.hypot(speed, falling, ripples, math.sqrt(borne)) / (self.cfl * spacing), viscous, 1 / world.dt
         )

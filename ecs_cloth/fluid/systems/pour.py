@@ -14,6 +14,7 @@ from ..currents import Inflow
 from ..filling import check_count
 from ..fluid import Fluid, liquids, water_store
 from ..placing import is_reachable
+from ..ranks import ranks_of
 from ..solutes import Solute
 from .base import WaterSystem, check_water, frame_of
 
@@ -82,7 +83,10 @@ def _emit(world: World, entity: int, emitter: Emitter, fluid: Fluid, speed: floa
     while emitter.run_state.advance >= 1:
         emitter.run_state.advance -= 1
         middle = emitter.center + axis * (emitter.run_state.advance * fluid.spacing)
-        points = _layer(middle, axis, count, fluid.spacing, water_store(world).position)
+        store, reach = water_store(world), emitter.radius + 4 * fluid.spacing
+        near = store.position[np.abs(store.position @ axis - middle @ axis) < (CROWDED + 0.5) * fluid.spacing]
+        near = ranks_of(store).gather(near[np.linalg.norm(near - middle, axis=1) < reach])
+        points = _layer(middle, axis, count, fluid.spacing, near)
         clear = is_reachable(world, np.tile(emitter.center, (len(points), 1)), points)
         if len(points) and not clear.any() and not emitter.run_state.warned:
             emitter.run_state.warned = True
@@ -96,11 +100,13 @@ def _emit(world: World, entity: int, emitter: Emitter, fluid: Fluid, speed: floa
 
 
 def drain(world: World, gone: Bools) -> None:
-    if gone.any():
+    if (ranks := ranks_of(water_store(world))).any(gone.any()):
         for _, fluid in liquids(world):
-            fluid.run_state.drained += int(gone[fluid.rows].sum()) * fluid.particle_mass
+            fluid.run_state.drained += ranks.total(float(gone[fluid.rows].sum())) * fluid.particle_mass
             if (solute := fluid.run_state.companion(Solute)) is not None:
-                solute.run_state.left += float(fluid.concentrations[gone[fluid.rows]].sum()) * fluid.spacing**3
+                solute.run_state.left += (
+                    ranks.total(float(fluid.concentrations[gone[fluid.rows]].sum())) * fluid.spacing**3
+                )
         remove_water(world, gone)
 
 
@@ -109,7 +115,7 @@ def remove_water(world: World, gone: Bools) -> None:
     store = water_store(world)
     for _, fluid in liquids(world) if "sediment" in store else ():
         fluid.run_state.sediment_out += float(store.sediment[fluid.rows][gone[fluid.rows]].sum())
-    store.remove(gone)
+    ranks_of(store).remove(store, gone)
 
 
 def fluid_for(world: World, entity: int, wanted: int | None) -> Fluid:
@@ -133,7 +139,7 @@ def _layer(middle: Floats, axis: Floats, count: int, spacing: float, others: Flo
     places = np.indices((2 * half + 1,) * 2).reshape(2, -1).T - half
     chosen = np.argsort((places**2).sum(axis=1), kind="stable")[:count]
     across, crowded = np.array(basis(axis)), np.zeros((2 * half + 1,) * 2, bool)
-    near = others[np.abs(others @ axis - middle @ axis) < (CROWDED + 0.5) * spacing] - middle
+    near = others - middle
     flat, heights = near @ across.T / spacing, near @ axis / spacing
     for corner in ((0, 0), (0, 1), (1, 0), (1, 1)):
         place = np.floor(flat) + corner

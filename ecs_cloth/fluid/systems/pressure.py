@@ -50,8 +50,8 @@ class SolvePressure(WaterSystem):
         walls.velocity[:, walls.inverse_mass > 0] += world.gravity[:, None] * falling
         ending = scheme().solve(world, step, Limits(self.tolerance, self.divergence_tolerance, self.most_sweeps))
         now.sweeps += ending.sweeps
-        squeeze = (np.maximum(step.fills - 1, 0) * ~step.held).mean()
-        is_crushed = squeeze > CRUSHED * (1 + FEW / step.water.size) + DISORDER * step.is_enclosed
+        squeeze = step.mean(np.maximum(step.fills - 1, 0) * ~step.held)
+        is_crushed = squeeze > CRUSHED * (1 + FEW / step.volume) + DISORDER * step.is_enclosed
         now.crushed_for = (now.crushed_for + 1) * bool(is_crushed)
         if not now.warned and now.crushed_for >= LASTING:
             now.warned = True

@@ -11,6 +11,7 @@ from ecs_cloth.soft import Solid
 
 from ..fluid import Fluid, water_store
 from ..kernels.mesh_walls import winding_numbers
+from ..ranks import ranks_of
 from ..solids import WallPose
 from ..sorting import bare_faces, sheets_near
 from ..step import WaterStep
@@ -21,7 +22,8 @@ TOO_NEAR = 0.45  # spacings from a wall; a row that starts there is over-dense, 
 
 def check_start(world: World, step: WaterStep, entity: int, fluid: Fluid) -> None:
     store, name, solids = water_store(world), state_of(world).label(entity), world.get_component(Solid)
-    step.dt = 0.0
+    step.dt, ranks = 0.0, ranks_of(store)
+    ranks.take_ghosts(world, fluid.spacing, 0.0)
     with blaming_crowds(world):
         step.sort(world)
     contacts, count = step.contacts.found, step.contacts.count
@@ -35,16 +37,22 @@ def check_start(world: World, step: WaterStep, entity: int, fluid: Fluid) -> Non
     ]
     for culprit, buried in found:
         lost, culprits = np.union1d(lost, fluid.rows.start + buried), culprits + [culprit] * bool(len(buried))
-    if len(lost) == len(fluid.positions) or (len(lost) and not fluid.carve):
-        what = f"{len(lost):,} of its {len(fluid.positions):,} particles start inside the solid of"
-        advice = "move it" if len(lost) == len(fluid.positions) else "move it, or give it carve=True to leave them out"
+    is_own = np.empty(len(store), bool)
+    is_own[step.rows] = step.water.volume[: len(store)] > 0
+    buried_count, whole = (int(ranks.total(float(is_own[own].sum()))) for own in (lost, fluid.rows))
+    if culprits and (buried_count == whole or not fluid.carve):
+        what = f"{buried_count:,} of its {whole:,} particles start inside the solid of"
+        advice = "move it" if buried_count == whole else "move it, or give it carve=True to leave them out"
         owner = state_of(world).label(culprits[0].run_state.entity)
         raise ValueError(f"{name}: {what} {owner}'s {type(culprits[0]).__name__}; {advice}")
-    places = np.floor((store.position - store.position[fluid.rows.start]) / (1e-3 * fluid.spacing) + 0.5)
+    places = np.floor(
+        (store.position - store.position[min(fluid.rows.start, len(store) - 1)]) / (1e-3 * fluid.spacing) + 0.5
+    )
     _, same, copies = np.unique((places * (1, math.pi, math.e)).sum(axis=1), return_inverse=True, return_counts=True)
-    if (copies[same[fluid.rows]] > 1).mean() > 0.01:
+    if ranks.total(float(((copies[same] > 1) & is_own)[fluid.rows].sum())) > 0.01 * whole:
         raise ValueError(f"{name}: some of its particles start where others already are")
-    store.remove(lost)
+    ranks.drop_ghosts(store)
+    ranks.remove(store, np.isin(np.flatnonzero(is_own), lost))
 
 
 def _within(step: WaterStep, solid: Solid, fluid: Fluid) -> checks.Ints:
@@ -70,4 +78,4 @@ def _buried(step: WaterStep, pose: WallPose, points: checks.Floats) -> checks.In
     if not isinstance(pose.pose.collider, MeshCollider):
         return np.zeros(0, np.int64)
     inside = step.contacts.boundary_mesh(pose.pose.collider, pose.pose.skeleton).encloses(pose.pose.nodes, points)
-    return inside if len(inside) < len(points) else inside[:0]
+    return inside if step.ranks.any(len(inside) < len(points)) else inside[:0]

@@ -33,7 +33,9 @@ class PullSurface(WaterSystem):
         )
         for _ in range(SMOOTHINGS):
             step.lists.each(smooth_normals, water, normals, normals := padded_points(size))
+            step.ranks.share(normals)
         step.lists.each(measure_curvatures, water, step.cells, normals, curvatures)
+        step.ranks.share(curvatures)
         curvatures = np.clip(curvatures, -MOST_CURVATURE / water.spacing, MOST_CURVATURE / water.spacing)
         share = step.average(bare)
         for _ in range(SMOOTHINGS):

@@ -2,7 +2,7 @@
 
 from ecs_cloth import World
 
-from ..kernels.viscosity import add_viscosity, laplacian_scale
+from ..kernels.viscosity import add_viscosity
 from ..kernels.walls import add_wall_viscosity
 from .base import WaterSystem, step_of
 
@@ -15,6 +15,6 @@ class Viscosity(WaterSystem):
 
     def process(self, world: World, dt: float) -> None:
         if step := step_of(world):
-            scale = laplacian_scale(step.water, step.spare)
-            step.lists.each(add_viscosity, step.water, step.cells, step.is_even, scale, step.dt)
+            step.lists.each(add_viscosity, step.water, step.cells, step.is_even, step.laplacian_scale(), step.dt)
+            step.ranks.share(step.water.acceleration)
             add_wall_viscosity(step.water, step.around.walls, step.contacts.found, step.contacts.count, step.dt)
