@@ -10,9 +10,11 @@ from .eddies import Eddies, Swirl
 from .elastic import solver as _solver  # noqa: F401  # which registers itself
 from .elastic.body import Elastic
 from .erodible import Erodible
+from .flip import CarryDetail, Flip, Regroup
 from .fluid import STORE, Fluid, add_water_store
 from .foam import Foam, Froth
 from .poisson import Convergence
+from .refining import Refine, Resize
 from .schemes.base import PressureSolver, Scheme
 from .shallow.systems import Buoy, FlowShallow
 from .shallow.water import ShallowWater
@@ -38,6 +40,7 @@ __all__ = [
     "Absorbent",
     "Advect",
     "Buoy",
+    "CarryDetail",
     "Clamp",
     "Convergence",
     "Drain",
@@ -49,6 +52,7 @@ __all__ = [
     "Feed",
     "FindNeighbours",
     "Flat",
+    "Flip",
     "FlowShallow",
     "Fluid",
     "Foam",
@@ -66,7 +70,10 @@ __all__ = [
     "PressureSolver",
     "PullSurface",
     "Rain",
+    "Refine",
+    "Regroup",
     "Release",
+    "Resize",
     "Scheme",
     "Seep",
     "ShallowWater",
@@ -103,6 +110,6 @@ def plugin(world: World) -> None:
             MeetCloth,
             Soak,
             MeasureWater,
-            *(Mix, Shrink, Seep, Swirl, Froth, FlowShallow, Buoy),
+            *(Mix, Shrink, Seep, Swirl, Froth, FlowShallow, Buoy, Regroup, CarryDetail, Resize),
         ):
             world.add_system(system())

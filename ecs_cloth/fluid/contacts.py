@@ -77,7 +77,7 @@ class WallContacts:
 
     def meet_cloth(self, water: Water, sheets: Sheets, p: Particles, around: Surroundings) -> NDArray[Any]:
         """Add the contacts with cloth, last. Returns a bearing for each."""
-        near = np.unique(np.searchsorted(sheets.first[:-1], np.flatnonzero(sheets.due < water.spacing), "right") - 1)
+        near = np.unique(np.searchsorted(sheets.first[:-1], np.flatnonzero(sheets.due < water.widest), "right") - 1)
         found, bearings = _contacts(MOST_SIDES * len(near)), np.empty(MOST_SIDES * len(near), BEARING)
         count = cloth_contacts(water, sheets, p, near, around.cloth, found, bearings)
         self._append(found, count)
@@ -87,8 +87,8 @@ class WallContacts:
     def _meet_inflow(self, number: int, inflow: Inflow, velocity: Floats, water: Water, reach: float) -> None:
         """It is a piston, which goes back each time that a layer of water is put before it."""
         normal = np.eye(3)[inflow.axis] * math.copysign(1.0, inflow.velocity[inflow.axis])
-        middle = (inflow.lower + inflow.upper) / 2 + normal * (inflow.run_state.advance - water.spacing / 2)
-        halves, start = (inflow.upper - inflow.lower + np.abs(normal) * water.spacing) / 2, self.count
+        middle = (inflow.lower + inflow.upper) / 2 + normal * (inflow.run_state.advance - water.widest / 2)
+        halves, start = (inflow.upper - inflow.lower + np.abs(normal) * water.widest) / 2, self.count
         self.make_room(water.size)
         c = self.found
         self.count = kernels.find_contacts(water, _solid(BOX, middle, halves, *np.eye(3)), number, reach, c, start)
@@ -142,7 +142,7 @@ class WallContacts:
             np.empty((4, len(boundary_mesh.inner))),
         )
         find_planes(bare, boundary_mesh.inner, planes)
-        mesh = sheets_near(water.position, water.size, cells, bounds, bare, max(reach, REACH * water.spacing), threads)
+        mesh = sheets_near(water.position, water.size, cells, bounds, bare, max(reach, REACH * water.widest), threads)
         near, velocity = np.flatnonzero(np.diff(mesh.first[:-1])), wall.drift.T.copy()
         parts: dict[int, tuple[Contacts, int]] = {}
 

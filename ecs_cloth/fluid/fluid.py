@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ecs_cloth import Cloth, World, component
 from ecs_cloth.ext import BoundState, Drawing, StateOf, Store, checks, floats, state_of, stored
-from ecs_cloth.ext.checks import Floats, read_only
+from ecs_cloth.ext.checks import Bools, Floats, read_only
 from ecs_cloth.soft import Elasticity, Solid
 
 from . import filling
@@ -20,8 +20,13 @@ from .solutes import COLUMN, Solute, check_concentrations
 
 STORE = "water"
 ID = "slab_id"  # a column, in a run across ranks
+REFINED = "refined"  # a column: whether a particle has half its fluid's spacing
+DETAIL = "detail"  # a column, with `Flip`: 8 fine particles' offsets in spacings, and relative velocities, as (2, 3, 8)
+OCTANTS = np.indices((2, 2, 2)).reshape(3, 8) / 2 - 0.25  # the middles of a unit cube's eighths
 _UNSHOWN = (
     ID,
+    DETAIL,
+    "warm_bias",
     "position",
     "owner",
     "force",
@@ -53,6 +58,12 @@ def liquids(world: World) -> list[tuple[int, "Fluid"]]:
     return [pair for pair in world.get_component(Fluid) if pair[1].run_state.body is None]
 
 
+def refined_rows(world: World) -> Bools | None:
+    """None if no particle is refined."""
+    store = water_store(world)
+    return store[REFINED] if REFINED in store and store[REFINED].any() else None
+
+
 def viscosity_of(fluid: "Fluid") -> float:
     return 0.1 * math.sqrt(9.81 * fluid.spacing**3) if fluid.viscosity is None else fluid.viscosity
 
@@ -64,6 +75,7 @@ class FluidState(BoundState):
     poured: float = stored(0.0, float)  # kg
     drained: float = stored(0.0, float)
     sediment_out: float = stored(0.0, float)
+    is_grouped: bool = stored(False, bool, optional=True)  # by `Flip`, eight particles to a row
     has_rows: bool = False  # in the store
     outline: tuple[Any, ...] | None = stored(None, tuple, None, optional=True)  # the fields of an `Outline`
 
@@ -71,6 +83,39 @@ class FluidState(BoundState):
     def body(self) -> Any:
         """The `run_state` of the solid that it is, or None."""
         return self.cloth if getattr(self.cloth, "fluid", None) is not None else None
+
+    @property
+    def fluid(self) -> "Fluid":
+        fluid = self.companion(Fluid)
+        assert fluid is not None
+        return fluid
+
+    @property
+    def spacing(self) -> float:
+        """In m, of a row that is not refined."""
+        return self.fluid.spacing * (1 + self.is_grouped)
+
+    @property
+    def mass(self) -> float:
+        """In kg, likewise."""
+        return self.fluid.density * self.spacing**3
+
+    @property
+    def count(self) -> int:
+        return int(self.rows.stop - self.rows.start)
+
+    def shares(self) -> Floats:
+        """(rows,) of that mass."""
+        return np.where(self.column(REFINED), 1 / 8, 1.0)
+
+    def shown(self, name: str, spacing: float) -> Floats:
+        """Its `motion`; or a copy of its fine particles', if they are grouped."""
+        if not self.is_grouped:
+            return self.motion(name)
+        fine: Floats = self.column(DETAIL).reshape(-1, 2, 3, 8)[:, int(name == "velocity")].swapaxes(1, 2).astype(float)
+        return read_only(
+            (self.column(name)[:, None] + fine * (2 * spacing if name == "position" else 1)).reshape(-1, 3)
+        )
 
     def motion(self, name: str) -> Floats:
         """A view of its "position" or "velocity"."""
@@ -221,10 +266,11 @@ class Fluid(NeedsPlugin):
     @property
     def positions(self) -> Floats:
         """(n, 3) m, writable"""
-        return self.run_state.motion("position")
+        return self.run_state.shown("position", self.spacing)
 
     @positions.setter
     def positions(self, values: ArrayLike) -> None:
+        self._check_writable()
         self.positions[...] = checks.broadcast("positions", values, self.positions.shape)
         if (body := self.run_state.body) is not None:
             body.bring_skin()
@@ -232,10 +278,11 @@ class Fluid(NeedsPlugin):
     @property
     def velocities(self) -> Floats:
         """(n, 3) m/s, writable"""
-        return self.run_state.motion("velocity")
+        return self.run_state.shown("velocity", self.spacing)
 
     @velocities.setter
     def velocities(self, values: ArrayLike) -> None:
+        self._check_writable()
         self.velocities[...] = checks.broadcast("velocities", values, self.velocities.shape)
 
     @property
@@ -253,17 +300,25 @@ class Fluid(NeedsPlugin):
     @property
     def densities(self) -> Floats:
         """(n,) kg/m³, as its last step began. It reads low at a free surface, where neighbours are missing."""
-        return read_only(self.run_state.column("density"))
+        return self._each("density")
 
     @property
     def pressures(self) -> Floats:
         """(n,) Pa above the air, in its last step, averaged over each particle's neighbours."""
-        return read_only(self.run_state.column("pressure"))
+        return self._each("pressure")
 
     @property
     def particle_mass(self) -> float:
-        """That of each particle, in kg."""
+        """That of each particle, in kg. One that `Refine` has split has an eighth of it."""
         return self.density * self.spacing**3
+
+    def _each(self, name: str) -> Floats:
+        column = self.run_state.column(name)
+        return read_only(column.repeat(8) if self.run_state.is_grouped else column)
+
+    def _check_writable(self) -> None:
+        if self.run_state.is_grouped:
+            raise ValueError('once it has run with Flip, write to its coarse particles, in world.stores["water"]')
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "spacing" and hasattr(self, name):
@@ -281,10 +336,17 @@ class Fluid(NeedsPlugin):
             return None
         store = self.run_state.store
         shown = {name: store[name][self.rows] for name in store if name not in _UNSHOWN}
+        positions, spacing = self.positions, self.spacing
+        if self.run_state.is_grouped:
+            shown = {name: values.repeat(8, axis=0) for name, values in shown.items()}
+        elif REFINED in shown:  # a picture has one spacing, so a coarse particle is drawn as eight
+            row, octant = np.nonzero((np.arange(8) == 0) | ~shown[REFINED][:, None])
+            shown = {name: values[row] for name, values in shown.items()}
+            positions, spacing = positions[row] + OCTANTS.T[octant] * spacing * ~shown[REFINED][:, None], spacing / 2
         thinned = {f"water.{name}": v.astype(np.float32) if v.dtype == np.float64 else v for name, v in shown.items()}
         if (solute := self.run_state.companion(Solute)) is not None:
             thinned["dye"] = solute.look(self.spacing)
-        return Drawing("water", {"positions": self.positions, "spacing": np.array(self.spacing), **thinned})
+        return Drawing("water", {"positions": positions, "spacing": np.array(spacing), **thinned})
 
     def amend(self, components: dict[type, Any]) -> None:
         materials = [own for own in components.values() if isinstance(own, Elasticity) and hasattr(own, "density")]
@@ -296,8 +358,8 @@ class Fluid(NeedsPlugin):
             super().check_values()
         elif self.viscosity is not None or self.surface_tension or self.carve:
             raise ValueError("viscosity, surface_tension and carve are for a liquid, and an Elastic makes this a solid")
-        for name in ("positions", "velocities"):
-            checks.tame(name, getattr(self, name))
+        for name, column in (("positions", "position"), ("velocities", "velocity")):
+            checks.tame(name, self.run_state.motion(column))
 
     def on_attach(self) -> None:
         state = self.run_state
@@ -313,6 +375,13 @@ class Fluid(NeedsPlugin):
 
     def on_detach(self) -> None:
         self.run_state.has_rows = False
-        self.run_state.loose = np.stack([self.positions, self.velocities])
+        self.run_state.loose, self.run_state.is_grouped = np.stack([self.positions, self.velocities]), False
+        if self.run_state.body is None and (is_fine := self.run_state.column(REFINED) > 0).any():
+            self.run_state.loose = _thinned(self.run_state.loose, is_fine)
         if self.run_state.body is None:
             self.run_state.store.remove(self.rows)
+
+
+def _thinned(values: Floats, is_fine: Bools) -> Floats:
+    """(2, n, 3), with one in eight of the refined, which in no world have a whole particle's mass."""
+    return values[:, ~is_fine | (is_fine.cumsum() % 8 == 1)]

@@ -64,7 +64,12 @@ class Froth(WaterSystem):
         everywhere = [foam for entity, foam in world.get_component(Foam) if not world.try_component(entity, Fluid)]
         for _, fluid in liquids(world):
             if (foam := fluid.run_state.companion(Foam) or next(iter(everywhere), None)) is not None:
-                weber = fluid.density * speeds[fluid.rows] ** 2 * fluid.spacing / (fluid.surface_tension or TENSION)
+                weber = (
+                    fluid.density
+                    * speeds[fluid.rows] ** 2
+                    * fluid.run_state.spacing
+                    / (fluid.surface_tension or TENSION)
+                )
                 change = np.where(weber > foam.weber, world.dt / foam.forms_in, -world.dt / foam.fades_in)
                 column[fluid.rows] = np.clip(column[fluid.rows] + change, 0, 1)
 

@@ -31,7 +31,7 @@ def _block(size: int, room: int) -> Block:
 
 
 def _candidates(room: int) -> Candidates:
-    return Candidates(padded(3, room), np.empty(room, np.int32), np.empty((18, 2), np.int64))
+    return Candidates(padded(3, room), np.empty(room, np.int32), np.empty((18, 2), np.int64), padded(room))
 
 
 def block_size(particles: int) -> int:

@@ -31,3 +31,17 @@ def is_reachable(world: World, starts: Floats, ends: Floats) -> Bools:
         apart = np.c_[points < lower, points > upper][faces].all(axis=1).any(axis=1)
         mark_blocked(starts.T.copy(), ends.T.copy(), bare_faces(points.T.copy(), faces[~apart], np.zeros(0)), blocked)
     return ~blocked
+
+
+def is_near_cloth(cloth: Cloth, points: Floats, distance: float) -> Bools:
+    """True for all `points` (n, 3) within `distance` of a whole face, and for some a little beyond."""
+    from scipy.spatial import KDTree
+
+    found, corners = np.zeros(len(points), bool), cloth.positions[cloth.faces]
+    if len(corners):
+        longest = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max()
+        reach = np.hypot(distance, longest / 3**0.5)
+        lower, upper = cloth.positions.min(axis=0) - distance, cloth.positions.max(axis=0) + distance
+        near = np.flatnonzero(((points > lower) & (points < upper)).all(axis=1))
+        found[near] = KDTree(cloth.positions).query(points[near], distance_upper_bound=reach)[0] < reach
+    return found

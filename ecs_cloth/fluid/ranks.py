@@ -26,7 +26,7 @@ class Ranks:
         return values
 
     def steady_total(self, values: _Value) -> _Value:
-        """To 26 bits, so that it hardly ever depends on the order of its terms. A splash would magnify the least change."""
+        """To 26 bits, so that the order of its terms hardly ever shows. A splash would magnify the least change."""
         scaled = (exact := self.total(values)) * (2.0**27 + 1)
         return scaled - (scaled - exact)
 

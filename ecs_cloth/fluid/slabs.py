@@ -21,6 +21,7 @@ from .kernels.cells import Water
 from .kernels.smoothing import REACH
 from .kernels.walls import Walls
 from .messages import Messages
+from .placing import is_near_cloth
 from .ranks import SHARED, Ranks
 
 HALO = 2 * REACH  # spacings: contacts share a wall's area with those whose feet are within reach of theirs
@@ -79,7 +80,10 @@ class Slabs(Ranks):
         leaving = np.flatnonzero(homes != post.rank)
         arrivals = self._send(store, leaving[np.argsort(homes[leaving])], np.bincount(homes[leaving], None, post.size))
         _join(store, arrivals, leaving)
-        is_wet = _near_cloth(world, store.position, spacing, dt)
+        is_wet = np.zeros(len(store), bool)
+        for _, cloth in world.get_component(Cloth):
+            reach = WET * spacing + 2 * dt * np.linalg.norm(cloth.velocities, axis=1).max()
+            is_wet |= is_near_cloth(cloth, store.position, reach)
         is_wet[:1] = True  # so that no rank is without particles
         depths = self._depths(store.position)
         first, last = (np.searchsorted(self._cuts, depths + way * HALO * spacing) for way in (-1, 1))
@@ -197,17 +201,3 @@ def _inverse(order: Ints) -> Ints:
     places = np.empty_like(order)
     places[order] = np.arange(len(order))
     return places
-
-
-def _near_cloth(world: World, points: Floats, spacing: float, dt: float) -> Bools:
-    from scipy.spatial import KDTree
-
-    found = np.zeros(len(points), bool)
-    for _, cloth in world.get_component(Cloth):
-        if len(corners := cloth.positions[cloth.faces]):
-            longest = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max()
-            reach = np.hypot(WET * spacing + 2 * dt * np.linalg.norm(cloth.velocities, axis=1).max(), longest / 3**0.5)
-            lower, upper = cloth.positions.min(axis=0) - reach, cloth.positions.max(axis=0) + reach
-            near = np.flatnonzero(((points > lower) & (points < upper)).all(axis=1) & ~found)
-            found[near] = KDTree(cloth.positions).query(points[near], distance_upper_bound=reach)[0] < reach
-    return found

@@ -13,7 +13,7 @@ from ecs_cloth.ext.simd import by_axis, padded, padded_points
 
 from .contacts import WallContacts
 from .flatness import flat_axis
-from .fluid import liquids, viscosity_of, water_store
+from .fluid import liquids, refined_rows, viscosity_of, water_store
 from .kernels import cells as cell_kernels
 from .kernels import gradients as gradient_kernels
 from .kernels import neighbours as neighbour_kernels
@@ -32,6 +32,7 @@ from .ranks import ALONE, ranks_of
 from .solids import Surroundings
 from .sorting import NO_PERIOD, cells_for
 
+_ALIKE = np.zeros(0)
 ONE_SIDED = 0.4  # of the area that could move; the rims of a drowned sheet seem less than this
 
 
@@ -172,6 +173,10 @@ class WaterStep:
         self.offsets[: self.water.size, :3] += own
 
     @property
+    def spacings(self) -> Floats | float:
+        return self.water.spacing * self._view(self.water.scale) if len(self.water.scale) else self.water.spacing
+
+    @property
     def borne(self) -> Floats:
         return self._view(self.water.borne)
 
@@ -286,19 +291,24 @@ class WaterStep:
         if len(self.water.row) < size:
             self.water = _water(room := size * 5 // 4 if self.water.size else size)
             self.spare, self.trial = padded(room), padded_points(room)
-        self.ranks = ranks_of(water_store(world))
+        self.ranks, widest, refined = ranks_of(water_store(world)), fluids[0][1].run_state.spacing, refined_rows(world)
+        is_mixed = refined is not None
         water = self.water = self.water._replace(
             size=size,
             label=self.water.row if self.ranks is ALONE else np.empty(size, np.int64),
-            spacing=fluids[0][1].spacing,
+            spacing=widest / 2 if is_mixed else widest,
+            widest=widest,
+            scale=padded(size) if is_mixed else _ALIKE,
             flat_axis=flat_axis(world),
             is_uniform=len({(fluid.density, viscosity_of(fluid)) for _, fluid in fluids}) == 1,
         )
         self.is_even = water.is_uniform
         self.gravity, self.offsets, self.threads = np.array(world.gravity), None, state_of(world).threads
         self.cells, self.bounds = cells_for(
-            store.position, size, REACH * water.spacing, water.row, self.corner, self.period, self.ranks
+            store.position, size, REACH * widest, water.row, self.corner, self.period, self.ranks
         )
+        if refined is not None:
+            water.scale[:size] = 2 - refined[self.rows]
         densities, viscosities = np.ones((2, fluids[-1][0] + 1))
         for entity, fluid in fluids:
             densities[entity], viscosities[entity] = fluid.density, viscosity_of(fluid)
@@ -310,7 +320,7 @@ class WaterStep:
         self.around = Surroundings(world)
         if water.flat_axis >= 0:  # or the water would turn a body out of the plane
             self.around.walls.pivot[water.flat_axis] = water.position[water.flat_axis, 0]
-        reach = water.spacing + 2 * (self.speed + self.around.speed) * self.dt
+        reach = widest + 2 * (self.speed + self.around.speed) * self.dt
         self.contacts.find(self.around, water, self.cells, self.bounds, reach, state_of(world).threads)
 
 
@@ -325,4 +335,6 @@ def _water(room: int) -> Water:
         "closure": padded_points(room, np.float32),
     }
     rows = np.zeros(room, np.int64)
-    return Water(0, 1.0, -1, True, rows, rows, position=padded(3, room), held=np.zeros(room, bool), **arrays)
+    return Water(
+        0, 1.0, 1.0, -1, True, rows, rows, scale=_ALIKE, position=padded(3, room), held=np.zeros(room, bool), **arrays
+    )

@@ -19,7 +19,7 @@ Plugin: TypeAlias = Callable[[World], object] | ModuleType | str | os.PathLike[s
 Plugins: TypeAlias = Iterable[Plugin] | Plugin
 
 WATER_COMPONENTS = {"fluid", "emitter", "drain", "periodic", "wall", "absorbent", "erodible", "rain"}
-_WET_NEWCOMERS = ("solute", "soluble", "porous", "foam", "eddies", "shallow_water")
+_WET_NEWCOMERS = ("solute", "soluble", "porous", "foam", "eddies", "shallow_water", "flip", "refine")
 # The package's components whose names a user's may have had first, with the module that registers each.
 NEWCOMERS = {
     **dict.fromkeys(("inflow", "outflow", "flat", "force_gauge", "pressure_solver"), "ecs_cloth.fluid"),

@@ -24,7 +24,7 @@ from .run import CHECKPOINT
 from .scene import Scene
 
 END, BUILD, RESUME, STEP, GATHER = range(5)
-UNSHARED = (fluid.Absorbent, fluid.Eddies, fluid.Erodible, fluid.Periodic, fluid.Soluble)
+UNSHARED = (fluid.Absorbent, fluid.Eddies, fluid.Erodible, fluid.Flip, fluid.Periodic, fluid.Refine, fluid.Soluble)
 
 
 class Crew:

@@ -50,12 +50,14 @@ class Water(NamedTuple):
     """In order of cell. An array of points is (n, 4), with x, y and z together."""
 
     size: int
-    spacing: float  # m
+    spacing: float  # m, of the finest particles
+    widest: float  # m, of the coarsest
     flat_axis: int  # along which a flat world is one spacing thick; or -1
     is_uniform: bool  # whether all have one density and viscosity
     row: Ints  # (n,) in the store
     label: Ints  # (n,) the same on any rank; `row` itself, if there is one
     volume: Floats  # (n,) float32, spacings³ that it counts for in a sum over particles; 0 for a ghost
+    scale: Floats  # (n,) each one's spacing over the finest; or empty, if that is 1 for all
     position: Floats  # (3, n) m
     point: Floats  # the same
     velocity: Floats  # points, m/s
@@ -77,6 +79,11 @@ class Water(NamedTuple):
     # (3, n) float32: the gradient of position that the neighbours give, as in `tensors`. It is near the unit matrix.
     straight: Floats
     crossed: Floats
+
+
+@inline
+def spacing_of(water: Water, i: int) -> float:
+    return float(water.spacing * water.scale[i] if len(water.scale) else water.spacing)
 
 
 @inline
@@ -152,10 +159,11 @@ def take_in(
         put(water.position, i, get(columns.position, row))
         put_point(water.point, i, get(columns.position, row))
         put_point(water.velocity, i, get(columns.velocity, row))
-        pushed = get(columns.force, row) * (water.mobility[i] / water.spacing**3)
+        pushed = get(columns.force, row) * (water.mobility[i] / spacing_of(water, i) ** 3)
         put_point(water.acceleration, i, vector(gravity[0], gravity[1], gravity[2]) + pushed)
         water.pressure[i], water.closing[i] = columns.warm_start[row], 0.0
-        water.smooth[i], water.give[i], water.held[i], water.volume[i] = 0.0, 0.0, False, 1.0
+        water.smooth[i], water.give[i], water.held[i] = 0.0, 0.0, False
+        water.volume[i] = water.scale[i] ** 3 if len(water.scale) else 1.0
         water.borne[i] = columns.warm_start[row] - columns.warm_unborne[row]
 
 

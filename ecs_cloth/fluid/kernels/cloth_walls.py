@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ecs_cloth.ext.checks import Ints
 from ecs_cloth.ext.simd import TINY, Particles, along, dot, get, get_point, inline, kernel, norm, put
 
-from .cells import Columns, Water
+from .cells import Columns, Water, spacing_of
 from .exposure import ramp
 from .loads import MOST_AREA
 from .mesh_walls import half_space, nearest_new, shadow_of
@@ -49,12 +49,11 @@ BEARING = np.dtype(
 @inline
 def _hidden(water: Water, sheets: Sheets, i: int) -> float:
     """The spline's integral over what the faces hide from a particle."""
+    spacing = spacing_of(water, i)
     point, hidden = get_point(water.point, i), 0.0
     for face in sheets.face[sheets.first[i] : sheets.first[i + 1]]:
         a, b, c = corners_of(sheets.position, sheets, face)
-        hidden += abs(
-            shadow_of(((a - point) / water.spacing, (b - point) / water.spacing, (c - point) / water.spacing))[0]
-        )
+        hidden += abs(shadow_of(((a - point) / spacing, (b - point) / spacing, (c - point) / spacing))[0])
     return hidden
 
 
@@ -74,9 +73,10 @@ def cloth_contacts(
     """For the particles `near` cloth. Each contact has a bearing of the same number. Returns how many."""
     count = 0
     for i in near:
+        spacing = spacing_of(water, i)
         point, first, flat, areas = get_point(water.point, i), count, TINY, 0.0
         for _ in range(MOST_SIDES):
-            face = nearest_new(sheets, i, point, water.spacing, c, first, count)
+            face = nearest_new(sheets, i, point, spacing, c, first, count)
             if face < 0:
                 break
             weights, between = closest_on(point, corners_of(sheets.position, sheets, face))
@@ -88,23 +88,23 @@ def cloth_contacts(
             for axis in range(3):
                 bearing.weights[axis + 1], bearing.normal[axis] = weights[axis + 1], along(between, axis) / distance
             # Loose cloth that has come too near is eased off by its dashpot, and does not crowd the particle.
-            bearing.lacking = max(RADIUS * water.spacing - distance, 0.0) * _looseness(sheets, p, bearing)
-            count = add_contact(c, count, i, wall, distance + bearing.lacking, between / distance, water.spacing)
+            bearing.lacking = max(RADIUS * spacing - distance, 0.0) * _looseness(sheets, p, bearing)
+            count = add_contact(c, count, i, wall, distance + bearing.lacking, between / distance, spacing)
             put(c.drift, count - 1, -(u * weights[1] + v * weights[2] + w * weights[3]))
-            flat += half_space(distance / water.spacing)[0]
+            flat += half_space(distance / spacing)[0]
         cover = min(_hidden(water, sheets, i) / flat, MOST_COVER) if count > first else 0.0
         for k in range(first, count):
             c.density_ratio[k] = min(c.density_ratio[k] * cover, 0.9)
             put(c.gradient, k, get(c.gradient, k) * cover)
             loose = _looseness(sheets, p, bearings[k])
-            area = min(MOST_AREA * norm(get(c.gradient, k)) * water.spacing, 1.0)  # spacings²
+            area = min(MOST_AREA * norm(get(c.gradient, k)) * spacing, 1.0)  # spacings²
             # Loose cloth is light, and trembles. It is taken to go with the particle that it is tied to.
             put(c.drift, k, get(c.drift, k) + (get_point(water.velocity, i) - get(c.drift, k)) * loose)
-            bearings[k].taken = (water.borne[i] - water.pressure[i]) * area * water.spacing**2
-            water.give[i] += YIELD * loose * area * water.mobility[i] / water.spacing**2
-            bearings[k].damping, areas = TIE * area * water.spacing**3 / water.mobility[i], areas + area
+            bearings[k].taken = (water.borne[i] - water.pressure[i]) * area * spacing**2
+            water.give[i] += YIELD * loose * area * water.mobility[i] / spacing**2
+            bearings[k].damping, areas = TIE * area * spacing**3 / water.mobility[i], areas + area
         for k in range(first, count):
-            bearings[k].share = 1.0 / (max(areas, 0.2) * water.spacing**2)
+            bearings[k].share = 1.0 / (max(areas, 0.2) * spacing**2)
     return count
 
 
@@ -119,7 +119,7 @@ def hide_walls(water: Water, walls: Walls, c: Contacts, start: int, count: int) 
         for own in range(start + np.searchsorted(c.particle[start:count], i), count):
             if c.particle[own] != i:
                 break
-            behind = (c.distance[k] - c.distance[own]) / water.spacing
+            behind = (c.distance[k] - c.distance[own]) / spacing_of(water, i)
             facing = ramp(dot(get(c.normal, k), get(c.normal, own)), FACING) * (behind > -BACKED)
             hidden = facing * min(c.density_ratio[own] / (c.density_ratio[k] + TINY), 1.0)
             c.density_ratio[k] *= 1.0 - hidden
@@ -147,12 +147,18 @@ def bear(water: Water, store: Columns, sheets: Sheets, p: Particles, bearings: N
     The particles had all of the pressure's push when the step began, so they feel only what the cloth does not take.
     """
     for bearing in bearings:
-        push, mobility = normal_of(bearing) * (dt * dt), water.mobility[bearing.particle] / water.spacing**3
+        push, mobility = (
+            normal_of(bearing) * (dt * dt),
+            water.mobility[bearing.particle] / spacing_of(water, bearing.particle) ** 3,
+        )
         push_face(p, sheets, bearing.face, bearing.weights, push * bearing.taken, dt)
         move_water(water, store, bearing.particle, push * ((bearing.taken - bearing.force) * mobility), dt)
     for _ in range(PASSES):
         for bearing in bearings:
-            normal, mobility = normal_of(bearing), water.mobility[bearing.particle] / water.spacing**3
+            normal, mobility = (
+                normal_of(bearing),
+                water.mobility[bearing.particle] / spacing_of(water, bearing.particle) ** 3,
+            )
             opening = dot(relative_motion(water, store, sheets, p, bearing, dt), normal) / dt - bearing.lacking
             both = mobility + mobility_at(p, sheets, bearing.face, bearing.weights)
             change = (bearing.force - bearing.damping * opening - bearing.taken) / (1.0 + bearing.damping * dt * both)

@@ -14,7 +14,7 @@ from ecs_cloth.ext.simd import (
     spread,
 )
 
-from .cells import Water
+from .cells import Water, spacing_of
 from .neighbours import WEIGHT_SCALE, Block, list_of, weight_at
 
 # Exposure rises from 0 to 1 over each of these ranges. On a lattice a flat surface has a closure of 0.5 a spacing, and
@@ -42,7 +42,7 @@ def _shared(block: Block, water: Water, i: int) -> tuple[float, float]:
         fills += weight * gather(water.density_ratio, block.others, at)
     share = (1.0 - OWN_SHARE) / (water.conductance[i] + TINY)
     closure = OWN_SHARE * norm(own) + share * quick_total(closures) / (norm(own) + TINY)
-    return closure * water.spacing, OWN_SHARE * water.density_ratio[i] + share * quick_total(fills)
+    return closure * spacing_of(water, i), OWN_SHARE * water.density_ratio[i] + share * quick_total(fills)
 
 
 @frame_kernel
@@ -53,8 +53,9 @@ def expose(block: Block, water: Water, pressed: float) -> float:
     """
     summed = 0.0
     for i in range(block.start, block.stop):
+        spacing = spacing_of(water, i)
         fill = water.density_ratio[i]
-        exposure = ramp(norm(get_point(water.closure, i)) * water.spacing, CLOSURE)
+        exposure = ramp(norm(get_point(water.closure, i)) * spacing, CLOSURE)
         exposure *= ramp(water.pressure[i] * water.mobility[i], (2.0 * pressed, pressed))
         if water.held[i]:
             exposure = 0.0
@@ -63,17 +64,16 @@ def expose(block: Block, water: Water, pressed: float) -> float:
             exposure *= ramp(closure, SHARED_CLOSURE)
             exposure = max(exposure, ramp(fill, FILL), ramp(max(around, fill), SHARED_FILL))
         water.exposure[i] = exposure
-        summed += (
-            water.volume[i] * exposure * (norm(get_point(water.closure, i)) * water.spacing > BARE or fill < FILL[1])
-        )
+        summed += water.volume[i] * exposure * (norm(get_point(water.closure, i)) * spacing > BARE or fill < FILL[1])
     return summed
 
 
 @inline
 def air_weight(water: Water, i: int) -> float:
     """In m/kg: that of the missing neighbours, doubled since the pressure is zero half way to them."""
-    lacking = max(2.0 * norm(get_point(water.closure, i)) * water.spacing, FULL_WEIGHT * (1.0 - water.density_ratio[i]))
-    return float(2.0 * water.exposure[i] * lacking * water.mobility[i] / water.spacing**2)
+    spacing = spacing_of(water, i)
+    lacking = max(2.0 * norm(get_point(water.closure, i)) * spacing, FULL_WEIGHT * (1.0 - water.density_ratio[i]))
+    return float(2.0 * water.exposure[i] * lacking * water.mobility[i] / spacing**2)
 
 
 @frame_kernel
@@ -86,7 +86,7 @@ def flood(block: Block, water: Water, reached: Bools, backwards: bool) -> int:
         for number in range(0 if reached[i] else last - first):
             at = last - 1 - number if backwards else first + number  # those that were passed already come first
             j = block.others[at]
-            if reached[j] and block.weight[at] > JOINED * WEIGHT_SCALE:
+            if reached[j] and block.weight[at] > JOINED * WEIGHT_SCALE * (water.spacing / water.widest) ** 2:
                 reached[i], count = True, count + 1
                 break
     return count

@@ -23,7 +23,7 @@ from ecs_cloth.ext.simd import (
     vector,
 )
 
-from .cells import Water
+from .cells import Water, spacing_of
 from .exposure import ramp
 from .neighbours import Block, gradient_at, gradient_unit, list_of, mobilities_at, weight_at
 from .tensors import inverse, times
@@ -86,7 +86,7 @@ def _corrected(water: Water, i: int, slope: Vector) -> Vector:
     """After Bonet and Lok (1999). Any less of the correction would leave still water out of balance."""
     straight, crossed = inverse(get(water.straight, i), get(water.crossed, i))
     if dot(straight, straight) + 2.0 * dot(crossed, crossed) < SINGULAR**2:
-        share = ramp(norm(get_point(water.closure, i)) * water.spacing, ONE_SIDED)
+        share = ramp(norm(get_point(water.closure, i)) * spacing_of(water, i), ONE_SIDED)
         return slope + (times(straight, crossed, slope) - slope) * share
     return slope
 
@@ -107,7 +107,7 @@ def push_smoothly(
             rise = gather(pressure, block.others, at) - pressure[i]
             summed += gradient_at(block, at) * (rise * mobilities_at(block, water, i, at)[1])
         slope, own = quick_total(summed) + get_point(walls, i), water.mobility[i] * pressure[i]
-        plain = slope + get_point(water.closure, i) * (2.0 * min(own, MOST_PAIRED * (water.spacing / dt) ** 2))
+        plain = slope + get_point(water.closure, i) * (2.0 * min(own, MOST_PAIRED * (spacing_of(water, i) / dt) ** 2))
         pushed = _corrected(water, i, slope) * (1.0 - paired[i]) + plain * paired[i]
         put_point(water.velocity, i, get_point(water.velocity, i) - pushed * dt)
         momentum -= pushed * (dt * water.volume[i] / water.mobility[i])

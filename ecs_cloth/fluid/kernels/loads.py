@@ -5,7 +5,7 @@ import math
 from ecs_cloth.ext.checks import Floats, Ints
 from ecs_cloth.ext.simd import TINY, add, dot, get, get_point, inline, kernel, norm, put, put_point, vector
 
-from .cells import Cells, Span, Water, cell_of, nearest_image
+from .cells import Cells, Span, Water, cell_of, nearest_image, spacing_of
 from .exposure import ramp
 from .neighbours import list_ranges
 from .walls import Contacts, Walls, gap_of, give
@@ -26,8 +26,9 @@ def _spline(q: float) -> float:
 @inline
 def _claim(water: Water, c: Contacts, k: int) -> float:
     """How much a contact counts. One that is only a stop has no gradient."""
-    near = max(1.0 - gap_of(c, k, water.spacing) / water.spacing, 0.0)
-    return float(near * near * (norm(get(c.gradient, k)) > 0.0))
+    spacing = spacing_of(water, c.particle[k])
+    near = max(1.0 - gap_of(c, k, spacing) / spacing, 0.0)
+    return float((near * spacing / water.spacing) ** 2 * (norm(get(c.gradient, k)) > 0.0))
 
 
 @kernel
@@ -49,7 +50,7 @@ def reach_walls(
     """Carry the pressure on to each contact's wall, as at rest; and add that rise to its particle's `slopes`."""
     for k in range(count):
         i = c.particle[k]
-        depth = -dot(get(c.normal, k), vector(gravity[0], gravity[1], gravity[2])) * gap_of(c, k, water.spacing)
+        depth = -dot(get(c.normal, k), vector(gravity[0], gravity[1], gravity[2])) * gap_of(c, k, spacing_of(water, i))
         # Where there is no smooth pressure, as in the crust, the water's weight is borne by other means.
         share = min(abs(pressure[i]) * water.mobility[i] / (abs(depth) + TINY), 1.0) if least == 0.0 else 1.0
         out[k] = max(pressure[i] + share * depth / water.mobility[i], least)
@@ -86,12 +87,15 @@ def share_walls(
         for run in range(runs):
             for other in range(ranges[run, 0], ranges[run, 1]):
                 span = nearest_image(cells, get(feet, other) - foot)
-                square, e = dot(span, span) * (1.0 / water.spacing**2), chosen[other]
+                e, finer = chosen[other], 1.0
+                if len(water.scale):
+                    finer = 4.0 / (water.scale[c.particle[k]] + water.scale[c.particle[e]]) ** 2
+                square = dot(span, span) * (finer / water.spacing**2)
                 if square < 4.0 and c.wall[e] == c.wall[k]:
                     facing, below = dot(get(c.normal, e), get(c.normal, k)), -dot(span, get(c.normal, k))
                     weight = _spline(math.sqrt(square))
                     weight += 2.0 * _spline(math.sqrt(square + 1.0)) if water.flat_axis >= 0 else 0.0
-                    weight *= claims[e]
+                    weight *= claims[e] * finer
                     if facing > 0.1 or (facing > -0.5 and below > -0.1 * water.spacing):  # round an edge too
                         front += weight
                     elif facing < -0.5 and c.wall[k] == cloth and below > -0.25 * water.spacing:
@@ -100,8 +104,8 @@ def share_walls(
         corner = open_share[i] / (1.0 - c.density_ratio[k])  # a wall beside this one hides some of its feet
         area = get(c.normal, k) * (-claims[k] * corner * PLANE_SUM / front * water.spacing**2)
         if c.wall[k] == cloth:
-            area *= min(MOST_AREA * norm(get(c.gradient, k)) * water.spacing**3 / norm(area), 1.0)
-        put(areas, k, area + (get(c.gradient, k) * water.spacing**3 - area) * water.exposure[i])
+            area *= min(MOST_AREA * norm(get(c.gradient, k)) * spacing_of(water, i) ** 3 / norm(area), 1.0)
+        put(areas, k, area + (get(c.gradient, k) * spacing_of(water, i) ** 3 - area) * water.exposure[i])
         if behind:
             net[k] -= min(2.0 * behind / front, 1.0) * 0.5 * (pressure[k] + beyond / behind)
 

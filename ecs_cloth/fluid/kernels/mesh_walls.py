@@ -12,7 +12,7 @@ import numpy as np
 from ecs_cloth.ext.checks import Bools, Floats, Ints
 from ecs_cloth.ext.simd import TINY, Vector, cross, dot, get, get_point, inline, kernel, norm, put, vector
 
-from .cells import Water
+from .cells import Water, spacing_of
 from .sheets import Sheets, closest_on, corners_of
 from .smoothing import REACH
 from .walls import Contacts, add_contact, rescale
@@ -155,23 +155,24 @@ def mesh_contacts(
     """
     count = 0
     for i in near:
+        spacing = spacing_of(water, i)
         point, first = get_point(water.point, i), count
         faces = mesh.face[mesh.first[i] : mesh.first[i + 1]]
-        flat = _is_flat(planes, faces, water.spacing)
+        flat = _is_flat(planes, faces, spacing)
         for _ in range(1 if flat else MOST_CONTACTS):
-            face = nearest_new(mesh, i, point, max(reach, REACH * water.spacing * (count > first)), c, first, count)
+            face = nearest_new(mesh, i, point, max(reach, REACH * spacing * (count > first)), c, first, count)
             if face < 0:
                 break
             corners = corners_of(mesh.position, mesh, face)
             weights, between = closest_on(point, corners)
             distance, up = norm(between), cross(corners[1] - corners[0], corners[2] - corners[0])
             normal = between / distance if distance else up / (norm(up) + TINY)
-            count = add_contact(c, count, i, wall, distance, normal, water.spacing)
+            count = add_contact(c, count, i, wall, distance, normal, spacing)
             u, v, w = corners_of(velocity, mesh, face)
             put(c.drift, count - 1, -(u * weights[1] + v * weights[2] + w * weights[3]))
         if not flat and count > first and c.density_ratio[first] > 0.0:
-            volume, gradient = _integral(point, mesh, faces, water.spacing, c.normal, range(first, count))
-            _weigh_contacts(c, first, count, volume, gradient, water.spacing)
+            volume, gradient = _integral(point, mesh, faces, spacing, c.normal, range(first, count))
+            _weigh_contacts(c, first, count, volume, gradient, spacing)
     return count
 
 

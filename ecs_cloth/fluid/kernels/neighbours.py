@@ -114,6 +114,14 @@ class Candidates(NamedTuple):
     position: Floats  # (3, k) m, padded
     number: Ints  # (k,) int32
     ranges: Ints  # (18, 2)
+    scale: Floats  # (k,) padded
+
+
+@inline
+def _reach_squared(water: Water, own: float, others: Real) -> Real:
+    """A pair of two scales has the kernel of their mean."""
+    reach = (others + own) * (0.5 * REACH * water.spacing)
+    return reach * reach
 
 
 @inline
@@ -123,16 +131,23 @@ def _collect(water: Water, cells: Cells, start: int, stop: int, found: Candidate
     for i in range(start + 1, stop):
         low, high = minimum(low, get(water.position, i)), maximum(high, get(water.position, i))
     middle, halves, count = (low + high) * 0.5, (high - low) * 0.5, 0
-    square = (REACH * water.spacing) ** 2 * (1.0 + 1e-6)
+    widest = 1.0
+    for i in range(start, stop if len(water.scale) else 0):
+        widest = max(widest, water.scale[i])
+    square = spread((REACH * water.spacing) ** 2 * (1.0 + 1e-6))
     for run in range(list_ranges(cells, get(water.position, start), found.ranges)):
         first, last = found.ranges[run, 0], found.ranges[run, 1]
         if count + last - first + WIDTH > len(found.number):
             return -1
         for at in range(first, last, WIDTH):
             beyond = maximum(absolute(nearest_image(cells, load(water.position, at) - middle)) - halves, 0.0)
+            if len(water.scale):
+                square = _reach_squared(water, widest, load(water.scale, at)) * (1.0 + 1e-6)
             count = append_where(first_lanes(last - at) & (dot(beyond, beyond) < square), found.number, count, at)
     for k in range(count):
         put(found.position, k, get_point(water.point, found.number[k]))
+    for k in range(count if len(water.scale) else 0):
+        found.scale[k] = water.scale[found.number[k]]
     store(found.position, count, spread(vector(math.nan, math.nan, math.nan)))  # which is near to nothing
     return count
 
@@ -140,7 +155,7 @@ def _collect(water: Water, cells: Cells, start: int, stop: int, found: Candidate
 @inline
 def _search(block: Block, water: Water, cells: Cells, sheets: Sheets, found: Candidates) -> bool:
     """False if the block, or `found`, has too little room. Two particles in one place are not listed."""
-    count, stop, candidates, square = 0, 0, 0, (REACH * water.spacing) ** 2
+    count, stop, candidates, square = 0, 0, 0, spread((REACH * water.spacing) ** 2)
     for i in range(block.start, block.stop):
         point, begun = get(water.position, i), count
         if not water.volume[i]:
@@ -153,6 +168,8 @@ def _search(block: Block, water: Water, cells: Cells, sheets: Sheets, found: Can
             return False
         for at in range(0, candidates, WIDTH):
             span = nearest_image(cells, load(found.position, at) - point)
+            if len(water.scale):
+                square = _reach_squared(water, water.scale[i], load(found.scale, at))
             count = append_where((dot(span, span) < square) & (dot(span, span) > 0.0), block.others, count, at)
         for k in range(begun, count):
             block.others[k] = found.number[block.others[k]]
@@ -171,7 +188,10 @@ def pairs_at(block: Block, water: Water, cells: Cells, i: int, at: int) -> tuple
     square = square_plus(span, TINY)
     # With AVX2's refined estimate, a still lattice has settled at a pressure that was 9% low.
     inverse = inverse_sqrt(square) if has_wide_registers() else 1.0 / sqrt(square)
-    return span, square * inverse * (1.0 / water.spacing), inverse, square > 2 * TINY
+    q = square * inverse * (1.0 / water.spacing)
+    if len(water.scale):
+        q *= 2.0 / (water.scale[i] + gather(water.scale, block.others, at))
+    return span, q, inverse, square > 2 * TINY
 
 
 @inline
@@ -205,7 +225,15 @@ def _weigh(block: Block, water: Water, cells: Cells, with_sums: bool) -> None:
             metres = nearest_image(cells, get_point(water.point, i) - gather_points(water.point, block.others, at))
             span = like(single, metres * (1.0 / water.spacing))
             q = sqrt(square_plus(span, TINY))
+            volumes = finer = like(single, 1.0)
+            if len(water.scale):
+                scales = like(single, gather(water.scale, block.others, at))
+                volumes, finer = scales * scales * scales, 2.0 / (scales + like(single, water.scale[i]))
+                q *= finer
             share, steepness = fill_and_steepness(q, 1.0 / q, is_flat)
+            if len(water.scale):
+                amount = volumes * finer * finer * finer
+                share, steepness = share * amount, steepness * amount * finer * finer
             share, steepness = where(q > TOGETHER, share, 0.0), where(q > TOGETHER, steepness, 0.0)
             slope = span * steepness
             gradient = _rounded(slope * GRADIENT_SCALE)  # and summed so, that even pressure may push nothing
@@ -213,6 +241,8 @@ def _weigh(block: Block, water: Water, cells: Cells, with_sums: bool) -> None:
             store(block.gradient, at, gradient)
             store(block.weight, at, weight)
             square = dot(slope, slope)
+            if len(water.scale):  # the neighbour is pushed by this one's volume, not by its own
+                square *= like(single, water.scale[i] ** 3) / volumes
             if not water.is_uniform:
                 others, pairs = mobilities_at(block, water, i, at)
                 square, weight = square * like(single, others / own), weight * like(single, pairs / own)
@@ -276,8 +306,12 @@ def report_pressure(block: Block, water: Water, cells: Cells, rough: Floats, out
     for i in range(block.start, block.stop):
         weights, summed, virial = spread(0.0), spread(0.0), spread(0.0)
         for at in list_of(block, i):
-            _, q, inverse, real = pairs_at(block, water, cells, i, at)
-            share, steepness = fill_and_steepness(q, inverse * water.spacing, is_flat)
+            _, q, _, real = pairs_at(block, water, cells, i, at)
+            share, steepness = fill_and_steepness(q, 1.0 / q, is_flat)
+            if len(water.scale):
+                scales = gather(water.scale, block.others, at)
+                ratio = 2.0 * scales / (scales + water.scale[i])
+                share, steepness = share * ratio * ratio * ratio, steepness * ratio * ratio * ratio
             weight = where(real, share, 0.0)
             weights, summed = weights + weight, summed + weight * gather(rough, block.others, at)
             virial -= where(real, steepness * q * q, 0.0)

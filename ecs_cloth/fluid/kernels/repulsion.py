@@ -32,7 +32,7 @@ from ecs_cloth.ext.simd import (
     where,
 )
 
-from .cells import Columns, Water
+from .cells import Columns, Water, spacing_of
 from .sheets import Sheets, closest_on, corners_of
 from .smoothing import wall_drag
 
@@ -112,7 +112,13 @@ def move_water(water: Water, store: Columns, i: int, shift: Vector, dt: float) -
 @inline
 def _push(water: Water, store: Columns, sheets: Sheets, p: Particles, touch: Any, push: Vector, dt: float) -> None:
     push_face(p, sheets, touch.face, touch.weights, push, dt)
-    move_water(water, store, touch.particle, push * (water.mobility[touch.particle] / water.spacing**3), dt)
+    move_water(
+        water,
+        store,
+        touch.particle,
+        push * (water.mobility[touch.particle] / spacing_of(water, touch.particle) ** 3),
+        dt,
+    )
 
 
 @inline
@@ -127,8 +133,10 @@ def _find(
     dt: float,
     touches: NDArray[Any],
 ) -> int:
-    radius, count = RADIUS * water.spacing, 0
+    count = 0
     for i in near:
+        spacing = spacing_of(water, i)
+        radius = RADIUS * spacing
         start, best = get(store.position, water.row[i]) - get(store.velocity, water.row[i]) * dt, -1
         for pair in range(sheets.first[i], sheets.first[i + 1]):
             face = sheets.face[pair]
@@ -143,9 +151,9 @@ def _find(
                 touch.particle, touch.face, touch.gap, touch.grips = i, face, gap, False
                 for axis in range(3):
                     touch.weights[axis + 1], touch.normal[axis] = weights[axis + 1], along(between, axis) / gap
-                touch.radius = (COVERED_RADIUS + (RADIUS - COVERED_RADIUS) * water.exposure[i]) * water.spacing
+                touch.radius = (COVERED_RADIUS + (RADIUS - COVERED_RADIUS) * water.exposure[i]) * spacing
                 # It stiffens as it is pressed in.
-                touch.turn = SPRING_SPEED / water.spacing * dt * max(radius / max(gap, LAST_STAND * radius), 1.0)
+                touch.turn = SPRING_SPEED / spacing * dt * max(radius / max(gap, LAST_STAND * radius), 1.0)
                 best, count = count if best < 0 or gap < touches[best].gap else best, count + 1
         if best >= 0:
             touches[best].grips = sheets.grip[touches[best].face] > 0.0
@@ -169,11 +177,15 @@ def repel(
     Each spring is implicit. An explicit one would throw the light cloth far past its particle.
     """
     count = _find(water, store, sheets, p, near, odometer, step, dt, touches)
-    radius, pressed = RADIUS * water.spacing, False
+    pressed = False
     for touch in touches[:count]:
-        mass, normal, turn = water.spacing**3 / water.mobility[touch.particle], normal_of(touch), touch.turn
+        mass, normal, turn = (
+            spacing_of(water, touch.particle) ** 3 / water.mobility[touch.particle],
+            normal_of(touch),
+            touch.turn,
+        )
         opening = dot(relative_motion(water, store, sheets, p, touch, dt), normal)
-        pressed |= touch.gap + opening < 2.0 * LAST_STAND * radius
+        pressed |= touch.gap + opening < 2.0 * LAST_STAND * RADIUS * spacing_of(water, touch.particle)
         depth = touch.radius - touch.gap - opening
         wanted = mass * turn * (turn * depth + 2.0 * min(-opening, max(depth, 0.0)))
         if wanted > 0.0:
@@ -188,9 +200,10 @@ def repel(
 
 @inline
 def _add_friction(water: Water, store: Columns, sheets: Sheets, p: Particles, touch: Any, dt: float) -> None:
-    mass, normal = water.spacing**3 / water.mobility[touch.particle], normal_of(touch)
-    slide, drag = relative_motion(water, store, sheets, p, touch, dt), wall_drag(touch.gap / water.spacing)
-    rate = sheets.grip[touch.face] * water.viscosity[touch.particle] * drag * dt / water.spacing**2
+    spacing = spacing_of(water, touch.particle)
+    mass, normal = spacing**3 / water.mobility[touch.particle], normal_of(touch)
+    slide, drag = relative_motion(water, store, sheets, p, touch, dt), wall_drag(touch.gap / spacing)
+    rate = sheets.grip[touch.face] * water.viscosity[touch.particle] * drag * dt / spacing**2
     share = mass * rate / (1.0 + rate * (1.0 + mass * mobility_at(p, sheets, touch.face, touch.weights)))
     _push(water, store, sheets, p, touch, (normal * dot(slide, normal) - slide) * share, dt)
 
@@ -198,10 +211,10 @@ def _add_friction(water: Water, store: Columns, sheets: Sheets, p: Particles, to
 @inline
 def _stop_short(water: Water, store: Columns, sheets: Sheets, p: Particles, touches: NDArray[Any], dt: float) -> None:
     """With the cloth where it will stay, keep each particle on the side of each face that it began on."""
-    least = LAST_STAND * RADIUS * water.spacing
     for _ in range(8):
         settled = True
         for touch in touches:
+            least = LAST_STAND * RADIUS * spacing_of(water, touch.particle)
             lacking = min(least - touch.gap, 0.0) - dot(
                 relative_motion(water, store, sheets, p, touch, dt), normal_of(touch)
             )

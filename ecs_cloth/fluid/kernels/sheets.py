@@ -134,7 +134,7 @@ def drop_parted(sheets: Sheets, water: Water, i: int, others: Ints, start: int, 
         others[stop + k] = i
     for at in range(start, stop, WIDTH):
         span, parted = gather_points(water.point, others, at) - point, 0
-        direct = dot(span, span) < (1.5 * REACH * water.spacing) ** 2  # and not across a periodic side
+        direct = dot(span, span) < (1.5 * REACH * water.widest) ** 2  # and not across a periodic side
         for pair in range(sheets.first[i], sheets.first[i + 1]):
             parted |= bits(crosses(point, span, corners_of(sheets.position, sheets, sheets.face[pair]))[0] & direct)
         for lane in range(min(WIDTH, stop - at)):

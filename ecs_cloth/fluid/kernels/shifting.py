@@ -5,7 +5,7 @@ import math
 from ecs_cloth.ext.checks import Floats
 from ecs_cloth.ext.simd import TINY, Vector, along, dot, get, get_point, inline, kernel, norm, put_point, vector
 
-from .cells import Span, Water
+from .cells import Span, Water, spacing_of
 from .exposure import ramp
 from .pressure import MOST_RELIEF, WARM, Demand
 from .repulsion import LAST_STAND, RADIUS
@@ -50,16 +50,17 @@ def plan_packing(
     To save memory, `bulk` becomes how far each particle is of flowing bulk, and `stir` its diffusion, in m² a step.
     """
     for i in range(span.start, span.stop):
+        spacing = spacing_of(water, i)
         deep = bulk[i] * (not water.held[i])
         flowing = deep * (min(max(stir[i] / still - 0.5, 0.0), 1.0) if still else 1.0)
-        spreading = flowing * min(SPREADING * dt / water.spacing * stir[i], MOST_SPREADING)
-        bulk[i], stir[i] = flowing, spreading * water.spacing**2
+        spreading = flowing * min(SPREADING * dt / spacing * stir[i], MOST_SPREADING)
+        bulk[i], stir[i] = flowing, spreading * spacing**2
         demand.slack[i] += slack * flowing * math.sqrt(spreading / MOST_SPREADING)
         demand.excess[i] = min(demand.excess[i], MOST_RELIEF + demand.slack[i])
         demand.usual[i] = water.borne[i] - water.smooth[i]
         # The shift is that of a pressure, which the rough one may cancel where it would thin the water out; but not
         # beside a gap, which that would hold open.
-        pull = pulls * ramp(norm(get_point(water.closure, i)) * water.spacing, BESIDE_GAP)
+        pull = pulls * ramp(norm(get_point(water.closure, i)) * spacing, BESIDE_GAP)
         demand.least[i] = -pull * deep**2 * stir[i] / (2.0 * water.mobility[i] * dt**2)
         rough[i] = max(WARM * rough[i], demand.least[i])
         if water.held[i]:
@@ -70,15 +71,16 @@ def plan_packing(
 def spread_out(span: Span, water: Water, diffusion: Floats, dt: float, out: Floats) -> None:
     """The velocities, with that of a shift down the fill's gradient (Lind et al. 2012). `diffusion` is m² a step."""
     for i in range(span.start, span.stop):
+        spacing = spacing_of(water, i)
         shift = vector(0.0, 0.0, 0.0)
         if diffusion[i]:
             uneven, crossed = get(water.straight, i) - 1.0, get(water.crossed, i)
             size = min(
                 JITTER + max(math.sqrt(dot(uneven, uneven) + 2.0 * dot(crossed, crossed)) - EVEN, 0.0), MOST_JITTER
             )
-            jitter = _jitter(get_point(water.point, i) / water.spacing, water.label[i]) * (size / water.spacing)
+            jitter = _jitter(get_point(water.point, i) / spacing, water.label[i]) * (size / spacing)
             shift = (get_point(water.closure, i) + jitter) * -diffusion[i]
-            shift *= min(MOST_SHIFT * water.spacing / (norm(shift) + TINY), 1.0)
+            shift *= min(MOST_SHIFT * spacing / (norm(shift) + TINY), 1.0)
         put_point(out, i, get_point(water.velocity, i) + shift / dt)
         if water.flat_axis >= 0:
             out[i, water.flat_axis] = 0.0
@@ -91,9 +93,9 @@ def displace(water: Water, sheets: Sheets, c: Contacts, count: int, offsets: Flo
     for i in range(water.size):
         offset = get_point(offsets, i)
         for pair in range(sheets.first[i], sheets.first[i + 1]) if len(sheets.face) else range(0):
-            room = 0.5 * max(sheets.due[pair] - LAST_STAND * RADIUS * water.spacing, 0.0)
+            room = 0.5 * max(sheets.due[pair] - LAST_STAND * RADIUS * spacing_of(water, i), 0.0)
             offset *= min(room / (norm(offset) + TINY), 1.0)
-        offset *= min(0.5 * water.spacing / (norm(offset) + TINY), 1.0)
+        offset *= min(0.5 * spacing_of(water, i) / (norm(offset) + TINY), 1.0)
         longest = max(longest, norm(offset))
         put_point(offsets, i, offset)
         put_point(water.point, i, get_point(water.point, i) + offset)

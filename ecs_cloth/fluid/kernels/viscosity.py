@@ -62,6 +62,12 @@ def add_viscosity(block: Block, water: Water, cells: Cells, is_even: bool, scale
         for at in list_of(block, i):
             mobility, pair_mobility = mobilities_at(block, water, i, at)
             weight, unit = weight_at(block, water, i, at), pair_mobility * (rows / water.spacing**2)
+            shares = spread(1.0)  # of a pair's mass, that is the neighbour's, over a half
+            if len(water.scale):
+                scales = gather(water.scale, block.others, at)
+                finer, volumes = 2.0 / (water.scale[i] + scales), scales * scales * scales
+                unit *= volumes * (finer * finer) * (finer * finer) * finer
+                shares = 2.0 * volumes / (volumes + water.volume[i])
             slip = get_point(water.velocity, i) - gather_points(water.velocity, block.others, at)
             drag = minimum(weight, MOST_WEIGHT * unit) * scale
             if is_even:
@@ -71,5 +77,5 @@ def add_viscosity(block: Block, water: Water, cells: Cells, is_even: bool, scale
                     drag * 0.5 * (water.viscosity[i] + gather(water.viscosity, block.others, at)) / mobility
                 )
             if bits(weight > CLUMPED_WEIGHT * unit):
-                summed += _unclump(block, water, cells, i, at, slip, dt) * (pair_mobility / mobility)
+                summed += _unclump(block, water, cells, i, at, slip, dt) * (shares * pair_mobility / mobility)
         put_point(water.acceleration, i, get_point(water.acceleration, i) + quick_total(summed))

@@ -23,7 +23,7 @@ from ecs_cloth.ext.simd import (
     vector,
 )
 
-from .cells import Water
+from .cells import Water, spacing_of
 from .smoothing import wall_drag, wall_fill
 from .tensors import rolled
 
@@ -135,9 +135,9 @@ def rescale(c: Contacts, k: int, share: float, more: Vector) -> None:
 @kernel
 def find_contacts(water: Water, solid: Solid, wall: int, reach: float, c: Contacts, count: int) -> int:
     for i in range(water.size):
-        distance, normal = distance_to(solid, get_point(water.point, i), water.spacing)
+        distance, normal = distance_to(solid, get_point(water.point, i), spacing_of(water, i))
         if distance < reach:
-            count = add_contact(c, count, i, wall, distance, normal, water.spacing)
+            count = add_contact(c, count, i, wall, distance, normal, spacing_of(water, i))
     return count
 
 
@@ -148,7 +148,7 @@ def take_contacts(
     """From distances that a user's shape gave."""
     for i in range(water.size):
         if distances[i] < reach:
-            count = add_contact(c, count, i, wall, distances[i], get(normals, i), water.spacing)
+            count = add_contact(c, count, i, wall, distances[i], get(normals, i), spacing_of(water, i))
     return count
 
 
@@ -197,7 +197,7 @@ def lacking_area(water: Water, c: Contacts, k: int) -> float:
     That is wall too. A contact's gradient fades within a spacing, and water that drew so far off would be free of it.
     """
     i, normal = c.particle[k], get(c.normal, k)
-    near = min(max((GAP[1] - c.distance[k] / water.spacing) / (GAP[1] - GAP[0]), 0.0), 1.0)
+    near = min(max((GAP[1] - c.distance[k] / spacing_of(water, i)) / (GAP[1] - GAP[0]), 0.0), 1.0)
     lacking = max(2.0 * dot(get_point(water.closure, i), normal), dot(get(c.gradient, k), normal))
     return float((1.0 - water.exposure[i]) * near * lacking)
 
@@ -216,7 +216,7 @@ def add_walls(water: Water, walls: Walls, c: Contacts, count: int, open_share: F
         put(c.gradient, k, get(c.gradient, k) * (open_share[i] / (1.0 - c.density_ratio[k])))
         put_point(water.gradient, i, get_point(water.gradient, i) + get(c.gradient, k) * 0.5)
         crowd[c.wall[k]] += norm(get(c.gradient, k)) * water.volume[i]
-        reach = get(c.gradient, k) * (gap_of(c, k, water.spacing) / (norm(get(c.gradient, k)) + TINY))
+        reach = get(c.gradient, k) * (gap_of(c, k, spacing_of(water, i)) / (norm(get(c.gradient, k)) + TINY))
         add(water.straight, i, get(c.gradient, k) * reach)
         add(water.crossed, i, get(c.gradient, k) * rolled(reach))
     # Half of a wall's gradient is its image's own motion; the rest balances the neighbours'.
@@ -244,7 +244,13 @@ def stiffen(water: Water, walls: Walls, c: Contacts, count: int, open_share: Flo
 def press(water: Water, walls: Walls, c: Contacts, count: int, pressure: Floats, dt: float) -> None:
     """Give the walls the impulse of these pressures."""
     for k in range(count):
-        give(water, walls, c, k, get(c.gradient, k) * (pressure[c.particle[k]] * dt * water.spacing**3))
+        give(
+            water,
+            walls,
+            c,
+            k,
+            get(c.gradient, k) * (pressure[c.particle[k]] * dt * spacing_of(water, c.particle[k]) ** 3),
+        )
 
 
 @kernel
@@ -252,7 +258,13 @@ def sway(water: Water, bodies: Walls, c: Contacts, count: int, pressure: Floats,
     """As `press`, but on trial: for a copy of the walls, and only where they are rigid bodies."""
     for k in range(count):
         if bodies.inverse_mass[c.wall[k]]:
-            _move(water, bodies, c, k, get(c.gradient, k) * (pressure[c.particle[k]] * dt * water.spacing**3))
+            _move(
+                water,
+                bodies,
+                c,
+                k,
+                get(c.gradient, k) * (pressure[c.particle[k]] * dt * spacing_of(water, c.particle[k]) ** 3),
+            )
 
 
 @kernel
@@ -275,18 +287,19 @@ def add_wall_viscosity(water: Water, walls: Walls, c: Contacts, count: int, dt: 
     """Add the acceleration of friction, and of walls that repel."""
     for k in range(count):
         i, normal = c.particle[k], get(c.normal, k)
+        spacing = spacing_of(water, i)
         if dot(get(c.repulsion, k), get(c.repulsion, k)):
-            pushed = get(c.repulsion, k) * (0.4 * water.spacing / dt) ** 2
+            pushed = get(c.repulsion, k) * (0.4 * spacing / dt) ** 2
             put_point(water.acceleration, i, get_point(water.acceleration, i) + pushed)
-            give(water, walls, c, k, pushed * (-dt * water.spacing**3 / water.mobility[i]))
+            give(water, walls, c, k, pushed * (-dt * spacing**3 / water.mobility[i]))
         if walls.grip[c.wall[k]]:
             slip = get_point(water.velocity, i) - wall_velocity(water, walls, c, k)
-            area = lacking_area(water, c, k) / gap_of(c, k, water.spacing)
-            drag = max(wall_drag(c.distance[k] / water.spacing) / water.spacing**2 + area, 0.0)
+            area = lacking_area(water, c, k) / gap_of(c, k, spacing)
+            drag = max(wall_drag(c.distance[k] / spacing) / spacing**2 + area, 0.0)
             rate = walls.grip[c.wall[k]] * water.viscosity[i] * drag
             braking = (slip - normal * dot(slip, normal) * water.exposure[i]) * min(rate, 0.5 / dt)
             put_point(water.acceleration, i, get_point(water.acceleration, i) - braking)
-            give(water, walls, c, k, braking * (dt * water.spacing**3 / water.mobility[i]))
+            give(water, walls, c, k, braking * (dt * spacing**3 / water.mobility[i]))
 
 
 @kernel
@@ -296,13 +309,14 @@ def keep_out(water: Water, walls: Walls, c: Contacts, count: int, dt: float) -> 
         for k in range(count):
             if c.wall[k] == len(walls.grip) - 1:  # cloth has its own stop
                 continue
-            i, normal, room = c.particle[k], get(c.normal, k), c.distance[k] - CLEARANCE * water.spacing
+            spacing = spacing_of(water, c.particle[k])
+            i, normal, room = c.particle[k], get(c.normal, k), c.distance[k] - CLEARANCE * spacing
             if sweep == 0 and room < 0.0:
                 put_point(water.point, i, get_point(water.point, i) - normal * room)
             too_fast = (
                 -dot(get_point(water.velocity, i) - wall_velocity(water, walls, c, k), normal) - max(room, 0.0) / dt
             )
             if too_fast > 0.0:
-                mass = water.spacing**3 / water.mobility[i]
+                mass = spacing**3 / water.mobility[i]
                 put_point(water.velocity, i, get_point(water.velocity, i) + normal * too_fast)
                 give(water, walls, c, k, normal * (-too_fast * mass / (1.0 + mass * walls.inverse_mass[c.wall[k]])))

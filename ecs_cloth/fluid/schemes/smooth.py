@@ -28,7 +28,7 @@ LEAST_WEIGHT = 1.5
 
 def layer_weight(step: WaterStep) -> float:
     """In Pa, of the densest fluid."""
-    return float(np.linalg.norm(step.gravity) * step.water.spacing * step.densest)
+    return float(np.linalg.norm(step.gravity) * step.water.widest * step.densest)
 
 
 def pockets_of(step: WaterStep) -> Bools:
@@ -80,7 +80,7 @@ def flow_excess(step: WaterStep, last: Floats, errors: Floats) -> tuple[Floats, 
 def project(step: WaterStep, last: Floats, excess: Floats, zero: Bools, limits: Limits) -> tuple[Floats, Convergence]:
     """The pressures that would take the `excess` away, from the `last` ones. Nothing is applied."""
     water, size = step.water, step.water.size
-    anchors = np.maximum(LEAST_WEIGHT / water.spacing**2 * water.mobility[:size] - water.conductance[:size], 0.0)
+    anchors = np.maximum(LEAST_WEIGHT / step.spacings**2 * water.mobility[:size] - water.conductance[:size], 0.0)
     anchors *= 1 - step.exposures
     level = step.mean(last * ~zero) / step.mean((~zero).astype(float)) if step.is_sealed else 0.0
     last = np.where(step.held, step.pressures, (last - level) * ~zero)

@@ -29,7 +29,7 @@ class Feed(WaterSystem):
             return
         for _, outflow in world.get_component(Outflow):
             depth = (water_store(world).position - outflow.point) @ unit("normal", outflow.normal)
-            drain(world, depth > BUFFER * liquids(world)[0][1].spacing)
+            drain(world, depth > BUFFER * liquids(world)[0][1].run_state.spacing)
         for entity, inflow in world.get_component(Inflow):
             if inflow.is_open(world.time):
                 _feed(world, inflow, fluid_for(world, entity, inflow.fluid))
@@ -52,20 +52,25 @@ class Release(WaterSystem):
 
 
 def _feed(world: World, inflow: Inflow, fluid: Fluid) -> None:
-    axis, state, sides = inflow.axis, inflow.run_state, (inflow.upper - inflow.lower) / fluid.spacing
+    axis, state, sides = inflow.axis, inflow.run_state, (inflow.upper - inflow.lower) / fluid.run_state.spacing
     counts = np.maximum(np.round(np.minimum(sides, 1e30)), 1)
-    check_count(counts.prod(), fluid.spacing)
-    pitch = fluid.spacing * counts.prod() / np.delete(sides, axis).prod()  # so that each particle has its volume
+    check_count(counts.prod(), fluid.run_state.spacing)
+    pitch = (
+        fluid.run_state.spacing * counts.prod() / np.delete(sides, axis).prod()
+    )  # so that each particle has its volume
     while state.advance >= pitch:
         state.advance -= pitch
         points = (
             inflow.lower
-            + (np.indices(counts.astype(int).tolist()).reshape(3, -1).T + 0.5) * sides / counts * fluid.spacing
+            + (np.indices(counts.astype(int).tolist()).reshape(3, -1).T + 0.5)
+            * sides
+            / counts
+            * fluid.run_state.spacing
         )
         points[:, axis] += np.sign(inflow.velocity[axis]) * (state.advance + pitch / 2)
         points = points[is_reachable(world, points, points)]
         fluid.run_state.add(points, inflow.velocity)
-        fluid.run_state.poured += len(points) * fluid.particle_mass
+        fluid.run_state.poured += len(points) * fluid.run_state.mass
 
 
 def hold_outflows(world: World, step: WaterStep) -> None:
@@ -73,7 +78,7 @@ def hold_outflows(world: World, step: WaterStep) -> None:
     water, step.has_outlet = step.water, False
     for _, outflow in world.get_component(Outflow):
         arms = step.positions - outflow.point
-        beyond = np.flatnonzero(arms @ unit("normal", outflow.normal) > -HELD * water.spacing)
+        beyond = np.flatnonzero(arms @ unit("normal", outflow.normal) > -HELD * water.widest)
         water.held[beyond], step.has_outlet = True, step.has_outlet or step.ranks.any(len(beyond))
         water.pressure[beyond] = np.maximum(arms[beyond] @ world.gravity, 0.0) / water.mobility[beyond]
 

@@ -40,7 +40,7 @@ class MeetCloth(WaterSystem):
             now.torn, faces = torn, whole_faces(world)
         # It could meet a face that is not listed, or one that is gone.
         if stale := (now.odometer + stride > now.range and not now.begins) or faces is not step.sheets:
-            reach = REACH * water.spacing + now.travel
+            reach = REACH * water.widest + now.travel
             with blaming_crowds(world):
                 step.sheets = sheets_near(
                     water.position, water.size, step.cells, step.bounds, faces, reach, state_of(world).threads

@@ -24,14 +24,15 @@ class MeasureWater(WaterSystem):
         now, ranks = frame_of(world), ranks_of(water_store(world))
         check_water(world)
         for entity, fluid in liquids(world):
-            squares = np.einsum("ij,ij->i", fluid.velocities, fluid.velocities)
-            compression = np.maximum(fluid.densities / fluid.density - 1, 0.0)
-            count, energy, squeeze = ranks.total(np.array([len(squares), squares.sum(), compression.sum()]))
+            state, velocities = fluid.run_state, fluid.run_state.motion("velocity")
+            squares, shares = np.einsum("ij,ij->i", velocities, velocities), state.shares()
+            compression = np.maximum(state.column("density") / fluid.density - 1, 0.0)
+            count, energy, squeeze = ranks.total(np.array([(own * shares).sum() for own in (1, squares, compression)]))
             columns = {
-                "mass": count * fluid.particle_mass,
+                "mass": count * state.mass,
                 "poured": fluid.run_state.poured,
                 "drained": fluid.run_state.drained,
-                "kinetic_energy": 0.5 * fluid.particle_mass * energy,
+                "kinetic_energy": 0.5 * state.mass * energy,
                 "peak_speed": np.sqrt(ranks.greatest(squares.max(initial=0.0))),
                 "mean_compression": squeeze / max(count, 1),
                 "steps": now.steps,
@@ -49,7 +50,7 @@ class MeasureWater(WaterSystem):
                     "solute_out": solute.run_state.left,
                 }
             if "foam" in water_store(world):
-                columns["foam"] = ranks.total(float(fluid.run_state.column("foam").sum())) / max(count, 1)
+                columns["foam"] = ranks.total(float(fluid.run_state.column("foam") @ shares)) / max(count, 1)
             for name, value in columns.items():
                 state_of(world).record(name, float(value), entity)
         for entity, solid in world.get_component(Soluble):

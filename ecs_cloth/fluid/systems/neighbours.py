@@ -20,6 +20,7 @@ from ..ranks import ranks_of
 from ..sorting import bare_faces, sheets_near
 from ..step import WaterStep
 from .base import NO_BEARINGS, WaterSystem, blaming_crowds, check_water, frame_of
+from .blending import blend
 from .channel import check_way_out, hold_outflows
 
 ENCLOSED = 0.05, 0.2  # of a layer of the water, at most, is at a free surface: in three dimensions, and in two
@@ -44,7 +45,7 @@ class FindNeighbours(WaterSystem):
         step = (now := frame_of(world)).step
         if not now.begins:
             return
-        ranks_of(water_store(world)).take_ghosts(world, liquids(world)[0][1].spacing, step.dt)
+        ranks_of(water_store(world)).take_ghosts(world, liquids(world)[0][1].run_state.spacing, step.dt)
         now.weighed, now.odometer, now.travel = len(water_store(world)) > 0, 0.0, 0.0
         if now.weighed:
             state_of(world).check_cloths()
@@ -56,7 +57,7 @@ class FindNeighbours(WaterSystem):
         step.sort(world)
         water, faces, frame_of(world).torn = step.water, whole_faces(world), count_torn(world)
         if len(faces.corners):
-            reach = REACH * water.spacing
+            reach = REACH * water.widest
             faces = sheets_near(
                 water.position, water.size, step.cells, step.bounds, faces, reach, state_of(world).threads
             )
@@ -80,6 +81,7 @@ class FindNeighbours(WaterSystem):
         step.ranks.share(*sums)
         add_walls(water, walls, *step.near, step.spare, crowd := np.empty(len(walls.grip)))
         stiffen(water, walls, *step.near, step.spare, step.ranks.steady_total(crowd))
+        blend(world, step)
         hold_outflows(world, step)
         pressed = PRESSED[0] * math.hypot(*world.gravity) * water.spacing + PRESSED[1] * (water.spacing / step.dt) ** 2
         layer = step.volume ** (1 / 2 if water.flat_axis >= 0 else 2 / 3)

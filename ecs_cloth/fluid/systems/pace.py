@@ -11,7 +11,7 @@ from ecs_cloth.ext import MAX_SUBSTEPS, WildInput, checks, state_of
 from ..components import Emitter, Periodic, Rain, Wall
 from ..currents import ForceGauge, Inflow
 from ..flatness import check_flat
-from ..fluid import Fluid, liquids, viscosity_of, water_store
+from ..fluid import Fluid, liquids, refined_rows, viscosity_of, water_store
 from ..kernels.smoothing import REACH
 from ..ranks import ranks_of
 from ..solids import Surroundings
@@ -77,9 +77,9 @@ class PaceWater(WaterSystem):
         around = Surroundings(world)
         check_flat(world, around)
         now.fastest_wall = around.speed, around.fastest
-        now.brink = brink_of(world, [wall.pose for wall in around.poses], fluids[0][1].spacing)
+        now.brink = brink_of(world, [wall.pose for wall in around.poses], fluids[0][1].run_state.spacing)
         for entity, fluid in fluids:
-            if not fluid.run_state.begun and ranks_of(water_store(world)).any(len(fluid.positions)):
+            if not fluid.run_state.begun and ranks_of(water_store(world)).any(fluid.run_state.count):
                 check_start(world, now.step, entity, fluid)
             fluid.run_state.begun = True
 
@@ -93,7 +93,10 @@ class PaceWater(WaterSystem):
         """In s."""
         store = water_store(world)
         fluids, squares = liquids(world), np.einsum("ij,ij->i", store.velocity, store.velocity)
-        spacing, brink = fluids[0][1].spacing, self.water_frame.brink
+        spacing, brink = (
+            fluids[0][1].run_state.spacing / (1 if refined_rows(world) is None else 2),
+            self.water_frame.brink,
+        )
         if len(squares) and brink.passed_by(store.position[row := squares.argmax()], store.velocity[row]):
             strays = np.flatnonzero(brink.passed_by(store.position, store.velocity))
             squares[strays] = relative_speeds(store.position[strays], store.velocity[strays], spacing, world.dt) ** 2
@@ -128,10 +131,11 @@ class PaceWater(WaterSystem):
             places -= np.floor((places - step.corner[axis]) / step.period[axis]) * step.period[axis]
 
     def _check(self, world: World, fluids: list[tuple[int, Fluid]]) -> None:
-        spacing, owners, step = fluids[0][1].spacing, water_store(world).owner, self.water_frame.step
-        if any(fluid.spacing != spacing for _, fluid in fluids):
-            raise ValueError(f"all fluids in a world need one spacing, but they have {[f.spacing for _, f in fluids]}")
-        if (owners[1:] < owners[:-1]).any() or sum(len(fluid.positions) for _, fluid in fluids) != len(owners):
+        spacing, owners, step = fluids[0][1].run_state.spacing, water_store(world).owner, self.water_frame.step
+        if len(set(spacings := [fluid.run_state.spacing for _, fluid in fluids])) > 1:
+            note = ", counting a Flip's as doubled" * any(fluid.run_state.is_grouped for _, fluid in fluids)
+            raise ValueError(f"all fluids in a world need one spacing, but they have {spacings}{note}")
+        if (owners[1:] < owners[:-1]).any() or sum(fluid.run_state.count for _, fluid in fluids) != len(owners):
             raise ValueError('each row of the store "water" needs a Fluid as its owner, in ascending order')
         for cloth in (cloth for _, cloth in world.get_component(Cloth)):
             if cloth.run_state.once_a_frame:

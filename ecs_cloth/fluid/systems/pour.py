@@ -35,7 +35,7 @@ class Pour(WaterSystem):
         store = water_store(world)
         for _, box in world.get_component(Drain):
             # A particle is a cube, and may have come right through in the last step.
-            half, way = liquids(world)[0][1].spacing * 0.55, store.velocity * now.step.dt
+            half, way = liquids(world)[0][1].run_state.spacing * 0.55, store.velocity * now.step.dt
             above, below = (
                 store.position - np.minimum(way, 0) >= box.lower - half,
                 store.position - np.maximum(way, 0) <= box.upper + half,
@@ -45,15 +45,15 @@ class Pour(WaterSystem):
             if rain.start <= world.time < rain.stop:
                 fluid = fluid_for(world, entity, rain.fluid)
                 rain.run_state.owed += (
-                    rain.rate * np.prod((rain.upper - rain.lower)[:2]) * now.step.dt / fluid.spacing**3
+                    rain.rate * np.prod((rain.upper - rain.lower)[:2]) * now.step.dt / fluid.run_state.spacing**3
                 )
-                check_count(rain.run_state.owed, fluid.spacing, least=0)
+                check_count(rain.run_state.owed, fluid.run_state.spacing, least=0)
                 drops = int(rain.run_state.owed)
                 points = _in_the_open(world, rain, world.rng.uniform(rain.lower, rain.upper, (drops, 3)))
                 fluid.run_state.add(points, (0, 0, -rain.speed))
                 rain.run_state.owed, fluid.run_state.poured = (
                     rain.run_state.owed - drops,
-                    fluid.run_state.poured + len(points) * fluid.particle_mass,
+                    fluid.run_state.poured + len(points) * fluid.run_state.mass,
                 )
         for entity, emitter in world.get_component(Emitter):
             if emitter.start <= world.time < emitter.stop and (speed := math.hypot(*emitter.velocity)):
@@ -78,15 +78,15 @@ def _in_the_open(world: World, rain: Rain, points: Floats) -> Floats:
 
 
 def _emit(world: World, entity: int, emitter: Emitter, fluid: Fluid, speed: float, dt: float) -> None:
-    axis, area = emitter.velocity / speed, math.pi * min(emitter.radius / fluid.spacing, 1e30) ** 2
-    check_count(count := max(round(area), 1), fluid.spacing)
+    axis, area = emitter.velocity / speed, math.pi * min(emitter.radius / fluid.run_state.spacing, 1e30) ** 2
+    check_count(count := max(round(area), 1), fluid.run_state.spacing)
     while emitter.run_state.advance >= 1:
         emitter.run_state.advance -= 1
-        middle = emitter.center + axis * (emitter.run_state.advance * fluid.spacing)
-        store, reach = water_store(world), emitter.radius + 4 * fluid.spacing
-        near = store.position[np.abs(store.position @ axis - middle @ axis) < (CROWDED + 0.5) * fluid.spacing]
+        middle = emitter.center + axis * (emitter.run_state.advance * fluid.run_state.spacing)
+        store, reach = water_store(world), emitter.radius + 4 * fluid.run_state.spacing
+        near = store.position[np.abs(store.position @ axis - middle @ axis) < (CROWDED + 0.5) * fluid.run_state.spacing]
         near = ranks_of(store).gather(near[np.linalg.norm(near - middle, axis=1) < reach])
-        points = _layer(middle, axis, count, fluid.spacing, near)
+        points = _layer(middle, axis, count, fluid.run_state.spacing, near)
         clear = is_reachable(world, np.tile(emitter.center, (len(points), 1)), points)
         if len(points) and not clear.any() and not emitter.run_state.warned:
             emitter.run_state.warned = True
@@ -95,17 +95,19 @@ def _emit(world: World, entity: int, emitter: Emitter, fluid: Fluid, speed: floa
                 AccuracyWarning,
             )
         fluid.run_state.add(points[clear], emitter.velocity)
-        fluid.run_state.poured += int(clear.sum()) * fluid.particle_mass
-    emitter.run_state.advance += speed * dt / fluid.spacing * area / count
+        fluid.run_state.poured += int(clear.sum()) * fluid.run_state.mass
+    emitter.run_state.advance += speed * dt / fluid.run_state.spacing * area / count
 
 
 def drain(world: World, gone: Bools) -> None:
     if (ranks := ranks_of(water_store(world))).any(gone.any()):
         for _, fluid in liquids(world):
-            fluid.run_state.drained += ranks.total(float(gone[fluid.rows].sum())) * fluid.particle_mass
+            fluid.run_state.drained += (
+                ranks.total(float((gone[fluid.rows] * fluid.run_state.shares()).sum())) * fluid.run_state.mass
+            )
             if (solute := fluid.run_state.companion(Solute)) is not None:
                 solute.run_state.left += (
-                    ranks.total(float(fluid.concentrations[gone[fluid.rows]].sum())) * fluid.spacing**3
+                    ranks.total(float(fluid.concentrations[gone[fluid.rows]].sum())) * fluid.run_state.spacing**3
                 )
         remove_water(world, gone)
 

@@ -23,16 +23,16 @@ TOO_NEAR = 0.45  # spacings from a wall; a row that starts there is over-dense, 
 def check_start(world: World, step: WaterStep, entity: int, fluid: Fluid) -> None:
     store, name, solids = water_store(world), state_of(world).label(entity), world.get_component(Solid)
     step.dt, ranks = 0.0, ranks_of(store)
-    ranks.take_ghosts(world, fluid.spacing, 0.0)
+    ranks.take_ghosts(world, fluid.run_state.spacing, 0.0)
     with blaming_crowds(world):
         step.sort(world)
     contacts, count = step.contacts.found, step.contacts.count
     rows, distances = step.rows[contacts.particle[:count]], contacts.distance[:count]
-    inside = (store.owner[rows] == entity) & (distances < (TOO_NEAR * fluid.spacing if fluid.carve else 0.0))
+    inside = (store.owner[rows] == entity) & (distances < (TOO_NEAR * fluid.run_state.spacing if fluid.carve else 0.0))
     lost, walls = np.unique(rows[inside]), [*(wall.pose.collider for wall in step.around.poses), *step.around.inflows]
     culprits: list[Any] = [walls[wall] for wall in contacts.wall[:count][inside][:1]]
     found: list[tuple[Any, checks.Ints]] = [
-        *((pose.pose.collider, _buried(step, pose, fluid.positions)) for pose in step.around.poses),
+        *((pose.pose.collider, _buried(step, pose, fluid.run_state.motion("position"))) for pose in step.around.poses),
         *((solid, _within(step, solid, fluid)) for _, solid in solids),
     ]
     for culprit, buried in found:
@@ -46,7 +46,8 @@ def check_start(world: World, step: WaterStep, entity: int, fluid: Fluid) -> Non
         owner = state_of(world).label(culprits[0].run_state.entity)
         raise ValueError(f"{name}: {what} {owner}'s {type(culprits[0]).__name__}; {advice}")
     places = np.floor(
-        (store.position - store.position[min(fluid.rows.start, len(store) - 1)]) / (1e-3 * fluid.spacing) + 0.5
+        (store.position - store.position[min(fluid.rows.start, len(store) - 1)]) / (1e-3 * fluid.run_state.spacing)
+        + 0.5
     )
     _, same, copies = np.unique((places * (1, math.pi, math.e)).sum(axis=1), return_inverse=True, return_counts=True)
     if ranks.total(float(((copies[same] > 1) & is_own)[fluid.rows].sum())) > 0.01 * whole:
@@ -57,14 +58,14 @@ def check_start(world: World, step: WaterStep, entity: int, fluid: Fluid) -> Non
 
 def _within(step: WaterStep, solid: Solid, fluid: Fluid) -> checks.Ints:
     """Those in a soft solid; and if they are to be carved, those too near it."""
-    points, nodes, water = fluid.positions, solid.positions, step.water
+    points, nodes, water = fluid.run_state.motion("position"), solid.positions, step.water
     faces = bare_faces(nodes.T.copy(), np.array(solid.faces), np.zeros(len(solid.faces)))
     near = np.flatnonzero(((points > nodes.min(axis=0)) & (points < nodes.max(axis=0))).all(axis=1))
     winding_numbers(points[near].T.copy(), faces, windings := np.empty(len(near)))
     inside = near[np.abs(windings) > 0.5]
     if not fluid.carve:
         return inside
-    lists = sheets_near(water.position, water.size, step.cells, step.bounds, faces, TOO_NEAR * fluid.spacing)
+    lists = sheets_near(water.position, water.size, step.cells, step.bounds, faces, TOO_NEAR * fluid.run_state.spacing)
     touching = step.rows[np.flatnonzero(np.diff(lists.first[:-1]))] - fluid.rows.start
     return np.union1d(inside, touching[(touching >= 0) & (touching < len(points))])
 
