@@ -4,7 +4,7 @@ import importlib
 import sys
 
 SECTIONS = "hang garments sewing contact sizes rivals crumple scaling plugins tearing curves floors springs water walls"
-SECTIONS += " liquids soft pictures"
+SECTIONS += " liquids scale soft pictures"
 
 for section in sys.argv[1:] or SECTIONS.split():
     importlib.import_module(f"benchmarks.{section}").main()

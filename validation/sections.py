@@ -20,8 +20,10 @@ from . import (
     mixing,
     plugins,
     ponds,
+    ranks,
     rips,
     shortcuts,
+    sizes,
     soft,
     statics,
     tearing,
@@ -256,6 +258,14 @@ def liquids_section():
     yield from each("Pier", ponds.shedding())
 
 
+def scale_section():
+    yield from each("Flip", sizes.flip_still() + sizes.flip_dam() + sizes.flip_tarpaulin())
+    yield from each("Refine", sizes.blending() + sizes.refined_tarpaulin() + sizes.slit())
+    for count in (2, 3, 4):
+        yield "Ranks", ranks.match(count, "cloth", "ball", "dfsph", "sealed", "channel", "sources")
+    yield from each("Ranks", ranks.dam_break())
+
+
 def soft_section():
     for kind in soft.KINDS:
         yield "Rotation", soft.rotation(kind)
@@ -296,6 +306,7 @@ SECTIONS = {
     "square": square_section,
     "soft": soft_section,
     "liquids": liquids_section,
+    "scale": scale_section,
     "terrain": terrain_section,
     "rips": rips_section,
     "spot": spot_section,

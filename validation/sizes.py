@@ -19,7 +19,9 @@ def flip_still(seconds=5):
     world, water = flip_tank(fluid.Flip())
     world.run(seconds=seconds)
     return [
-        Result("mean compression of 4,000 coarse particles", world.history(1)["mean_compression"][-60:].max(), None, 1e-3),
+        Result(
+            "mean compression of 4,000 coarse particles", world.history(1)["mean_compression"][-60:].max(), None, 1e-3
+        ),
         Result("height of the middle of 32,000 fine ones (m)", water.positions[:, 2].mean(), 0.1, 0.02),
     ]
 

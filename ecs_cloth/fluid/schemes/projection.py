@@ -33,6 +33,7 @@ ROUND_BODIES = 3.0  # the least stir within a few layers of a rigid body, over t
 # The share of its stir that counts. A sheet's edge keeps up a slow flow that shifts would cancel, and so never stop.
 BESIDE_CLOTH = 0.4
 FEWEST = 2  # sweeps for the density
+MIXED = 10.0, 3  # the slack and those sweeps with two sizes, which crowd where they meet
 SQUEEZED = 1.025, 1.03  # sealed water's mean fill: what disorder may make it, and where all of it is crust
 
 
@@ -80,14 +81,15 @@ def _pack(
     if step.around.walls.inverse_mass.any():  # still water is stiff, and would hold a body that is all but afloat
         beside = np.bincount(c.particle[:count], step.around.walls.inverse_mass[c.wall[:count]] > 0, size).astype(float)
         np.maximum(stir, ROUND_BODIES * still * (step.average(step.average(beside)) > 0), out=stir)
+    slack, fewest = MIXED if len(water.scale) else (SLACK, FEWEST)
     demand = Demand(step.fills - max(mean, 1.0), np.where(pockets, ENCLOSED_SLACK, 0.0), *np.empty((2, size)))
     step.spans.each(
-        plan_packing, water, bulk, stir, still, SLACK * limits.tolerance, not step.is_sealed, dt, demand, rough
+        plan_packing, water, bulk, stir, still, slack * limits.tolerance, not step.is_sealed, dt, demand, rough
     )
     flowing, diffusion = bulk, stir
     step.spans.each(spread_out, water, diffusion, dt, moving := padded_points(size))
     moved, most = water._replace(velocity=moving), limits.most_sweeps
-    rough, ending = sweep(step, moved, demand, rough, limits.tolerance, 0.0, most, FEWEST)
+    rough, ending = sweep(step, moved, demand, rough, limits.tolerance, 0.0, most, fewest)
 
     moving[:size], felt = step.trial[:size], np.maximum(rough, 0.0, out=diffusion)
     felt *= np.subtract(1, flowing, out=flowing)
