@@ -58,15 +58,20 @@ def across(count, spacing, frames):
         return printed, [int(path.read_text()) / 1000 for path in Path(folder).glob("*.kb")]
 
 
+def _profiled(printed):
+    """The s in a frame, from the largest row of the profile."""
+    ms, share = map(float, re.search(r"([\d.]+) +([\d.]+)%", printed.partition("SolvePressure")[2]).groups())
+    return f"{ms / share / 10:.2f}"
+
+
 def across_ranks(spacing=0.5 / 64):
     rows, bare, alone = [], min(across(2, 0.05, 1)[1]), None
     for count in (1, 2, 4):
         printed, peaks = across(count, spacing, 2)
         found = re.search(r"([\d.]+) s computing and ([\d.]+) s on ([\d,]+)", printed)
         alone = alone or max(peaks) - bare
-        times = found.groups() if found else ("",) * 3
+        times = found.groups() if found else (_profiled(printed), 0, 0)
         rows.append((count, *times, *(f"{(peak - bare) / alone:.2f}" for peak in (min(peaks), max(peaks)))))
-        print(printed, peaks, bare)
     heads = "Ranks", "Computing (s)", "Messages (s)", "Messages", "Least memory, over one rank's", "Most"
     publish("ranks", heads, rows)
 

@@ -176,9 +176,10 @@ class HeightfieldCollider(Collider):
 
     def get_nodes(self) -> Floats:
         rows, columns = self.heights.shape
-        x, y = np.meshgrid(np.linspace(0, self.size[0], columns), np.linspace(0, self.size[1], rows))
-        nodes: Floats = self.origin + np.stack([x, y, self.heights], axis=2).reshape(-1, 3)
-        return nodes
+        nodes, (x, y, z) = np.empty((rows, columns, 3)), self.origin
+        nodes[..., 0], nodes[..., 2] = x + np.linspace(0, self.size[0], columns), z + self.heights
+        nodes[..., 1] = y + np.linspace(0, self.size[1], rows)[:, None]
+        return nodes.reshape(-1, 3)
 
     def get_pivot(self) -> Floats:
         return np.asarray(self.origin)

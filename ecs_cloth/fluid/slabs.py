@@ -43,7 +43,9 @@ class Slabs(Ranks):
         self.most_uneven = 0.0  # of any rank in any step, over its fair share
         SHARED[store] = self
         store.add_column(ID, np.int64)[:] = np.arange(len(store))
-        store.remove(store[ID] % messages.size != messages.rank)
+        if len(store):
+            self._move_cuts(store.position)
+            store.remove(np.searchsorted(self._cuts, self._depths(store.position)) != messages.rank)
         store.trim()
 
     def total(self, values: Any) -> Any:

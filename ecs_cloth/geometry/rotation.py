@@ -34,6 +34,10 @@ def check_rotation(name: str, value: Any) -> Floats:
     given = np.eye(3) if value is None else checks.array(name, value)
     if given.shape == (3,):
         return matrix_of(given)
-    if given.shape != (3, 3) or not np.allclose(given @ given.T, np.eye(3), atol=1e-4) or np.linalg.det(given) < 0:
+    if (
+        given.shape != (3, 3)
+        or not (np.abs(given @ given.T - np.eye(3)) <= 1e-4 + 1e-5 * np.eye(3)).all()
+        or np.linalg.det(given) < 0
+    ):
         raise ValueError(f"{name} must be a rotation matrix, or the axis times the angle in radians")
     return given
