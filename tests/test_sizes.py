@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 
 import ecs_cloth as ec
 from ecs_cloth import fluid
@@ -118,3 +119,27 @@ def test_a_scene_resumes_to_the_bit_and_is_drawn_fine(tmp_path, more):
     history = run.history("water")
     assert len(run.positions("water")) * 1000 * fine**3 == pytest.approx(history["mass"][-1])
     assert history["mass"][-1] == pytest.approx(2.304 + history["poured"][-1])
+
+
+def test_flip_comes_and_goes_in_moving_water_with_its_mass_and_columns_and_stays_even():
+    world = wet_world(water := block(), tank(0.3, 0.16, 0.4))
+    world.stores["water"].add_column("heat")[:] = 5
+    world.run(10)
+    world.add_component(1, Flip())
+    world.run(90)
+    assert np.quantile(KDTree(water.positions).query(water.positions, 2)[0][:, 1], 0.05) > 0.5 * 0.02
+    world.remove_component(1, Flip)
+    world.run(10)
+    assert np.allclose(world.history(1)["mass"], 4.096)
+    assert np.allclose(world.stores["water"].heat, 5)
+    assert world.history(1)["peak_speed"][-1] < np.sqrt(G * 0.16)
+
+
+def test_all_merge_once_there_is_no_refine():
+    world = wet_world(block(), tank(0.3, 0.16, 0.4), Refine((0, 0, 0), (0.04, 0.2, 0.2)))
+    world.run(10)
+    with pytest.raises(ValueError, match="two sizes"):
+        world.add_component(1, fluid.Elastic(2e4, 0.4))
+    world.delete_entity(3)
+    world.run(60)
+    assert len(world.stores["water"]) == 512

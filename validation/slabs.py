@@ -36,8 +36,9 @@ def channel():
 
 
 def sources():
-    jet, hole = fluid.Emitter((0.1, 0.1, 0.1), (1, 0, -1), 0.04), fluid.Drain((0.16, 0, 0), (0.4, 0.2, 0.02))
-    return (fluid.Fluid(0.02), fluid.Solute(1e-4, 1), fluid.Foam()), tank(0.4, 0.2, 0.4), jet, hole
+    jet, hole = fluid.Emitter((0.1, 0.1, 0.1), (1, 0, -1), 0.04, 1), fluid.Drain((0.16, 0, 0), (0.4, 0.2, 0.02))
+    oil = fluid.Fluid.block((0, 0, 0), (0.2, 0.2, 0.06), 0.02, density=800)
+    return (fluid.Fluid(0.02), fluid.Solute(1e-4, 1), fluid.Foam()), tank(0.4, 0.2, 0.4), jet, hole, oil
 
 
 WORLDS = {

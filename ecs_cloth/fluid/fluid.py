@@ -65,7 +65,8 @@ def refined_rows(world: World) -> Bools | None:
 
 
 def viscosity_of(fluid: "Fluid") -> float:
-    return 0.1 * math.sqrt(9.81 * fluid.spacing**3) if fluid.viscosity is None else fluid.viscosity
+    spacing = fluid.spacing * (1 + fluid.run_state.is_grouped)
+    return 0.1 * math.sqrt(9.81 * spacing**3) if fluid.viscosity is None else fluid.viscosity
 
 
 @dataclass(eq=False)
@@ -339,7 +340,9 @@ class Fluid(NeedsPlugin):
         positions, spacing = self.positions, self.spacing
         if self.run_state.is_grouped:
             shown = {name: values.repeat(8, axis=0) for name, values in shown.items()}
-        elif REFINED in shown:  # a picture has one spacing, so a coarse particle is drawn as eight
+        elif (
+            REFINED in shown and store[REFINED].any()
+        ):  # a picture has one spacing, so a coarse particle is drawn as eight
             row, octant = np.nonzero((np.arange(8) == 0) | ~shown[REFINED][:, None])
             shown = {name: values[row] for name, values in shown.items()}
             positions, spacing = positions[row] + OCTANTS.T[octant] * spacing * ~shown[REFINED][:, None], spacing / 2

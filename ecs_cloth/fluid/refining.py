@@ -6,19 +6,20 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ecs_cloth import Cloth, Priority, World
-from ecs_cloth.ext import Store, checks, register_newcomer
+from ecs_cloth.ext import checks, register_newcomer
 from ecs_cloth.ext.checks import Bools, Floats, Ints
 
 from .components import NeedsPlugin
-from .fluid import OCTANTS, REFINED, liquids, refined_rows, water_store
+from .fluid import REFINED, liquids, refined_rows, water_store
 from .kernels.merging import choose_eights
 from .placing import is_near_cloth, is_reachable
-from .sizes import check_one_size
+from .sizes import check_one_size, replace_rows, split_offsets
 from .systems.base import WaterSystem, check_water
 from .systems.blending import BIAS
 
 NEAR = 2.0  # spacings from cloth, by default
 MARGIN = 1.0  # spacings further out, where particles merge; or one at the border would change in every frame
+SLANT = 1.0, 0.7, 0.5
 CHOICES, TIGHT = 24, 0.9  # neighbours to make eight from, and the most spacings that one is from their middle
 
 
@@ -73,11 +74,13 @@ class Resize(WaterSystem):
         coarse, fine = np.flatnonzero(~is_fine), np.flatnonzero(is_fine)
         parents = coarse[_is_wanted(world, store.position[coarse], spacing, 0.0)]
         eights = _eights(world, fine[~_is_wanted(world, store.position[fine], spacing, MARGIN * spacing)], spacing)
-        if len(parents) or len(eights):
+        if not (len(eights) or world.get_component(Refine)):
+            _merge_the_last(world)
+        elif len(parents) or len(eights):
             new = {name: _changed(store[name], parents, eights) for name in store}
-            new["position"][: 8 * len(parents)] += _offsets(world, store.position[parents], spacing)
+            new["position"][: 8 * len(parents)] += split_offsets(world, store.position[parents], spacing)
             new[REFINED], new[BIAS][:] = ~new[REFINED], np.nan if self.blends else 0.0
-            _replace(store, np.append(parents, eights), new)
+            replace_rows(store, np.append(parents, eights), new)
 
 
 def _is_wanted(world: World, points: Floats, spacing: float, margin: float) -> Bools:
@@ -92,16 +95,6 @@ def _is_wanted(world: World, points: Floats, spacing: float, margin: float) -> B
     return found
 
 
-def _offsets(world: World, points: Floats, spacing: float) -> Floats:
-    """(8 n, 3) m, of the children. One that would be in a solid, or through cloth, stays nearer."""
-    starts, offsets = points.repeat(8, axis=0), np.tile(OCTANTS.T * spacing, (len(points), 1))
-    blocked = np.arange(len(starts))
-    for _ in range(3):
-        blocked = blocked[~is_reachable(world, starts[blocked], starts[blocked] + 1.3 * offsets[blocked])]
-        offsets[blocked] /= 2
-    return offsets
-
-
 def _eights(world: World, rows: Ints, spacing: float) -> Ints:
     """(k, 8) of these rows, each of one fluid and with nothing between."""
     from scipy.spatial import KDTree
@@ -109,7 +102,7 @@ def _eights(world: World, rows: Ints, spacing: float) -> Ints:
     store = water_store(world)
     if len(rows) < 8:
         return np.zeros((0, 8), np.int64)
-    rows = rows[np.argsort(store.position[rows] @ (1.0, 0.7, 0.5))]  # from one corner on, so that few are left between
+    rows = rows[np.argsort(store.position[rows] @ SLANT)]  # from one corner on, so that few are left between
     points, chosen = store.position[rows], np.empty((len(rows) // 8 + 1, 8), np.int64)
     apart = np.c_[points, store.owner[rows] * 4 * spacing]
     nearest = KDTree(apart).query(apart, CHOICES, distance_upper_bound=2 * TIGHT * spacing)[1]
@@ -118,19 +111,27 @@ def _eights(world: World, rows: Ints, spacing: float) -> Ints:
     return np.asarray(rows[chosen[is_clear.reshape(-1, 8).all(axis=1)]])
 
 
+def _merge_the_last(world: World) -> None:
+    """Those that lie too far apart: one in eight takes the others' mass. What is over counts as drained."""
+    store = water_store(world)
+    for _, fluid in liquids(world):
+        rows = fluid.rows.start + np.flatnonzero(store[REFINED][fluid.rows])
+        rows, over = np.split(rows[np.argsort(store.position[rows] @ SLANT)], [len(rows) // 8 * 8])
+        eights = rows.reshape(-1, 8)
+        kept = eights[np.arange(len(eights)), store.density[eights].argmin(axis=1)]  # which has the most room
+        store.velocity[kept], store[REFINED][kept], store[BIAS][kept] = (
+            store.velocity[eights].mean(axis=1),
+            False,
+            np.nan,
+        )
+        fluid.run_state.drained += len(over) * fluid.particle_mass / 8
+    store.remove(store[REFINED].copy())
+
+
 def _changed(column: Any, parents: Ints, eights: Ints) -> Any:
     """The children's values, and then the merged ones: a mean, or for whole numbers the first."""
     merged = column[eights].mean(axis=1) if column.dtype.kind in "fc" else column[eights[:, 0]]
     return np.concatenate([column[parents].repeat(8, axis=0), merged])
-
-
-def _replace(store: Store, gone: Ints, new: dict[str, Any]) -> None:
-    store.remove(gone)
-    store.append(len(new["owner"]), **new)
-    if (np.diff(store.owner) < 0).any():
-        order = np.argsort(store.owner, kind="stable")
-        for name in store:
-            store[name] = store[name][order]
 
 
 register_newcomer("refine", Refine)

@@ -1,7 +1,8 @@
 """One world's water, cut into a slab for each rank (after Valdez-Balderas et al. 2013).
 
 All else is stepped by every rank. So that cloth stays the same on each, all have the water near it as ghosts. Rows stay
-in order of owner and id, and cells are those of the whole, so each particle sums its neighbours as it would alone.
+in order of id, which is the row that one process would have, and cells are those of the whole. So each particle sums
+its neighbours as it would alone.
 """
 
 import contextlib
@@ -38,7 +39,7 @@ class Slabs(Ranks):
     def __init__(self, world: World, messages: Messages) -> None:
         self._post, store = messages, water_store(world)
         self._axis, self._cuts = 0, np.full(messages.size - 1, np.inf)
-        self._count = self._next_id = len(store)
+        self._count = len(store)
         self._is_ghost = np.zeros(0, bool)  # by row
         self.most_uneven = 0.0  # of any rank in any step, over its fair share
         SHARED[store] = self
@@ -65,16 +66,17 @@ class Slabs(Ranks):
         return self._count
 
     def deal(self, store: Store, rows: slice) -> None:
-        ids = store[ID][rows] = self._next_id + np.arange(rows.stop - rows.start)
-        self._next_id += len(ids)
+        if rows.start == rows.stop:
+            return
+        is_later = store.owner[: rows.start] > store.owner[rows.start]
+        ids = store[ID][rows] = int(self.total(np.count_nonzero(~is_later))) + np.arange(rows.stop - rows.start)
+        store[ID][: rows.start][is_later] += len(ids)
         store.remove(rows.start + np.flatnonzero(ids % self._post.size != self._post.rank))
 
     def remove(self, store: Store, gone: Bools) -> None:
-        """The ids close up as one store's rows would, since they seed what is random."""
         ids = np.sort(self._post.gather(store[ID][gone]))
         store.remove(gone)
         store[ID] -= np.searchsorted(ids, store[ID])
-        self._next_id -= len(ids)
 
     def take_ghosts(self, world: World, spacing: float, dt: float) -> None:
         store, post = water_store(world), self._post
@@ -193,7 +195,7 @@ def _join(store: Store, records: NDArray[Any], leaving: Ints) -> Ints:
     if not len(records):
         return np.arange(len(store))
     store.append(len(records), **{name: records[name] for name in store})
-    order = np.argsort(store[ID] + (store.owner.astype(np.int64) << 40), kind="stable")
+    order = np.argsort(store[ID], kind="stable")
     for name in store:
         store[name].T[...] = store[name].T.take(order, axis=-1)
     return order

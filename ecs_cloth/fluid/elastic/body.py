@@ -83,6 +83,10 @@ class ElasticBody(Solid):
     def of(cls, fluid: Fluid) -> "ElasticBody":
         if not len(particles := np.array(fluid.positions)):
             raise ValueError("Elastic needs particles to join, and this Fluid has none")
+        if fluid.run_state.is_grouped or fluid.run_state.shares().min() < 1:
+            raise ValueError(
+                "Elastic cannot join particles of two sizes; remove its Flip or Refine, and let them merge"
+            )
         outline = None if fluid.run_state.outline is None else Outline._make(fluid.run_state.outline)
         body = cls(solid_shape(particles, skin_of(outline, particles, fluid.spacing), fluid.spacing))
         body.run_state.fluid = fluid

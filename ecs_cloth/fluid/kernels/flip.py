@@ -33,6 +33,7 @@ from .walls import Contacts
 FLIP = 0.95  # of its own velocity that a fine particle keeps in a step; the rest is the coarse flow's
 TETHER = 1.0  # coarse spacings, that it may stray from its coarse particle
 ASTRAY = 0.6  # and beyond which it looks for another
+PARTING, HOMING = 0.4, 0.02  # shares of the way, in a step
 CLEARANCE = 0.15  # from a wall
 
 
@@ -78,6 +79,32 @@ def carry(block: Block, water: Water, cells: Cells, before: Floats, fine: Fine, 
         outward = where(length > TETHER, maximum(dot(velocity, offset), 0.0) / (length * length), 0.0)
         store(fine.offset, WIDTH * i, offset * minimum(TETHER / length, 1.0))
         store(fine.velocity, WIDTH * i, velocity - offset * outward)
+
+
+@kernel
+def part(block: Block, water: Water, cells: Cells, fine: Fine, homes: Floats, out: Floats) -> None:
+    """The offsets, with close pairs pushed apart, and each drawn a little towards its place among the `homes` (3, 8).
+
+    The flow between coarse particles is not free of divergence, and would sweep them into heaps.
+    """
+    for i in range(block.start, block.stop):
+        offset = load(fine.offset, WIDTH * i)
+        pushes = _pushes(fine, offset, i)
+        for j in block.others[block.first[i - block.start] : block.first[i - block.start + 1]]:
+            way = _way_to(water, cells, i, j)
+            if j != i and dot(way, way) < 1.5**2:
+                pushes += _pushes(fine, offset - way, j)
+        store(out, WIDTH * i, offset + pushes * PARTING + (load(homes, 0) - offset) * HOMING)
+
+
+@inline
+def _pushes(fine: Fine, offset: Vector, j: int) -> Vector:
+    summed = offset * 0.0
+    for other in range(WIDTH * j, WIDTH * (j + 1)):
+        span = offset - get(fine.offset, other)
+        overlap = maximum(1.0 - dot(span, span) * 4.0, 0.0)
+        summed += span * (overlap * overlap)
+    return summed
 
 
 @kernel
