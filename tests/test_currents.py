@@ -65,7 +65,8 @@ def test_a_drop_has_laplaces_pressure_and_none_without_tension():
 
 @pytest.mark.xfail(strict=True, raises=AssertionError, reason="a rough rim's curvature comes out low")
 def test_a_flat_drop_has_the_pressure_of_a_cylinder():
-    assert drop_pressure(0.0728, flat=True) == pytest.approx(1, rel=0.1)
+    pressures = [drop_pressure(0.0728 * (1 + k * 1e-4), flat=True) for k in range(4)]  # each takes its own course
+    assert np.mean(pressures) == pytest.approx(1, rel=0.1)
 
 
 def channel(*more, depth=0.2, level=0.0, **settings):

@@ -199,7 +199,7 @@ def test_a_wet_scene_file_starts_and_its_water_moves(name):
 def test_water_bends_the_gate_and_the_sheet_lands_on_the_cushion():
     world = ran(gate.build(spacing=0.008), 2)
     rubber = world.component_for_entity(world.entity("gate"), ec.Cloth)
-    assert rubber.velocities[:, 0].mean() > 0 and len(gate.figure_of(world).axes) == 3
+    assert rubber.velocities[:, 0].mean() > 0 and len(gate.figure_of(world).axes[0].child_axes) == 1
     world = ran(ec.load_scene(ROOT / "scenes" / "jelly.toml"), 6)
     sheet = world.component_for_entity(world.entity("sheet"), ec.Cloth)
     assert sheet.positions[sheet.select("center"), 2] == pytest.approx(0.12, abs=0.002)

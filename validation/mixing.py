@@ -87,11 +87,11 @@ def dyeing(seconds=3):
     lift = ec.Motion([(seconds / 2, (0.15, 0.08, 0.17)), (seconds / 2 + 0.4, (0.15, 0.08, 0.35))])
     world = wet_world(
         (water, fluid.Solute(2e-3), fluid.Emitter((0.05, 0.08, 0.2), (0, 0, -0.5), 0.012, stop=1)),
-        (towel, fluid.Absorbent(capacity=4, rate=10, retention=0.3, seep=0.5)),
+        (towel, fluid.Absorbent(capacity=4, rate=10, retention=0.1, seep=2)),
         (ec.SphereCollider((0.06, 0.08, 0.04), 0.035), fluid.Soluble(0.01, 50, rate=0.02)),
         (ec.Attach(2, "top"), lift),
         tank(0.24, 0.16, 1),
-        fluid.Drain((0.23, 0, 0.13), (1, 1, 1)),
+        fluid.Drain((0.23, 0, 0.115), (1, 1, 1)),
     )
     least = min(
         world.step() or min(water.concentrations.min(), world.particles["solute"].min())
