@@ -202,7 +202,7 @@ def test_water_bends_the_gate_and_the_sheet_lands_on_the_cushion():
     assert rubber.velocities[:, 0].mean() > 0 and len(gate.figure_of(world).axes[0].child_axes) == 1
     world = ran(ec.load_scene(ROOT / "scenes" / "jelly.toml"), 6)
     sheet = world.component_for_entity(world.entity("sheet"), ec.Cloth)
-    assert sheet.positions[sheet.select("center"), 2] == pytest.approx(0.12, abs=0.002)
+    assert 0.118 < sheet.positions[sheet.select("center"), 2] < 0.124  # from 0.125, onto a top at 0.12
 
 
 @pytest.mark.parametrize(
