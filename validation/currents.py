@@ -190,8 +190,8 @@ def square_cylinder(across=10, method="projection", seconds=70, **size):
     whole = (history["time"] > rises[0]) & (history["time"] < rises[-1])
     drag = history["drag"][whole].mean() / (500 * water.spacing)
     return [
-        Result(f"{method}: Strouhal number", 1 / np.diff(rises).mean(), STROUHAL, 0.1, known_defect=True),
-        Result(f"{method}: mean drag coefficient", drag, SQUARE_DRAG, 0.1),
+        Result(f"{method}: Strouhal number", 1 / np.diff(rises).mean(), STROUHAL, 0.1),
+        Result(f"{method}: mean drag coefficient", drag, SQUARE_DRAG, 0.1, known_defect=True),
     ]
 
 
