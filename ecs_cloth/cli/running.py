@@ -14,7 +14,7 @@ import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from ..errors import describe, require, warn
+from ..errors import require, warn
 from ..io.running import recording
 from ..io.scene import Scene
 from ..kernels.jit import COMPILING, on_first_compile
@@ -35,9 +35,9 @@ def run_scene(
     if crew is None:
         is_done = _run(read(), None, *given)
     elif crew.rank:
-        return crew.follow(read, describe)
+        return crew.follow(read)
     else:
-        with crew.leading(describe):
+        with crew.leading():
             is_done = _run(read(), crew, *given)
     if not is_done:
         raise typer.Exit(130)

@@ -69,7 +69,8 @@ class Resize(WaterSystem):
         store, fluids = water_store(world), liquids(world)
         if not all(fluid.run_state.begun for _, fluid in fluids):  # it has yet to be carved
             return
-        store.add_column(REFINED, bool), store.add_column(BIAS, np.float32)
+        store.add_column(REFINED, bool)
+        store.add_column(BIAS, np.float32)
         spacing, is_fine = fluids[0][1].spacing, store[REFINED]
         coarse, fine = np.flatnonzero(~is_fine), np.flatnonzero(is_fine)
         parents = coarse[_is_wanted(world, store.position[coarse], spacing, 0.0)]

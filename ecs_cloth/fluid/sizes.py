@@ -16,7 +16,7 @@ from .erodible import Erodible
 from .fluid import OCTANTS, liquids
 from .placing import is_reachable
 from .solutes import Solute
-from .systems.pressure import scheme_of
+from .systems.pressure import PLAIN_ONLY, scheme_of
 
 
 def check_one_size(world: World, name: str) -> None:
@@ -27,7 +27,7 @@ def check_one_size(world: World, name: str) -> None:
         found += [(e, f'a Wall of "{w.method}"') for e, w in world.get_component(Wall) if w.method in BOUNDARY_GAPS]
         found += [(entity, "surface_tension") for entity, fluid in liquids(world) if fluid.surface_tension]
         found += [(entity, "Flip") for entity, fluid in liquids(world) if fluid.run_state.is_grouped]
-        if (scheme := scheme_of(world).name) in ("hybrid", "local", "corrected"):
+        if (scheme := scheme_of(world).name) in PLAIN_ONLY:
             raise ValueError(f'the {scheme} solver does not work with Refine; choose "projection" or "dfsph"')
     for entity, what in found:
         raise ValueError(f"{state_of(world).label(entity)}: {what} does not work with {name}; leave one of them out")

@@ -83,7 +83,9 @@ class Slabs(Ranks):
         homes = self._homes(store.position)
         leaving = np.flatnonzero(homes != post.rank)
         arrivals = self._send(store, leaving[np.argsort(homes[leaving])], np.bincount(homes[leaving], None, post.size))
-        _join(store, arrivals, leaving)
+        if len(leaving):
+            store.remove(leaving)
+        _join(store, arrivals)
         is_wet = np.zeros(len(store), bool)
         for _, cloth in world.get_component(Cloth):
             reach = WET * spacing + 2 * dt * np.linalg.norm(cloth.velocities, axis=1).max()
@@ -97,7 +99,7 @@ class Slabs(Ranks):
         sent, self._counts = edge[which], np.bincount(to, None, post.size)
         ghosts, own = self._send(store, sent, self._counts), len(store)
         is_wet = np.append(is_wet, post.swap(is_wet[sent], self._counts, self._coming))
-        order = _join(store, ghosts, leaving[:0])
+        order = _join(store, ghosts)
         places = _inverse(order)
         self._is_ghost, self._is_wet, self._rows = order >= own, is_wet[order], (places[sent], places[own:])
 
@@ -130,7 +132,7 @@ class Slabs(Ranks):
         """Within it, rank 0's store has all the water. It is for between frames."""
         store, is_first = water_store(world), not self._post.rank
         rows, own = np.arange(len(store) * (not is_first)), len(store)
-        order = _join(store, self._send(store, rows, len(rows) * (np.arange(self._post.size) == 0)), rows[:0])
+        order = _join(store, self._send(store, rows, len(rows) * (np.arange(self._post.size) == 0)))
         try:
             yield
         finally:
@@ -188,10 +190,8 @@ class Slabs(Ranks):
         return self._post.swap(records[:, None].view(np.uint8), counts, self._coming).view(kind)[:, 0]
 
 
-def _join(store: Store, records: NDArray[Any], leaving: Ints) -> Ints:
-    """Add them, less the rows that are `leaving`. Returns where each row was, counting the records last."""
-    if len(leaving):
-        store.remove(leaving)
+def _join(store: Store, records: NDArray[Any]) -> Ints:
+    """Add them. Returns where each row was, counting the records last."""
     if not len(records):
         return np.arange(len(store))
     store.append(len(records), **{name: records[name] for name in store})

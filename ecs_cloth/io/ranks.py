@@ -13,11 +13,11 @@ import numpy as np
 
 from .. import fluid
 from ..core.threads import available_threads
-from ..errors import warn
+from ..errors import describe, warn
 from ..fluid.fluid import liquids
 from ..fluid.messages import Messages
 from ..fluid.slabs import Slabs
-from ..fluid.systems.pressure import scheme_of
+from ..fluid.systems.pressure import PLAIN_ONLY, scheme_of
 from ..world import World, state_of
 from .checkpoint import read_checkpoint
 from .run import CHECKPOINT
@@ -41,7 +41,7 @@ class Crew:
         self._spent = np.zeros(4)  # frames, s in them, s in messages, and messages
 
     @contextlib.contextmanager
-    def leading(self, describe: Callable[[Exception], str]) -> Iterator[None]:
+    def leading(self) -> Iterator[None]:
         """An error ends this process and the others, which may be waiting anywhere."""
         try:
             yield
@@ -54,7 +54,7 @@ class Crew:
         for kind in UNSHARED:
             for entity, _ in world.get_component(kind):
                 raise ValueError(f"{state_of(world).label(entity)}: {kind.__name__} cannot span ranks; run it on one")
-        if (name := scheme_of(world).name) in ("hybrid", "local", "corrected"):
+        if (name := scheme_of(world).name) in PLAIN_ONLY:
             raise ValueError(f'the {name} solver cannot span ranks; choose "projection" or "dfsph", or run it on one')
 
     def share(self, world: World) -> None:
@@ -65,7 +65,7 @@ class Crew:
         self._order(RESUME if world.frame else BUILD)
         self._take_part(world)
 
-    def follow(self, scene: Callable[[], Scene], describe: Callable[[Exception], str]) -> None:
+    def follow(self, scene: Callable[[], Scene]) -> None:
         """All that a rank but the first does."""
         warnings.simplefilter("ignore")  # rank 0 has the same to say
         for kind in (signal.SIGINT, signal.SIGTERM):

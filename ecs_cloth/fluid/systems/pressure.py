@@ -16,6 +16,7 @@ from .base import WaterSystem, frame_of, step_of
 CRUSHED = 0.05  # mean compression that gets a warning
 DISORDER = 0.025  # more, in enclosed water, whose particles may crowd as it is stirred, at no change of volume
 LASTING = 3  # steps; a lattice that is sheared crowds for a moment as it gives way
+PLAIN_ONLY = "hybrid", "local", "corrected"  # solvers that need particles of one size, on one rank
 FEW = 100  # particles; among so few, one crowded drop moves the mean
 
 
