@@ -238,6 +238,12 @@ def test_an_index_out_of_range_does_not_reach_a_kernel(saved):
         ec.load_checkpoint(rewritten(saved, stray_pin))
 
 
+def test_an_archive_may_unpack_to_its_own_size(saved, monkeypatch):
+    monkeypatch.setattr("ecs_cloth.io.archive.MAX_UNPACKED_BYTES", 100)
+    ec.save_checkpoint(first := ec.load_checkpoint(saved), saved)
+    assert (ec.load_checkpoint(saved).particles.position == first.particles.position).all()
+
+
 def test_an_archive_that_would_unpack_too_large_is_not_unpacked(saved):
     with zipfile.ZipFile(saved, "a") as file:
         file.writestr("huge.npy", b"x")

@@ -56,7 +56,7 @@ def test_a_rank_that_fails_ends_the_run_which_resumes_on_another_number(tmp_path
     monkeypatch.setenv("VICTIM", str(victim))
     status, printed = cases.run_scene(3, scene, "--plugin", plugin, "--checkpoint-every", 0)
     assert status and printed.count(message) == 1 and "Traceback" not in printed, printed
-    assert printed.count("error:") <= 1
+    assert printed.count("error:") <= 1 and "Abort" not in printed
     assert 0 < ec.open_run(tmp_path / "dam").frame <= 3
     monkeypatch.delenv("VICTIM")
     status, printed = cases.run_scene(1 + victim, scene, "--plugin", plugin, "--resume")
@@ -78,3 +78,12 @@ def test_without_mpi4py_a_process_runs_by_itself(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     monkeypatch.setenv("PMI_SIZE", "2")
     assert "runs by itself" in cli("run", dam(tmp_path, 1), "--out", tmp_path / "out")
+
+
+def test_each_rank_adds_to_the_limit_on_particles(tmp_path):
+    (plugin := tmp_path / "limit.py").write_text("from ecs_cloth.fluid import filling\nfilling.MAX_PARTICLES = 400")
+    scene = dam(tmp_path, 2)  # of 1,000
+    status, printed = cases.run_scene(2, scene, "--plugin", plugin)
+    assert status and printed.count("over the limit of 400 for each rank") == 1
+    status, printed = cases.run_scene(3, scene, "--plugin", plugin)
+    assert not status and len(ec.open_run(tmp_path / "dam").positions("water")) == 1000, printed

@@ -11,7 +11,7 @@ from .elastic import solver as _solver  # noqa: F401  # which registers itself
 from .elastic.body import Elastic
 from .erodible import Erodible
 from .flip import CarryDetail, Flip, Regroup
-from .fluid import STORE, Fluid, add_water_store
+from .fluid import Fluid
 from .foam import Foam, Froth
 from .poisson import Convergence
 from .refining import Refine, Resize
@@ -21,6 +21,7 @@ from .shallow.water import ShallowWater
 from .shrinking import Shrink
 from .solutes import Porous, Soluble, Solute
 from .step import WaterStep
+from .store import STORE, add_water_store
 from .systems.advect import Advect
 from .systems.base import step_of
 from .systems.channel import Feed, Release

@@ -12,10 +12,10 @@ from ecs_cloth.ext.checks import Bools, Floats
 from ecs_cloth.ext.simd import padded_points
 
 from .components import NeedsPlugin
-from .fluid import water_store
 from .kernels import eddies as kernels
 from .shallow.hulls import Surface, made_for
 from .step import WaterStep
+from .store import water_store
 from .systems.base import WaterSystem, step_of
 
 CELLS = 32  # along a side of the grid

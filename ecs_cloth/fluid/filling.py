@@ -1,5 +1,6 @@
 """Lattices of particles that fill shapes."""
 
+from contextvars import ContextVar
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,8 @@ from ecs_cloth.ext.checks import Floats, Ints
 
 from .kernels.filling import mark_faces
 
-MAX_PARTICLES = 2**22
+MAX_PARTICLES = 2**22  # for each rank
+_RANKS = ContextVar("ranks", default=1)
 
 
 class Outline(NamedTuple):
@@ -29,12 +31,18 @@ class Outline(NamedTuple):
         return self._replace(count=len(particles), sampled=sampled, sample=particles[sampled])
 
 
+def allow_ranks(count: int) -> None:
+    """From now on, in this thread, water is for so many to share."""
+    _RANKS.set(count)
+
+
 def check_count(count: float, spacing: float, least: int = 1) -> None:
     if count < least:
         raise ValueError(f"a spacing of {spacing:g} m leaves room for no particle; make it smaller")
-    if count > MAX_PARTICLES:
+    if count > MAX_PARTICLES * _RANKS.get():
         raise ValueError(
-            f"a spacing of {spacing:g} m gives {count:,.0f} particles, over the limit of {MAX_PARTICLES:,}"
+            f"a spacing of {spacing:g} m gives {count:,.0f} particles, over the limit of {MAX_PARTICLES:,} "
+            "for each rank of a run"
         )
 
 

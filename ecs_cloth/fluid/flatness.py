@@ -16,9 +16,10 @@ from ecs_cloth.ext.checks import Floats
 from .components import Emitter, Rain
 from .currents import Flat, Inflow, Outflow
 from .erodible import Erodible
-from .fluid import liquids, water_store
+from .fluid import liquids
 from .kernels.smoothing import REACH
 from .solids import Surroundings
+from .store import water_store
 
 SOLID_KINDS = {
     Cloth: "use a thin BoxCollider, or no Flat",

@@ -9,12 +9,13 @@ from ecs_cloth.ext import register_newcomer, warn
 from ecs_cloth.ext.simd import by_axis, padded, padded_copy, padded_points, particles_of
 
 from .components import NeedsPlugin
-from .fluid import DETAIL, OCTANTS, Fluid, liquids, refined_rows, water_store
+from .fluid import Fluid, liquids
 from .kernels import flip as kernels
 from .kernels.flip import Fine
 from .refining import Refine
 from .sizes import check_one_size, replace_rows, split_offsets
 from .step import WaterStep
+from .store import DETAIL, OCTANTS, refined_rows, water_store
 from .systems.base import WaterSystem, check_water, frame_of, step_of
 from .systems.blending import BIAS
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ecs_cloth import Cloth, World, component
-from ecs_cloth.ext import BoundState, Drawing, StateOf, Store, checks, floats, state_of, stored
+from ecs_cloth.ext import BoundState, Drawing, StateOf, Store, checks, floats, stored
 from ecs_cloth.ext.checks import Bools, Floats, read_only
 from ecs_cloth.soft import Elasticity, Solid
 
@@ -17,51 +17,12 @@ from . import filling
 from .components import NeedsPlugin
 from .ranks import ranks_of
 from .solutes import COLUMN, Solute, check_concentrations
-
-STORE = "water"
-ID = "slab_id"  # a column, in a run across ranks
-REFINED = "refined"  # a column: whether a particle has half its fluid's spacing
-DETAIL = "detail"  # a column, with `Flip`: 8 fine particles' offsets in spacings, and relative velocities, as (2, 3, 8)
-OCTANTS = np.indices((2, 2, 2)).reshape(3, 8) / 2 - 0.25  # the middles of a unit cube's eighths
-_UNSHOWN = (
-    ID,
-    DETAIL,
-    "warm_bias",
-    "position",
-    "owner",
-    "force",
-    "warm_start",
-    "warm_smooth",
-    "warm_rough",
-    "warm_unborne",
-    "warm_step",
-    "warm_velocity",
-)
-
-
-def water_store(world: World) -> Store:
-    """Its rows are in order of `owner`."""
-    return state_of(world).storage.stores[STORE]
-
-
-def add_water_store(stores: dict[str, Store]) -> Store:
-    store = stores.setdefault(STORE, Store(STORE))
-    if "owner" not in store:
-        store.add_column("position", float, (0, 0, 0))
-        store.add_column("velocity", float, (0, 0, 0))
-        store.add_column("owner", np.int32)
-    return store
+from .store import DETAIL, REFINED, add_water_store, drawn
 
 
 def liquids(world: World) -> list[tuple[int, "Fluid"]]:
     """The fluids that are not `Elastic`, by entity."""
     return [pair for pair in world.get_component(Fluid) if pair[1].run_state.body is None]
-
-
-def refined_rows(world: World) -> Bools | None:
-    """None if no particle is refined."""
-    store = water_store(world)
-    return store[REFINED] if REFINED in store and store[REFINED].any() else None
 
 
 def viscosity_of(fluid: "Fluid") -> float:
@@ -335,21 +296,10 @@ class Fluid(NeedsPlugin):
         """What plots and exports show of it. A solid is shown by its body."""
         if self.run_state.body is not None:
             return None
-        store = self.run_state.store
-        shown = {name: store[name][self.rows] for name in store if name not in _UNSHOWN}
-        positions, spacing = self.positions, self.spacing
-        if self.run_state.is_grouped:
-            shown = {name: values.repeat(8, axis=0) for name, values in shown.items()}
-        elif (
-            REFINED in shown and store[REFINED].any()
-        ):  # a picture has one spacing, so a coarse particle is drawn as eight
-            row, octant = np.nonzero((np.arange(8) == 0) | ~shown[REFINED][:, None])
-            shown = {name: values[row] for name, values in shown.items()}
-            positions, spacing = positions[row] + OCTANTS.T[octant] * spacing * ~shown[REFINED][:, None], spacing / 2
-        thinned = {f"water.{name}": v.astype(np.float32) if v.dtype == np.float64 else v for name, v in shown.items()}
+        values = drawn(self.run_state.store, self.rows, self.positions, self.spacing, self.run_state.is_grouped)
         if (solute := self.run_state.companion(Solute)) is not None:
-            thinned["dye"] = solute.look(self.spacing)
-        return Drawing("water", {"positions": positions, "spacing": np.array(spacing), **thinned})
+            values["dye"] = solute.look(self.spacing)
+        return Drawing("water", values)
 
     def amend(self, components: dict[type, Any]) -> None:
         materials = [own for own in components.values() if isinstance(own, Elasticity) and hasattr(own, "density")]

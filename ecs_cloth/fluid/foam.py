@@ -9,9 +9,10 @@ from ecs_cloth import Priority, World
 from ecs_cloth.ext import checks, register_newcomer
 
 from .components import NeedsPlugin
-from .fluid import STORE, Fluid, liquids, water_store
+from .fluid import Fluid, liquids
 from .kernels.gradients import measure_flow
 from .schemes.smooth import layer_weight
+from .store import STORE, water_store
 from .systems.base import WaterSystem, frame_of
 
 TENSION = 0.0728  # N/m, of a fluid that has none set

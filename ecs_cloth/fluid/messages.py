@@ -37,9 +37,9 @@ class Messages:
 
     def swap(self, rows: NDArray[Any], counts: Ints, coming: Ints) -> NDArray[Any]:
         """Send `counts` of the `rows` to each rank in turn, and return the `coming` ones."""
-        sent, width = np.ascontiguousarray(rows), math.prod(rows.shape[1:])
+        sent, width, byte = np.ascontiguousarray(rows), math.prod(rows.shape[1:]) * rows.itemsize, self._mpi.BYTE
         received = np.empty((coming.sum(), *rows.shape[1:]), rows.dtype)
-        self._wait(self._comm.Ialltoallv([sent, counts * width], [received, coming * width]))
+        self._wait(self._comm.Ialltoallv([sent, counts * width, byte], [received, coming * width, byte]))
         return received
 
     def gather(self, rows: NDArray[Any]) -> NDArray[Any]:
@@ -52,7 +52,9 @@ class Messages:
 
     def abort(self) -> None:
         time.sleep(0.1)  # for what has been printed to get out
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # MPI would add a message of its own
         self._mpi.COMM_WORLD.Abort(1)
+        os._exit(1)  # MPICH only asks `mpiexec` to end us, and may return before it has
 
     def _reduce(self, values: Any, how: Any) -> Floats:
         self._wait(self._comm.Iallreduce(self._mpi.IN_PLACE, own := np.array(values, float, order="C"), how))

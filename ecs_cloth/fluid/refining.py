@@ -9,13 +9,17 @@ from ecs_cloth import Cloth, Priority, World
 from ecs_cloth.ext import checks, register_newcomer
 from ecs_cloth.ext.checks import Bools, Floats, Ints
 
-from .components import NeedsPlugin
-from .fluid import REFINED, liquids, refined_rows, water_store
+from .components import NeedsPlugin, Wall
+from .contacts import BOUNDARY_GAPS
+from .eddies import Eddies
+from .fluid import liquids
 from .kernels.merging import choose_eights
 from .placing import is_near_cloth, is_reachable
 from .sizes import check_one_size, replace_rows, split_offsets
+from .store import REFINED, refined_rows, water_store
 from .systems.base import WaterSystem, check_water
 from .systems.blending import BIAS
+from .systems.pressure import PLAIN_ONLY, scheme_of
 
 NEAR = 2.0  # spacings from cloth, by default
 MARGIN = 1.0  # spacings further out, where particles merge; or one at the border would change in every frame
@@ -51,6 +55,16 @@ class Refine(NeedsPlugin):
             raise ValueError("Refine needs a box, or a Cloth to be near")
 
 
+def _check_company(world: World) -> None:
+    if (scheme := scheme_of(world).name) in PLAIN_ONLY:
+        raise ValueError(f'the {scheme} solver does not work with Refine; choose "projection" or "dfsph"')
+    found = [(entity, "Eddies") for entity, _ in world.get_component(Eddies)]
+    found += [(e, f'a Wall of "{w.method}"') for e, w in world.get_component(Wall) if w.method in BOUNDARY_GAPS]
+    found += [(entity, "surface_tension") for entity, fluid in liquids(world) if fluid.surface_tension]
+    found += [(entity, "Flip") for entity, fluid in liquids(world) if fluid.run_state.is_grouped]
+    check_one_size(world, "Refine", found)
+
+
 class Resize(WaterSystem):
     """Split and merge particles as each `Refine` asks, as a frame starts. Unless it `blends`, that jolts the water."""
 
@@ -64,7 +78,7 @@ class Resize(WaterSystem):
     def process(self, world: World, dt: float) -> None:
         if not world.get_component(Refine) and refined_rows(world) is None:
             return
-        check_one_size(world, "Refine")
+        _check_company(world)
         check_water(world)
         store, fluids = water_store(world), liquids(world)
         if not all(fluid.run_state.begun for _, fluid in fluids):  # it has yet to be carved

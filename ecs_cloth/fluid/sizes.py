@@ -1,5 +1,6 @@
 """What `Flip` and `Refine` share."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -8,28 +9,18 @@ from ecs_cloth import World
 from ecs_cloth.ext import Store, state_of
 from ecs_cloth.ext.checks import Floats, Ints
 
-from .components import Absorbent, Wall
-from .contacts import BOUNDARY_GAPS
+from .components import Absorbent
 from .currents import Flat
-from .eddies import Eddies
 from .erodible import Erodible
-from .fluid import OCTANTS, liquids
 from .placing import is_reachable
 from .solutes import Solute
-from .systems.pressure import PLAIN_ONLY, scheme_of
+from .store import OCTANTS, sort_rows
 
 
-def check_one_size(world: World, name: str) -> None:
-    """For a world that has the component of this `name`."""
-    kinds = [Absorbent, Erodible, Flat, Solute, *[Eddies] * (name == "Refine")]
-    found = [(entity, kind.__name__) for kind in kinds for entity, _ in world.get_component(kind)]
-    if name == "Refine":
-        found += [(e, f'a Wall of "{w.method}"') for e, w in world.get_component(Wall) if w.method in BOUNDARY_GAPS]
-        found += [(entity, "surface_tension") for entity, fluid in liquids(world) if fluid.surface_tension]
-        found += [(entity, "Flip") for entity, fluid in liquids(world) if fluid.run_state.is_grouped]
-        if (scheme := scheme_of(world).name) in PLAIN_ONLY:
-            raise ValueError(f'the {scheme} solver does not work with Refine; choose "projection" or "dfsph"')
-    for entity, what in found:
+def check_one_size(world: World, name: str, more: Iterable[tuple[int, str]] = ()) -> None:
+    """For a world that has the component of this `name`. `more` are further things that it refuses, by entity."""
+    found = [(e, kind.__name__) for kind in (Absorbent, Erodible, Flat, Solute) for e, _ in world.get_component(kind)]
+    for entity, what in (*found, *more):
         raise ValueError(f"{state_of(world).label(entity)}: {what} does not work with {name}; leave one of them out")
 
 
@@ -47,6 +38,4 @@ def replace_rows(store: Store, gone: Ints, new: dict[str, Any]) -> None:
     store.remove(gone)
     store.append(len(new["owner"]), **new)
     if (np.diff(store.owner) < 0).any():
-        order = np.argsort(store.owner, kind="stable")
-        for name in store:
-            store[name] = store[name][order]
+        sort_rows(store, store.owner)

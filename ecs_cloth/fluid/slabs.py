@@ -17,13 +17,15 @@ from ecs_cloth import Cloth, Collider, World
 from ecs_cloth.ext import Store
 from ecs_cloth.ext.checks import Bools, Floats, Ints
 
-from .fluid import ID, water_store
 from .kernels.cells import Water
 from .kernels.smoothing import REACH
 from .kernels.walls import Walls
 from .messages import Messages
 from .placing import is_near_cloth
 from .ranks import SHARED, Ranks
+from .step import WaterStep
+from .store import ID, sort_rows, water_store
+from .systems.base import frame_of
 
 HALO = 2 * REACH  # spacings: contacts share a wall's area with those whose feet are within reach of theirs
 WET = REACH + 1  # spacings from cloth, and as far again as it moves in two steps
@@ -130,13 +132,24 @@ class Slabs(Ranks):
     @contextlib.contextmanager
     def gathered(self, world: World) -> Iterator[None]:
         """Within it, rank 0's store has all the water. It is for between frames."""
-        store, is_first = water_store(world), not self._post.rank
-        rows, own = np.arange(len(store) * (not is_first)), len(store)
-        order = _join(store, self._send(store, rows, len(rows) * (np.arange(self._post.size) == 0)))
+        store, post = water_store(world), self._post
+        own = len(store)
+        counts = own * (np.arange(post.size) == 0) * bool(post.rank)
+        coming = post.counts_from(counts)
+        if not post.rank:  # the step's working space is most of a rank's memory, and is idle now
+            frame_of(world).step = WaterStep()
+            store.append(coming.sum())
+        for name in sorted(store):  # one at a time, so that the whole is not held twice
+            store[name][own:] = post.swap(store[name][: counts[0]], counts, coming)
+        if post.rank:
+            yield
+            return
+        is_lent = sort_rows(store, store[ID]) >= own
         try:
             yield
         finally:
-            store.remove(order >= own)
+            store.remove(is_lent)
+            store.trim()
 
     def check_alike(self, world: World) -> None:
         """Ranks whose cloths differed would soon wait for each other in different places."""
@@ -187,7 +200,7 @@ class Slabs(Ranks):
         records, self._coming = np.empty(len(rows), kind), self._post.counts_from(counts)
         for name in store:
             records[name] = store[name][rows]
-        return self._post.swap(records[:, None].view(np.uint8), counts, self._coming).view(kind)[:, 0]
+        return self._post.swap(records, counts, self._coming)
 
 
 def _join(store: Store, records: NDArray[Any]) -> Ints:
@@ -195,10 +208,7 @@ def _join(store: Store, records: NDArray[Any]) -> Ints:
     if not len(records):
         return np.arange(len(store))
     store.append(len(records), **{name: records[name] for name in store})
-    order = np.argsort(store[ID], kind="stable")
-    for name in store:
-        store[name].T[...] = store[name].T.take(order, axis=-1)
-    return order
+    return sort_rows(store, store[ID])
 
 
 def _inverse(order: Ints) -> Ints:

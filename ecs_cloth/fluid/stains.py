@@ -9,9 +9,10 @@ from ecs_cloth.ext.checks import Floats, Ints
 from ecs_cloth.ext.simd import by_axis
 
 from .components import Absorbent
-from .fluid import Fluid, water_store
+from .fluid import Fluid
 from .kernels.mixing import exchange
 from .solutes import COLUMN, Solute
+from .store import water_store
 
 DEPTH = 2.0  # spacings of its water, as which cloth that is full is tinted
 

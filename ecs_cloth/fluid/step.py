@@ -13,7 +13,7 @@ from ecs_cloth.ext.simd import by_axis, padded, padded_points
 
 from .contacts import WallContacts
 from .flatness import flat_axis
-from .fluid import liquids, refined_rows, viscosity_of, water_store
+from .fluid import liquids, viscosity_of
 from .kernels import cells as cell_kernels
 from .kernels import gradients as gradient_kernels
 from .kernels import neighbours as neighbour_kernels
@@ -31,6 +31,7 @@ from .poisson import Convergence, Poisson
 from .ranks import ALONE, ranks_of
 from .solids import Surroundings
 from .sorting import NO_PERIOD, cells_for
+from .store import refined_rows, water_store
 
 _ALIKE = np.zeros(0)
 ONE_SIDED = 0.4  # of the area that could move; the rims of a drowned sheet seem less than this

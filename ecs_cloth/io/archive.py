@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ..core.files import atomic
 from ..errors import FileError
 
-MAX_UNPACKED_BYTES = 2**32
+MAX_UNPACKED_BYTES = 2**32  # or the size of the file, if that is more; ours are not compressed
 MAX_HEADER_BYTES = 2**28
 _HEADER = "header.json"
 Arrays = dict[str, NDArray[Any]]
@@ -23,9 +23,8 @@ Arrays = dict[str, NDArray[Any]]
 
 def write_archive(path: str | os.PathLike[str], header: dict[str, Any], arrays: Mapping[str, NDArray[Any]]) -> None:
     text = json.dumps(header, allow_nan=False, separators=(",", ":"))
-    size = len(text) + sum(values.nbytes + 256 for values in arrays.values())
-    if size > MAX_UNPACKED_BYTES or len(text) > MAX_HEADER_BYTES:
-        raise ValueError(f"{path} would hold {size:,} bytes, more than could be read back")
+    if len(text) > MAX_HEADER_BYTES:
+        raise ValueError(f"{path} would have a header of {len(text):,} bytes, more than could be read back")
     with atomic(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_HEADER), text)
         for name, values in arrays.items():
@@ -36,9 +35,10 @@ def write_archive(path: str | os.PathLike[str], header: dict[str, Any], arrays: 
 def read_archive(
     path: str | os.PathLike[str], kind: str, version: int, only: tuple[str, ...] = ()
 ) -> tuple[dict[str, Any], Arrays]:
-    with reading(path, kind), zipfile.ZipFile(Path(path).expanduser()) as archive:
+    with reading(path, kind), zipfile.ZipFile(file := Path(path).expanduser()) as archive:
         sizes = {member.filename: member.file_size for member in archive.infolist()}
-        for size, limit in ((sum(sizes.values()), MAX_UNPACKED_BYTES), (sizes.get(_HEADER, 0), MAX_HEADER_BYTES)):
+        most = max(MAX_UNPACKED_BYTES, file.stat().st_size)
+        for size, limit in ((sum(sizes.values()), most), (sizes.get(_HEADER, 0), MAX_HEADER_BYTES)):
             if size > limit:
                 raise FileError(f"{path}: it unpacks to {size:,} bytes, over the limit of {limit:,}")
         header = json.loads(archive.read(_HEADER)) if sizes.pop(_HEADER, None) else {}

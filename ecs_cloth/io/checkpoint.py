@@ -53,6 +53,7 @@ def write_checkpoint(world: World, path: str | os.PathLike[str], notes: dict[str
     state_of(world).storage.refresh()
     saver = _Saver(world)
     write_archive(path, msgspec.to_builtins(saver.checkpoint(notes), str_keys=True), saver.packer.arrays)
+    saver.packer.arrays.clear()  # the saver is in a cycle, and would keep the stores' old memory until it is collected
     return saver.packer.lost + [f"the handlers of {kind.__name__}" for kind in state_of(world).events.not_renewable()]
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from .. import fluid
 from ..core.threads import available_threads
 from ..errors import describe, warn
+from ..fluid.filling import allow_ranks
 from ..fluid.fluid import liquids
 from ..fluid.messages import Messages
 from ..fluid.slabs import Slabs
@@ -36,6 +37,7 @@ class Crew:
         self._threads = max(available_threads() // mpi.COMM_WORLD.Split_type(mpi.COMM_TYPE_SHARED).size, 1)
         self._post, self._folder = Messages(mpi, comm), folder
         self.rank, self.size = self._post.rank, self._post.size
+        allow_ranks(self.size)
         self._slabs: Slabs | None = None
         self._in_frame = False
         self._spent = np.zeros(4)  # frames, s in them, s in messages, and messages

@@ -6,11 +6,11 @@ from ecs_cloth import World
 from ecs_cloth.ext.checks import Bools, Floats
 from ecs_cloth.ext.simd import TINY
 
-from ..fluid import water_store
 from ..kernels.other_sums import spiky_fills
 from ..kernels.pressure import WARM, Demand
 from ..poisson import Convergence
 from ..step import WaterStep
+from ..store import water_store
 from .base import Limits, Scheme
 from .smooth import CRUST, flow_excess, layer_weight, pockets_of, project
 from .sweeps import ENCLOSED_SLACK, both, excess_over, sweep

@@ -14,13 +14,13 @@ from ecs_cloth import World
 from ecs_cloth.ext.checks import Bools, Floats
 from ecs_cloth.ext.simd import padded_points
 
-from ..fluid import water_store
 from ..kernels.pressure import Demand
 from ..kernels.shifting import plan_packing, spread_out, travel_beyond
 from ..kernels.walls import sway
 from ..loads import load_walls
 from ..poisson import Convergence
 from ..step import WaterStep
+from ..store import water_store
 from .base import Limits, Scheme
 from .smooth import CRUST, flow_excess, layer_weight, pockets_of, project
 from .sweeps import ENCLOSED_SLACK, both, sweep

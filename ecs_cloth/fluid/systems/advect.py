@@ -3,13 +3,13 @@
 from ecs_cloth import World
 from ecs_cloth.ext.simd import by_axis
 
-from ..fluid import water_store
 from ..kernels.cells import drift, hand_back
 from ..kernels.cloth_walls import load_bearings
 from ..kernels.shifting import displace
 from ..kernels.walls import keep_out
 from ..ranks import ALONE, ranks_of
 from ..step import WaterStep, columns_of
+from ..store import water_store
 from .base import WaterSystem, check_rows, check_water, frame_of, step_of
 
 

@@ -13,12 +13,13 @@ from ecs_cloth.ext.simd import by_axis
 
 from ..elastic.body import Elastic
 from ..erodible import Erodible
-from ..fluid import Fluid, water_store
+from ..fluid import Fluid
 from ..kernels.cells import first_wild_row
 from ..kernels.cloth_walls import BEARING
 from ..kernels.erosion import Soil
 from ..sorting import Crowded
 from ..step import WaterStep
+from ..store import water_store
 from ..strays import NO_BRINK
 
 NO_BEARINGS = np.empty(0, BEARING)

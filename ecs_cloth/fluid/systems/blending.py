@@ -4,8 +4,8 @@ import numpy as np
 
 from ecs_cloth import World
 
-from ..fluid import water_store
 from ..step import WaterStep
+from ..store import water_store
 
 BIAS = "warm_bias"  # a column: the part of the fill that is not yet felt; NaN for a particle that is new
 RELEASE = 0.003  # of fill, in a step

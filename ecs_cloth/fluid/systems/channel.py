@@ -8,9 +8,10 @@ from ecs_cloth.ext import state_of
 from ..components import Drain
 from ..currents import Inflow, Outflow, unit
 from ..filling import check_count
-from ..fluid import Fluid, liquids, water_store
+from ..fluid import Fluid, liquids
 from ..placing import is_reachable
 from ..step import WaterStep
+from ..store import water_store
 from .base import WaterSystem, frame_of, step_of
 from .pour import drain, fluid_for
 

@@ -9,8 +9,8 @@ from ecs_cloth.ext import state_of
 from ecs_cloth.ext.simd import padded
 
 from ..erodible import Erodible
-from ..fluid import water_store
 from ..kernels.erosion import Soil, erode, pass_on
+from ..store import water_store
 from .base import WaterSystem, frame_of, step_of
 
 

@@ -7,10 +7,11 @@ from ecs_cloth.ext import state_of
 from ecs_cloth.ext.simd import by_axis
 
 from ..currents import ForceGauge, unit
-from ..fluid import liquids, water_store
+from ..fluid import liquids
 from ..kernels.neighbours import report_pressure
 from ..ranks import ranks_of
 from ..solutes import Soluble, Solute
+from ..store import water_store
 from .base import WaterSystem, check_water, frame_of
 
 

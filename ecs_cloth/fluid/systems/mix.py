@@ -9,10 +9,11 @@ from ecs_cloth import Collider, World
 from ecs_cloth.ext import MAX_SUBSTEPS
 from ecs_cloth.ext.checks import Floats
 
-from ..fluid import liquids, viscosity_of, water_store
+from ..fluid import liquids, viscosity_of
 from ..kernels.mixing import diffuse, dissolve
 from ..solutes import COLUMN, Porous, Soluble, Solute
 from ..step import WaterStep
+from ..store import water_store
 from .base import WaterSystem, step_of
 
 STEADY = 0.9  # of its own, that a particle may give away at once; with more than all it would go negative

@@ -11,7 +11,7 @@ from ecs_cloth.ext.simd import particles_of
 from ecs_cloth.soft import Solid
 
 from ..components import Wall
-from ..fluid import liquids, water_store
+from ..fluid import liquids
 from ..kernels.exposure import expose
 from ..kernels.sheets import Sheets
 from ..kernels.smoothing import REACH
@@ -19,6 +19,7 @@ from ..kernels.walls import add_walls, stiffen
 from ..ranks import ranks_of
 from ..sorting import bare_faces, sheets_near
 from ..step import WaterStep
+from ..store import water_store
 from .base import NO_BEARINGS, WaterSystem, blaming_crowds, check_water, frame_of
 from .blending import blend
 from .channel import check_way_out, hold_outflows

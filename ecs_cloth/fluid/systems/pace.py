@@ -11,12 +11,13 @@ from ecs_cloth.ext import MAX_SUBSTEPS, WildInput, checks, state_of
 from ..components import Emitter, Periodic, Rain, Wall
 from ..currents import ForceGauge, Inflow
 from ..flatness import check_flat
-from ..fluid import Fluid, liquids, refined_rows, viscosity_of, water_store
+from ..fluid import Fluid, liquids, viscosity_of
 from ..kernels.smoothing import REACH
 from ..ranks import ranks_of
 from ..solids import Surroundings
 from ..solutes import Porous, Solute
 from ..sorting import NO_PERIOD
+from ..store import refined_rows, water_store
 from ..strays import brink_of, relative_speeds
 from .base import WaterFrame, WaterSystem, check_rows, check_water
 from .start import check_start

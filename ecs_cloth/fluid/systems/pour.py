@@ -12,10 +12,11 @@ from ecs_cloth.ext.geometry import basis
 from ..components import Drain, Emitter, NeedsPlugin, Rain
 from ..currents import Inflow
 from ..filling import check_count
-from ..fluid import Fluid, liquids, water_store
+from ..fluid import Fluid, liquids
 from ..placing import is_reachable
 from ..ranks import ranks_of
 from ..solutes import Solute
+from ..store import water_store
 from .base import WaterSystem, check_water, frame_of
 
 CROWDED = 0.8  # spacings; a nozzle under water gives only as much as there is room for

@@ -8,9 +8,9 @@ from ecs_cloth import AccuracyWarning, World
 from ecs_cloth.ext import checks, state_of, warn
 
 from ..components import Wall
-from ..fluid import water_store
 from ..schemes import corrected, dfsph, hybrid, local, projection  # noqa: F401
 from ..schemes.base import SCHEMES, Limits, PressureSolver, Scheme
+from ..store import water_store
 from .base import WaterSystem, frame_of, step_of
 
 CRUSHED = 0.05  # mean compression that gets a warning

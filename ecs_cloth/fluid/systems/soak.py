@@ -10,12 +10,13 @@ from ecs_cloth.ext.checks import Bools, Floats, Ints
 from ecs_cloth.ext.simd import particles_of
 
 from ..components import Absorbent
-from ..fluid import Fluid, liquids, water_store
+from ..fluid import Fluid, liquids
 from ..kernels.sheets import measure_gaps
 from ..kernels.soaking import wick
 from ..placing import is_reachable
 from ..stains import Stain
 from ..step import columns_of
+from ..store import water_store
 from .base import WaterSystem, check_water, frame_of
 from .pour import remove_water
 

@@ -9,12 +9,13 @@ from ecs_cloth import BoxCollider, CylinderCollider, HeightfieldCollider, MeshCo
 from ecs_cloth.ext import checks, state_of
 from ecs_cloth.soft import Solid
 
-from ..fluid import Fluid, water_store
+from ..fluid import Fluid
 from ..kernels.mesh_walls import winding_numbers
 from ..ranks import ranks_of
 from ..solids import WallPose
 from ..sorting import bare_faces, sheets_near
 from ..step import WaterStep
+from ..store import water_store
 from .base import blaming_crowds
 
 TOO_NEAR = 0.45  # spacings from a wall; a row that starts there is over-dense, and leaps away

@@ -5,8 +5,9 @@ import numpy as np
 from ecs_cloth import World
 from ecs_cloth.ext.simd import padded_points
 
-from ..fluid import liquids, water_store
+from ..fluid import liquids
 from ..kernels.tension import measure_curvatures, smooth_normals
+from ..store import water_store
 from .base import WaterSystem, step_of
 
 SMOOTHINGS = 2  # of the normals, and then of the curvatures; a surface of particles is rough
