@@ -161,3 +161,14 @@ def test_a_film_that_cannot_be_made_is_refused_before_the_world_is_stepped(scene
     with pytest.raises((ValueError, TypeError), match=words):
         ec.plot.animate(world, tmp_path / name, frames=2, **options)
     assert world.frame == 0 and not (tmp_path / name).exists()
+
+
+def test_a_worlds_film_can_show_a_built_in_column(tmp_path):
+    world = ec.World()
+    world.create_entity(ec.Cloth.grid(4, 4))
+    camera = ec.Camera((0.5, -1, -0.55), (0.5, 0, -0.55), 20, (320, 180))  # which the falling cloth fills
+    options = {"color": "velocity", "limits": (0, 1), "camera": camera, "plot": False}
+    with Image.open(ec.plot.animate(world, tmp_path / "fall.gif", seconds=0.2, **options)) as film:
+        still = np.array(film.convert("RGB").getpixel((120, 90)))
+        film.seek(film.n_frames - 1)  # at g t = 2 m/s, which is off the top of the scale
+        assert np.abs(film.convert("RGB").getpixel((120, 90)) - still).max() > 60

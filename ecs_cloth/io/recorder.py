@@ -43,13 +43,26 @@ def record_run(
     """
     if not isinstance(world, World):
         raise TypeError(f"expected a World, not {world!r}")
+    return record_with(None, world, folder, frames, seconds, every, force)
+
+
+def record_with(
+    taker: FrameTaker | None,
+    world: World,
+    folder: str | os.PathLike[str],
+    frames: int | None,
+    seconds: float | None,
+    every: int,
+    force: bool = False,
+) -> Run:
+    """`record_run`, where the `taker` chooses what the stills hold."""
     last, target = world.frame + state_of(world).frames_in(frames, seconds), Path(folder).expanduser()
     settings = {"start": world.frame, "every": checks.count("every", every)}
     with claim(target):
         if earlier_run(target) and not force:
             raise FileExistsError(f"{target} holds a run already; pass force=True to replace it")
         clear(target, settings, last)
-        Recorder(world, target, settings).run_to(last)
+        Recorder(world, target, settings, taker=taker).run_to(last)
     return Run(target)
 
 
@@ -63,6 +76,7 @@ class Recorder:
         settings: dict[str, Any],
         resumable: bool = False,
         rows: dict[str, int] | None = None,
+        taker: FrameTaker | None = None,
     ) -> None:
         self._world, self._folder, self._settings, self._resumable = world, folder, settings, resumable
         if rows is not None:
@@ -73,7 +87,7 @@ class Recorder:
             name: Sheet(folder / name, columns, (rows or {}).get(name, 0), world.frame)
             for name, columns in SHEETS.items()
         }
-        self._frames, self._taker = FrameWriter(folder / FRAMES), FrameTaker(stresses=True)
+        self._frames, self._taker = FrameWriter(folder / FRAMES), taker or FrameTaker(stresses=True)
         self._torn: list[tuple[EdgeTorn, str]] = []
         self.whole: Section = contextlib.nullcontext  # within which this process has all of the world
         self._written = world.frame  # the frames whose rows and stills are whole
