@@ -32,6 +32,7 @@ from scenes import (
     pond,
     rip,
     river,
+    slit,
     sphere,
     splash,
     stack,
@@ -212,6 +213,7 @@ def test_water_bends_the_gate_and_the_sheet_lands_on_the_cushion():
         (dye, 0.025, "vat", "solute"),
         (eddies, 0.02, "water", "solute"),
         (pond, 0.1, "pond", "volume"),
+        (slit, 0.025, "refined", "mass"),
     ],
 )
 def test_the_wet_films_begin(scene, spacing, entity, column):
