@@ -44,7 +44,7 @@ from .systems.wind import Blow
 from .world import World
 from .world.threshold import suggest_threshold
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "AccuracyWarning",

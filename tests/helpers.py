@@ -9,11 +9,18 @@ import pytest
 import ecs_cloth as ec
 from validation.garments import FOLDER
 
+HAS_USD = sys.version_info < (3, 15)  # usd-core has no later build
 needs_meshes = pytest.mark.skipif(not FOLDER.is_dir(), reason=f"no third-party meshes in {FOLDER}")
 
 
 def sheet(columns=6, rows=5, spacing=1.0, **options):
     return ec.Cloth.grid(columns, rows, size=((columns - 1) * spacing, (rows - 1) * spacing), **options)
+
+
+def hung(world, columns=10, *components, **options):
+    cloth = ec.Cloth.grid(columns, columns, **{"size": (0.5, 0.5), "v": (0, 1, 0), **options})
+    world.create_entity(cloth, ec.Pins("top"), *components)
+    return cloth
 
 
 def chain(strains):

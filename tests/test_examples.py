@@ -44,7 +44,7 @@ from scenes import (
 from systems.fatigue import plugin as fatigue_plugin
 from validation.crossings import crossings, merged
 
-from .helpers import chain, cli, frozen
+from .helpers import HAS_USD, chain, cli, frozen
 
 ROOT = Path(__file__).parents[1]
 
@@ -70,7 +70,7 @@ def test_the_code_and_the_commands_in_the_docs_run(page, tmp_path, monkeypatch):
         exec(compile(block, page.name, "exec"), namespace)
     assert not blocks(page, "python") or namespace["world"].frame > 0
     for line in "".join(blocks(page, "sh tested")).splitlines():
-        if line.startswith("ecs-cloth export") and sys.version_info >= (3, 15):
+        if line.startswith("ecs-cloth export") and not HAS_USD:
             continue  # to USD, and usd-core has no build for this Python
         assert "Wrote" in cli(*shlex.split(line, comments=True)[1:], cwd=tmp_path)
 

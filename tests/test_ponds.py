@@ -11,7 +11,7 @@ import trimesh
 import ecs_cloth as ec
 from ecs_cloth import fluid, soft
 from ecs_cloth.fluid import ShallowWater
-from tests.helpers import check, cli
+from tests.helpers import HAS_USD, check, cli
 from validation import ponds as cases
 from validation.common import G
 from validation.ponds import flat
@@ -151,7 +151,7 @@ def test_a_scene_resumes_to_the_bit_and_is_drawn_and_exported(tmp_path):
     picture = ec.Camera((1.025, 0.825, 1), (1.025, 0.825, 0), size=(65, 65)).render(ec.open_run(folder))
     assert picture.depth[32, 32] == pytest.approx(1 - pond.levels[16, 20], abs=1e-3)
     assert picture.color[32, 32, 1] > picture.color[32, 32, 0] + 10
-    for suffix in ("pvd", "usda", "glb"):
+    for suffix in ("pvd", "glb", *["usda"] * HAS_USD):
         cli("export", folder, "--out", tmp_path / f"out.{suffix}", "--frame", 10)
     assert meshio.read(tmp_path / "out_pond_water_000010.vtu").points[17 * 42 + 21, 2] == pytest.approx(
         pond.levels[16, 20]

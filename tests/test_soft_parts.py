@@ -13,7 +13,7 @@ from ecs_cloth import fluid, soft
 from ecs_cloth.fluid import Elastic, Fluid
 from ecs_cloth.plot.viewer.session import Live
 from ecs_cloth.soft import NeoHookean, Tetrahedra
-from tests.helpers import cli, same_columns
+from tests.helpers import HAS_USD, cli, same_columns
 from tests.test_soft import both_kinds, cube
 from validation.soft import weightless
 
@@ -196,7 +196,7 @@ def test_a_run_resumes_and_is_drawn_and_exported_with_its_fields(scene, tmp_path
     cli("run", scene, "--out", folder, "--frames", 12, "--resume")
     (world := ec.load_scene(scene)).run(12)
     pad = world.component_for_entity(world.entity("pad"), Tetrahedra)
-    for suffix in ("pvd", "glb", "usda"):
+    for suffix in ("pvd", "glb", *["usda"] * HAS_USD):
         cli("export", folder, "--out", tmp_path / f"out.{suffix}")
     inside = meshio.read(tmp_path / "out_pad_inside_000012.vtu")
     assert np.array_equal(inside.cells_dict["tetra"], pad.cells) and inside.points == pytest.approx(

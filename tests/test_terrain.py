@@ -1,7 +1,6 @@
 """Water on meshes and on ground that erodes, and heights in files."""
 
 import shutil
-import sys
 from pathlib import Path
 
 import meshio
@@ -17,7 +16,7 @@ from scenes import fountain
 from validation import terrain as cases
 from validation.water import G, mean_over, tank, wet_world
 
-from .helpers import check, cli, same_columns
+from .helpers import HAS_USD, check, cli, same_columns
 
 DATA = Path(__file__).parent / "data"
 SQUARE = ((-1, -1), (1, -1), (1, 1), (-1, 1))
@@ -218,7 +217,7 @@ def test_a_wet_run_of_format_1_opens_whole_resumes_and_exports_its_sediment(tmp_
     run.export(tmp_path / "mud.pvd")
     particles = meshio.read(tmp_path / "mud_water_000005.vtu")
     assert particles.point_data["sediment"].sum() == pytest.approx(water["sediment"][-1], rel=1e-5)
-    if sys.version_info >= (3, 15):
+    if not HAS_USD:
         pytest.skip("the rest needs usd-core, which has no build for this Python")
     from pxr import Usd, UsdGeom
 

@@ -179,6 +179,9 @@ def test_reset_goes_back_to_the_first_step_and_reseeds_only_if_asked():
     assert after(25, world) == first
 
 
+clear_type_cache = sys._clear_internal_caches if sys.version_info >= (3, 13) else sys._clear_type_cache
+
+
 def growth(action, times):
     """Bytes that stay allocated."""
     action()
@@ -187,12 +190,12 @@ def growth(action, times):
         for _ in range(200):  # until bounded caches are full
             action()
         gc.collect()
-        sys._clear_type_cache()
+        clear_type_cache()
         before = tracemalloc.get_traced_memory()[0]
         for _ in range(times):
             action()
         gc.collect()
-        sys._clear_type_cache()  # it holds up to 4,096 of the attribute names that Numba makes as it looks them up
+        clear_type_cache()  # it holds up to 4,096 of the attribute names that Numba makes as it looks them up
         return tracemalloc.get_traced_memory()[0] - before
     finally:
         tracemalloc.stop()

@@ -215,7 +215,7 @@ def find_forces(mesh: Elements, law: Law, work: Work) -> None:
 def survey(mesh: Elements, law: Law, work: Work, fields: Fields, ratios: Floats) -> float:
     """At `probe`: the mean of each particle's elements, and the energy in J. `ratios` (8,) is working space."""
     _find_forces(mesh, law, work)
-    for values in (*fields.stretch, *fields.stress):
+    for values in fields.stretch + fields.stress:
         values[:] = 0.0
     energy = 0.0
     for first in range(0, mesh.cells, WIDTH):

@@ -173,7 +173,7 @@ def survey(solid: Stiffness, ties: Ties, points: Floats, fields: Fields) -> floa
         for part in range(2):
             store_points(fields.stretch[part], row, symmetric_product(f, f)[part])
             store_points(fields.stress[part], row, symmetric_product(stress, f)[part] / ratio)
-    for values in (*fields.stretch, *fields.stress):
+    for values in fields.stretch + fields.stress:
         for node in range(len(ties.first) - 1):
             total, weights = vector(0.0, 0.0, 0.0), 0.0
             for tie in range(ties.first[node], ties.first[node + 1]):

@@ -7,6 +7,7 @@ its first entry lies, and then the gaps.
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from ecs_cloth.ext.simd import WIDTH, inline, kernel
@@ -29,7 +30,7 @@ def _write(code: NDArray[Any], at: int, number: int) -> int:
 def _read(code: NDArray[Any], at: int) -> tuple[int, int]:
     number, shift, half = 0, 0, 8
     while half & 8:
-        half = int(code[at >> 1]) >> 4 * (at & 1)
+        half = int(np.int64(code[at >> 1])) >> 4 * (at & 1)
         number, shift, at = number | (half & 7) << shift, shift + 3, at + 1
     return number, at
 
