@@ -64,7 +64,7 @@ def _profiled(printed):
     return f"{ms / share / 10:.2f}"
 
 
-def across_ranks(spacing=0.5 / 64):
+def across_ranks(spacing=0.005):
     rows, bare, alone = [], min(across(2, 0.05, 1)[1]), None
     for count in (1, 2, 4):
         printed, peaks = across(count, spacing, 2)
