@@ -87,3 +87,7 @@ def test_each_rank_adds_to_the_limit_on_particles(tmp_path):
     assert status and printed.count("over the limit of 400 for each rank") == 1
     status, printed = cases.run_scene(3, scene, "--plugin", plugin)
     assert not status and len(ec.open_run(tmp_path / "dam").positions("water")) == 1000, printed
+    tap = "[entities.tap]\nemitter = { center = [2, 0.125, 1], velocity = [0, 0, -3], radius = 0.1 }"  # 12 a frame
+    status, printed = cases.run_scene(3, dam(tmp_path, 30, tap), "--plugin", plugin, "--force")
+    assert status and printed.count("over the limit of 400 for each rank") == 1
+    assert 1150 < len(ec.open_run(tmp_path / "dam").positions("water")) <= 1200

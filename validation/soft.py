@@ -71,7 +71,7 @@ def cantilever(kind="particles", across=8):
     weight = G * beam.masses.sum()
     return [
         Result(f"{kind}, {across} across: sag of the tip (m)", sag, exact, 0.15),
-        Result("force on the clamp (N)", -world.history(1)["force_z"][-1], weight, 0.01),
+        Result(f"{kind}: force on the clamp (N)", -world.history(1)["force_z"][-1], weight, 0.01),
     ]
 
 
@@ -133,7 +133,12 @@ def hanging_bar(kind):
     drop = -swing(world, bar, bar.positions[:, 2] < -0.3999, 40)[:, 2]
     return [
         Result(f"{kind}: greatest stretch over the static one", drop.max() / (1000 * G * 0.4**2 / 4e5), 2, 0.1),
-        Result("its time, over that of sound's way down and back", drop.argmax() * 0.002 / (0.8 / 200**0.5), 1, 0.1),
+        Result(
+            f"{kind}: its time, over that of sound's way down and back",
+            drop.argmax() * 0.002 / (0.8 / 200**0.5),
+            1,
+            0.1,
+        ),
     ]
 
 
@@ -168,7 +173,7 @@ def cushion(kind, seconds=1.5):
     borne = mean_over(world, 20, lambda: -clamp.force[2]) - G * solid.masses.sum()
     return [
         Result(f"{kind}: the sheet's weight, as the cushion's base bears it (N)", borne, G * 10 * 0.3**2, 0.03),
-        Result("crossings", world.history()["crossings"].max(), None, 0),
+        Result(f"{kind}: crossings", world.history()["crossings"].max(), None, 0),
     ]
 
 
@@ -222,8 +227,8 @@ def crushed(kind):
     world.run(seconds=0.85)
     return [
         *results,
-        Result("share of its height, in a press", height, None, 0.105),
-        Result("error of shape after that", misshapenness(solid), None, 0.01),
+        Result(f"{kind}: share of its height, in a press", height, None, 0.105),
+        Result(f"{kind}: error of shape after that", misshapenness(solid), None, 0.01),
     ]
 
 

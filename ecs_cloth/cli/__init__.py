@@ -253,7 +253,7 @@ def lab(
 
 @app.command("demo")
 def demo_command(out: Annotated[Path, Option(help="The folder for the plots and the table.")] = Path("out")) -> None:
-    """Drop a shirt and two sheets on colliders, tear them, and plot their strain."""
+    """Rip two nicked cloths, burst a third with a ball, and plot their strain."""
     from .demo import run_demo
 
     try:

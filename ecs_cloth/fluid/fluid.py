@@ -108,7 +108,8 @@ class FluidState(BoundState):
     def add(self, positions: Floats, velocities: ArrayLike, concentration: float | None = None) -> None:
         """With no `concentration` it is poured, and has its `Solute`'s."""
         store, stop, fluid = self.store, self.rows.stop, self.companion(Fluid)
-        filling.check_count(len(store) + len(positions), fluid.spacing if fluid else 0.0, least=0)
+        count = ranks_of(store).total(float(len(store))) + len(positions)
+        filling.check_count(count, fluid.spacing if fluid else 0.0, least=0)
         rows = store.append(len(positions), position=positions, velocity=velocities, owner=self.entity)
         if (solute := self.companion(Solute)) is not None and fluid is not None and self.has_rows:
             store[COLUMN][rows] = solute.fresh if concentration is None else concentration

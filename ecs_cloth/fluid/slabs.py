@@ -137,7 +137,7 @@ class Slabs(Ranks):
         counts = own * (np.arange(post.size) == 0) * bool(post.rank)
         coming = post.counts_from(counts)
         if not post.rank:  # the step's working space is most of a rank's memory, and is idle now
-            frame_of(world).step = WaterStep()
+            frame_of(world).step = WaterStep(frame_of(world).step.contacts)
             store.append(coming.sum())
         for name in sorted(store):  # one at a time, so that the whole is not held twice
             store[name][own:] = post.swap(store[name][: counts[0]], counts, coming)

@@ -50,9 +50,9 @@ class WaterStep:
 
     dt: float  # s
 
-    def __init__(self) -> None:
+    def __init__(self, contacts: WallContacts | None = None) -> None:
         self.dt, self.water = 0.0, _water(0)
-        self.lists, self.contacts = Lists(), WallContacts()
+        self.lists, self.contacts = Lists(), contacts or WallContacts()  # which keeps the walls that it has built
         self.corner, self.period = np.zeros(3), NO_PERIOD
         self.sheets: Sheets | None = None
         self.speed = 0.0  # m/s, of the fastest particle or wall

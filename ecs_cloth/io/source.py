@@ -23,12 +23,8 @@ def still_of(source: Source, frame: int | None, color: str = "strain") -> FrameD
         return source._still(frame)  # noqa: SLF001
     if frame not in (None, source.frame):
         raise ValueError(f"frame: a world has only its present frame, {source.frame}; record a run to keep others")
-    return taker_for(color).take(source)
-
-
-def taker_for(color: str) -> FrameTaker:
-    """One whose stills can be coloured so."""
-    return FrameTaker(all_columns=color not in ("style", "strain"), stresses=color in FACE_STRESSES)
+    taker = FrameTaker(all_columns=color not in ("style", "strain"), stresses=color in FACE_STRESSES)
+    return taker.take(source)
 
 
 def samples_of(source: Source, most: int) -> Iterator[FrameData]:

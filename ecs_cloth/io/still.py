@@ -251,6 +251,10 @@ PART_TYPES: dict[str, type[Part]] = {
 _NO_TRIANGLES = np.zeros((0, 3), np.int64)
 
 
+def is_built_in(column: str) -> bool:
+    return column in _BUILT_IN.particles or column in _BUILT_IN.edges
+
+
 class FrameTaker:
     """Takes stills. A user's shape is traced when it is first seen, and after that only moved."""
 

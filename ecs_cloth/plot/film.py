@@ -17,7 +17,8 @@ from ..errors import require, warn
 from ..io.outputs import publishing
 from ..io.recorder import record_with
 from ..io.run import Run
-from ..io.source import Source, check_source, still_of, taker_for
+from ..io.source import Source, check_source, still_of
+from ..io.still import FrameTaker, is_built_in
 from ..render.camera import SIZE
 from ..render.pinhole import check_size
 from ..render.shot import CameraChoice, Shot, View
@@ -125,8 +126,8 @@ class Film:
                 self._write_film(source, draft, progress)
             else:
                 every = max(int(self._step / source.dt / 2), 1)
-                run = record_with(taker_for(self._view.color), source, scratch, frames, seconds, every)
-                self._write_film(run, draft, progress)
+                taker = FrameTaker(all_columns=is_built_in(self._view.color), stresses=True)
+                self._write_film(record_with(taker, source, scratch, frames, seconds, every), draft, progress)
         return FilmPath(path)
 
     def _write_still(self, source: Source, draft: Path, frames: int | None, seconds: float | None) -> None:
