@@ -1,6 +1,6 @@
 """Worlds that hold every component between them, mid-motion, and the making of their fixtures.
 
-`python -m tests.formats tests/data/format_N`, with the release of that format installed, writes each world's
+`python -m tests.formats tests/data/format_N [WORLD...]`, with the release of that format installed, writes each world's
 checkpoint, and beside it what that release itself saw: on loading it, and two frames on. Only public names are used.
 """
 
@@ -9,6 +9,7 @@ import sys
 import tempfile
 from contextlib import chdir
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -124,6 +125,15 @@ WORLDS = {  # how to make each, and the plug-ins that it needs
 }
 
 
+def stepped(scene):
+    (world := ec.load_scene(scene)).run(4)
+    return world
+
+
+# Scenes of the components that came with format 3.
+SINCE_3 = {path.stem: (partial(stepped, path), ()) for path in sorted((DATA / "since_3").glob("*.toml"))}
+
+
 def observed(world):
     """Every column, history, setting, field and property, as arrays by name."""
     seen = {f"world/{name}": getattr(world, name) for name in ("frame", "time", "dt", "tolerance", "gravity")}
@@ -162,13 +172,17 @@ _OBJECTS = ("events", "kind")  # of `Soak.state`, which a test looks at by itsel
 
 if __name__ == "__main__":
     (folder := Path(sys.argv[1]).resolve()).mkdir(exist_ok=True)
-    for name, (make, plugins) in WORLDS.items():
+    for name, (make, plugins) in (WORLDS | SINCE_3).items():
+        if sys.argv[2:] and name not in sys.argv[2:]:
+            continue
         with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
             ec.save_checkpoint(make(), folder / f"{name}.npz")
         loaded = observed(world := ec.load_checkpoint(folder / f"{name}.npz", plugins))
         world.run(2)
         later = {"later/position": world.particles.position}
         later |= {
-            f"later/mass/{entity}": world.history(entity)["mass"] for entity, _ in world.get_component(fluid.Fluid)
+            f"later/mass/{entity}": world.history(entity)["mass"]
+            for entity, _ in world.get_component(fluid.Fluid)
+            if "mass" in world.history(entity)
         }
         np.savez_compressed(folder / f"{name}_seen.npz", **loaded, **later)

@@ -14,6 +14,8 @@ from ecs_cloth.io import archive, checkpoint
 from . import formats
 from .helpers import same_columns, sheet, system
 
+# On this processor, which may round otherwise.
+WORKED_OUT = "/strains", "/tensions", "/volume", "/intrinsics", "/extrinsics", "/gaps", "/centers", "/particle_mass"
 FIXTURES = [(version, name) for version in range(1, checkpoint.VERSION + 1) for name in formats.WORLDS]
 
 
@@ -42,18 +44,41 @@ def test_the_fixtures_of_format_1_hold_every_released_component():
     assert len({name for name in held if REGISTRY[name].kind.__module__.startswith("ecs_cloth.")}) == 32
 
 
-@pytest.mark.parametrize(("version", "name"), FIXTURES)
-def test_a_fixture_loads_exactly_as_its_writer_saw_it_and_goes_on_alike(version, name):
-    world = ec.load_checkpoint(path := fixture(version, name), formats.WORLDS[name][1])
+def test_the_fixtures_of_format_3_hold_every_component():
+    names = *formats.WORLDS, *formats.SINCE_3
+    held = {packed["name"] for name in names for packed in header_of(fixture(3, name))["components"]}
+    assert held >= {name for name, entry in REGISTRY.items() if entry.kind.__module__.startswith("ecs_cloth.")}
+
+
+def loaded_as_seen(version, name, plugins=()):
+    """The world, and what its writer saw."""
+    world = ec.load_checkpoint(path := fixture(version, name), plugins)
     now = formats.observed(world)
     with np.load(path.with_stem(f"{name}_seen")) as file:
         then = dict(file)
     for key in (key for key in then if not key.startswith("later/") and not key.endswith("/scene_forms")):
-        if key.endswith(("/strains", "/tensions")):  # worked out on this processor, which may round otherwise
+        if key.endswith(WORKED_OUT):
             np.testing.assert_allclose(now[key], then[key], rtol=1e-9, atol=1e-9, err_msg=key)
         else:
             np.testing.assert_array_equal(now[key], then[key], err_msg=key)
+    return world, then
 
+
+@pytest.mark.parametrize("name", formats.SINCE_3)
+def test_a_fixture_of_later_components_loads_as_its_writer_saw_it_and_goes_on_alike(name):
+    world, then = loaded_as_seen(3, name)
+    world.run(2)
+    np.testing.assert_allclose(world.particles.position, then["later/position"], atol=0.002)
+    for entity, water in world.get_component(fluid.Fluid):
+        if not world.try_component(entity, fluid.Elastic):
+            assert world.history(entity)["mass"] == pytest.approx(
+                then[f"later/mass/{entity}"], abs=2.1 * water.particle_mass
+            )
+
+
+@pytest.mark.parametrize(("version", "name"), FIXTURES)
+def test_a_fixture_loads_exactly_as_its_writer_saw_it_and_goes_on_alike(version, name):
+    world, then = loaded_as_seen(version, name, formats.WORLDS[name][1])
     world.run(2)
     # Cloth now holds off water from further away than when these were written, by up to half a spacing.
     alike = max((water.spacing / 2 for _, water in world.get_component(fluid.Fluid)), default=0.002)
