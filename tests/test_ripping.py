@@ -79,6 +79,17 @@ def test_an_overfilled_sheet_splits_and_the_water_falls_through():
     check(rips.overfilled(False, 0.3, 16))
 
 
+def test_a_rip_along_a_clamp_leaves_the_clamped_edges_whole():
+    world, cloth = ec.World(gravity=(0, 0, 0)), rips.sheet(True, 12, 3, 0.02)
+    top, bottom = (np.flatnonzero(cloth.positions[:, 2] == end(cloth.positions[:, 2])) for end in (np.max, np.min))
+    world.create_entity(cloth, ec.Fabric(0.2, STRETCH), pins := ec.Pins(top, bottom), ec.Tearing(0.1, toughness=1.5))
+    for _ in range(30):
+        pins.targets[np.isin(pins.indices, bottom), 2] -= 0.002
+        world.step()
+    assert cloth.live[np.isin(cloth.all_edges, pins.indices).all(axis=1)].all()
+    assert np.abs(pins.forces).max() < 0.5 and cloth.pieces().max() == 1
+
+
 @pytest.mark.parametrize("toughness", [None, 10.0])
 def test_a_rope_takes_its_toughness_to_break_or_else_what_one_edge_held(toughness):
     cloth, pins = chain([0]), ec.Pins(0, 1)

@@ -8,6 +8,7 @@ side passes its threshold or, if a tear is heading into it, when its greatest pr
 import math
 from typing import Any
 
+from ...checks import Bools
 from ...kernels.damage import (
     DAMAGE,
     ENTRY,
@@ -69,7 +70,7 @@ def _lead_on(shell: Shell, g: MeshDamage, face: int, way: int) -> float:
 
 
 @inline
-def _soften_face(shell: Shell, g: MeshDamage, face: int, passed: int, excess: float, time: float) -> bool:
+def _soften_face(shell: Shell, g: MeshDamage, free: Bools, face: int, passed: int, excess: float, time: float) -> bool:
     """`passed` is a side at `excess` times its threshold, or -1. Returns whether its damage rose."""
     (way, strain), stored = _nearest_to_tearing(shell, g, face), g.sound.stiffness[face] * shell.stored[face]
     threshold, toughness = (
@@ -99,6 +100,8 @@ def _soften_face(shell: Shell, g: MeshDamage, face: int, passed: int, excess: fl
     )  # at rest, or its viscosity would add to the toughness
     for k in range(3):
         edge, least = shell.sides[k, face], 1.0
+        if not (free[shell.bars.ends[0, edge]] or free[shell.bars.ends[1, edge]]):
+            continue  # a rip along a clamp leaves what is in the clamp whole
         for wing in range(g.first[edge], g.first[edge + 1]):
             other = g.wings[wing]
             least = min(least, g.faces[DAMAGE, g.ids[other]] if is_whole(shell, g, other) else 1.0)
@@ -128,7 +131,7 @@ def _note(g: MeshDamage, face: int, edge: int, strain: float) -> None:
 
 
 @inline
-def _judge_face(shell: Shell, g: MeshDamage, face: int, count: int, time: float) -> int:
+def _judge_face(shell: Shell, g: MeshDamage, free: Bools, face: int, count: int, time: float) -> int:
     """Add the faces that it changes to the `count` that are listed."""
     passed, excess = -1, 1.0
     for k in range(3):
@@ -143,7 +146,9 @@ def _judge_face(shell: Shell, g: MeshDamage, face: int, count: int, time: float)
                     g.changed[count], count = g.wings[wing], count + 1
                     if g.edges.damage[edge] == 1.0:
                         g.faces[DAMAGE, g.ids[g.wings[wing]]] = max(g.faces[DAMAGE, g.ids[g.wings[wing]]], 1.0 - FRAYED)
-    if (passed >= 0 or shell.stored[face] > g.trigger[3, face]) and _soften_face(shell, g, face, passed, excess, time):
+    if (passed >= 0 or shell.stored[face] > g.trigger[3, face]) and _soften_face(
+        shell, g, free, face, passed, excess, time
+    ):
         g.changed[count], count = face, count + 1
     return count
 
@@ -166,13 +171,13 @@ def must_judge(shell: Shell, g: MeshDamage, faces: range) -> bool:
 
 
 @inline
-def judge(cycle: Any, shell: Shell, g: MeshDamage, _: Any) -> None:
+def judge(cycle: Any, shell: Shell, g: MeshDamage, m: Any) -> None:
     """After a cycle's forces."""
     size, count, sides, parts = shell.membranes.size, 0, shell.sides, shell.parts
     for part in range(len(parts.alerts)):
         for at in range(parts.faces[part], parts.faces[part + 1] * parts.alerts[part, 0], WIDTH):
             for face in range(at, min(at + WIDTH, size) if _past_trigger(shell, g, at) else 0):
-                count = _judge_face(shell, g, face, count, time_of(cycle, 1.0))
+                count = _judge_face(shell, g, m.free, face, count, time_of(cycle, 1.0))
     for index in range(count):
         g.edges.work[sides[0, g.changed[index]]] += renew_round(shell, g, g.changed[index])
     for k in range(3 if cycle.end == 1.0 else 0):
