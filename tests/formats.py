@@ -130,7 +130,7 @@ def stepped(scene):
     return world
 
 
-# Scenes of the components that came with format 3.
+# Scenes of the components that came with format 3. They are made only by name, as earlier releases cannot.
 SINCE_3 = {path.stem: (partial(stepped, path), ()) for path in sorted((DATA / "since_3").glob("*.toml"))}
 
 
@@ -172,9 +172,8 @@ _OBJECTS = ("events", "kind")  # of `Soak.state`, which a test looks at by itsel
 
 if __name__ == "__main__":
     (folder := Path(sys.argv[1]).resolve()).mkdir(exist_ok=True)
-    for name, (make, plugins) in (WORLDS | SINCE_3).items():
-        if sys.argv[2:] and name not in sys.argv[2:]:
-            continue
+    for name in sys.argv[2:] or WORLDS:
+        make, plugins = (WORLDS | SINCE_3)[name]
         with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
             ec.save_checkpoint(make(), folder / f"{name}.npz")
         loaded = observed(world := ec.load_checkpoint(folder / f"{name}.npz", plugins))

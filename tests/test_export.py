@@ -12,9 +12,9 @@ import ecs_cloth as ec
 from ecs_cloth import fluid
 
 from . import everything
-from .helpers import cli, sheet, system
+from .helpers import HAS_USD, cli, sheet, system
 
-if sys.version_info < (3, 15):
+if HAS_USD:
     from pxr import Usd, UsdGeom, UsdShade
 
 # A 5 x 4 sheet, 2 m wide, from z = 3 down to 1.5, is stretched by a tenth along x. A cut then parts two of its
@@ -107,7 +107,7 @@ def run_of_everything(tmp_path_factory):
     return ec.record_run(ec.load_scene(everything.SCENE, everything), tmp_path_factory.mktemp("all") / "run", frames=2)
 
 
-@pytest.mark.skipif(sys.version_info >= (3, 15), reason="usd-core needs Python 3.14 or earlier")
+@pytest.mark.skipif(not HAS_USD, reason="usd-core needs Python 3.14 or earlier")
 def test_ropes_and_colliders_are_exported_to_usd(run_of_everything):
     run = run_of_everything
     cli("export", run.folder, "--format", "usd", "--every", 2)

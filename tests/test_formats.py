@@ -15,7 +15,8 @@ from . import formats
 from .helpers import same_columns, sheet, system
 
 # On this processor, which may round otherwise.
-WORKED_OUT = "/strains", "/tensions", "/volume", "/intrinsics", "/extrinsics", "/gaps", "/centers", "/particle_mass"
+WORKED_OUT = "/strains", "/tensions"
+LATER_WORKED_OUT = *WORKED_OUT, "/volume", "/intrinsics", "/extrinsics", "/gaps", "/centers", "/particle_mass"
 FIXTURES = [(version, name) for version in range(1, checkpoint.VERSION + 1) for name in formats.WORLDS]
 
 
@@ -50,14 +51,14 @@ def test_the_fixtures_of_format_3_hold_every_component():
     assert held >= {name for name, entry in REGISTRY.items() if entry.kind.__module__.startswith("ecs_cloth.")}
 
 
-def loaded_as_seen(version, name, plugins=()):
+def loaded_as_seen(version, name, plugins=(), worked_out=WORKED_OUT):
     """The world, and what its writer saw."""
     world = ec.load_checkpoint(path := fixture(version, name), plugins)
     now = formats.observed(world)
     with np.load(path.with_stem(f"{name}_seen")) as file:
         then = dict(file)
     for key in (key for key in then if not key.startswith("later/") and not key.endswith("/scene_forms")):
-        if key.endswith(WORKED_OUT):
+        if key.endswith(worked_out):
             np.testing.assert_allclose(now[key], then[key], rtol=1e-9, atol=1e-9, err_msg=key)
         else:
             np.testing.assert_array_equal(now[key], then[key], err_msg=key)
@@ -66,7 +67,7 @@ def loaded_as_seen(version, name, plugins=()):
 
 @pytest.mark.parametrize("name", formats.SINCE_3)
 def test_a_fixture_of_later_components_loads_as_its_writer_saw_it_and_goes_on_alike(name):
-    world, then = loaded_as_seen(3, name)
+    world, then = loaded_as_seen(3, name, worked_out=LATER_WORKED_OUT)
     world.run(2)
     np.testing.assert_allclose(world.particles.position, then["later/position"], atol=0.002)
     for entity, water in world.get_component(fluid.Fluid):

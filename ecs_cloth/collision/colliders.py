@@ -238,8 +238,8 @@ class Colliders:
         arrays, k, rates = self.arrays, solid.number, (solid.end - solid.start) / self._dt
         if solid.body is None:
             own = slice(1 if arrays.is_plane[k] else None)  # a plane's far corners do not count
-            means = (np.einsum("ij->j", values[own]) / len(values[own]) for values in (nodes, rates))
-            motion = next(means), next(means), arrays.turn[:, k] / self._dt
+            middle, rate = (np.einsum("ij->j", values[own]) / len(values[own]) for values in (nodes, rates))
+            motion = middle, rate, arrays.turn[:, k] / self._dt
             inverse_inertia = np.zeros((3, 3))
         else:
             inverse_inertia, velocity = (

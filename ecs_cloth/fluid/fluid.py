@@ -26,8 +26,7 @@ def liquids(world: World) -> list[tuple[int, "Fluid"]]:
 
 
 def viscosity_of(fluid: "Fluid") -> float:
-    spacing = fluid.spacing * (1 + fluid.run_state.is_grouped)
-    return 0.1 * math.sqrt(9.81 * spacing**3) if fluid.viscosity is None else fluid.viscosity
+    return 0.1 * math.sqrt(9.81 * fluid.run_state.spacing**3) if fluid.viscosity is None else fluid.viscosity
 
 
 @dataclass(eq=False)

@@ -289,12 +289,10 @@ class WaterStep:
     def sort(self, world: World) -> None:
         # Take the particles in from the store, and find the walls near them.
         fluids, size, store = liquids(world), len(water_store(world)), columns_of(world)
-        if len(self.water.row) < size:
-            self.water = _water(
-                room := size * 5 // 4 if self.water.size or ranks_of(water_store(world)) is not ALONE else size
-            )
-            self.spare, self.trial = padded(room), padded_points(room)
         self.ranks, widest, refined = ranks_of(water_store(world)), fluids[0][1].run_state.spacing, refined_rows(world)
+        if len(self.water.row) < size:
+            room = size * 5 // 4 if self.water.size or self.ranks is not ALONE else size
+            self.water, self.spare, self.trial = _water(room), padded(room), padded_points(room)
         is_mixed = refined is not None
         water = self.water = self.water._replace(
             size=size,
